@@ -1,0 +1,36 @@
+// A real fix: copy x and w into rows whose stride is a multiple of PACK_SIZE. Every pack is then aligned,
+// and a row's last pack ends in zeros. The copy is timed too; a library would pad its weights only once.
+#include "common/pack.cuh"
+#include "common/register_tile.cuh"
+
+__global__ void pad_rows(const float* matrix, float* padded, int inputs, int stride) {
+  size_t row = blockIdx.x;
+  for (int k = threadIdx.x; k < stride; k += blockDim.x)
+    padded[row * stride + k] = k < inputs ? matrix[row * inputs + k] : 0.0f;
+}
+
+__device__ void load_tile(Tile& tile, const float* matrix, int first_row, int rows, int start, int stride) {
+  constexpr int PACKS = DEPTH / PACK_SIZE;
+  for (int slot = threadIdx.x; slot < TILE * PACKS; slot += THREADS) {
+    int r = slot / PACKS, k = slot % PACKS * PACK_SIZE;
+    const float* row = matrix + (size_t)(first_row + r) * stride;
+    Pack pack = {};
+    if (first_row + r < rows && start + k < stride)
+      pack = *reinterpret_cast<const Pack*>(row + start + k);
+    for (int i = 0; i < PACK_SIZE; ++i) tile[k + i][r] = pack.values[i];
+  }
+}
+
+__global__ void linear(const float* x, const float* w, const float* b, float* y,
+                       int batch, int stride, int outputs) {
+  __shared__ Tile x_tile, w_tile;
+  RegisterTile mine;
+  for (int start = 0; start < stride; start += DEPTH) {
+    load_tile(w_tile, w, blockIdx.x * TILE, outputs, start, stride);
+    load_tile(x_tile, x, blockIdx.y * TILE, batch, start, stride);
+    __syncthreads();
+    mine.accumulate(x_tile, w_tile);
+    __syncthreads();
+  }
+  mine.store(b, y, batch, outputs);
+}

@@ -1,0 +1,38 @@
+"""Kernel Workbench: edit, run and understand CUDA kernels, with a GPU or without one.
+
+Only the names in `__all__` are public. Each is loaded when first used, so importing is quick.
+"""
+
+import importlib as _importlib
+from typing import TYPE_CHECKING as _TYPE_CHECKING
+
+if _TYPE_CHECKING:
+    from workbench import plots
+    from workbench.model.finding import Finding
+    from workbench.model.run import Run
+    from workbench.ops.running import run
+    from workbench.panels.panel import panel
+    from workbench.runner.launching import empty, launch
+
+__all__ = ["Finding", "Run", "empty", "launch", "panel", "plots", "run"]
+
+_HOMES = {
+    "Finding": "model.finding",
+    "Run": "model.run",
+    "empty": "runner.launching",
+    "launch": "runner.launching",
+    "panel": "panels.panel",
+    "run": "ops.running",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name == "plots":
+        return _importlib.import_module("workbench.plots")
+    if name not in _HOMES:
+        raise AttributeError(f"workbench has no {name!r}. It has {', '.join(__all__)}.")
+    return getattr(_importlib.import_module(f"workbench.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

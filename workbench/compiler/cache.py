@@ -1,0 +1,45 @@
+"""Compiler output kept on disk, shared by every worker and notebook of one user."""
+
+import contextlib
+import hashlib
+import json
+from pathlib import Path
+
+from workbench.compiler.text import included_files
+from workbench.model.folders import cache_folder, write_atomically
+from workbench.model.job import Program
+
+_FORMAT = 1
+_CHECKSUM_BYTES = 32
+_MOST_ENTRIES = 2000
+
+
+def key_for(program: Program, *settings: object) -> str:
+    """Changes with the source, the headers it includes, its defines and the given settings."""
+    headers = sorted((str(path), text) for path, text in included_files(program.text).items())
+    identity = [_FORMAT, program.text, sorted(program.defines.items()), headers, settings]
+    return hashlib.sha256(json.dumps(identity, default=str).encode()).hexdigest()
+
+
+def load(key: str) -> bytes | None:
+    try:
+        stored = _path(key).read_bytes()
+    except OSError:
+        return None
+    checksum, contents = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
+    return contents if checksum == hashlib.sha256(contents).digest() else None
+
+
+def store(key: str, contents: bytes) -> None:
+    # A cache that cannot be written only costs the next compile.
+    with contextlib.suppress(OSError):
+        path = _path(key)
+        write_atomically(path, hashlib.sha256(contents).digest() + contents)
+        entries = list(path.parent.iterdir())
+        if len(entries) > _MOST_ENTRIES:
+            for oldest in sorted(entries, key=lambda entry: entry.stat().st_mtime)[: _MOST_ENTRIES // 4]:
+                oldest.unlink()
+
+
+def _path(key: str) -> Path:
+    return cache_folder() / "compiled" / key

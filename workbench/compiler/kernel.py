@@ -1,0 +1,114 @@
+"""Finds and compiles the kernel that a launch names."""
+
+import json
+import math
+import re
+from base64 import b64decode, b64encode
+from dataclasses import asdict, dataclass
+
+from workbench.compiler import cache, nvrtc
+from workbench.compiler.diagnostics import findings_in
+from workbench.compiler.signature import Parameter, parameters_in, probe_expression
+from workbench.compiler.text import declared_kernels
+from workbench.model.finding import Finding, Rejected
+from workbench.model.job import Program
+
+
+@dataclass(frozen=True)
+class Kernel:
+    name: str
+    """As C++ spells it."""
+    entry: str
+    """As the compiled module spells it."""
+    parameters: tuple[Parameter, ...]
+    ptx: str
+    cubin: bytes
+    warnings: tuple[Finding, ...]
+    launch_bound: int | None
+    registers: int | None
+    static_shared_bytes: int
+    """Like `registers`, known only where the target was `sm_XX`."""
+
+
+def compile_kernel(program: Program, name: str | None, target: str) -> Kernel:
+    """Raises Rejected where the source does not compile or has no such kernel."""
+    declared = declared_kernels(program.text)
+    # Guessing a lone kernel's name from the text saves a compile in the usual case.
+    chosen = name or (next(iter(declared)) if len(declared) == 1 else None)
+    compilation = _compile(program, target, chosen) if chosen else None
+    if not (chosen and compilation and compilation.succeeded):
+        plain = _compile(program, target, None)
+        if not plain.succeeded:
+            raise Rejected(*findings_in(plain.log, program.text, failed=True))
+        chosen = _choose(name, _entries(plain.ptx), list(declared))
+        compilation = _compile(program, target, chosen)
+        if not compilation.succeeded:
+            reason = findings_in(compilation.log, program.text, failed=True)[0].message
+            reason = re.sub(r"^In __nv_name_map, line \d+: (Error in parsing name expression.*)?", "", reason)
+            raise Rejected(Finding("compile", f"{chosen} does not name one kernel of this source. {reason}"))
+    entry, probe = compilation.lowered_names
+    report = re.search(rf"entry function '{re.escape(entry)}'.*?Used (\d+) registers([^\n]*)", compilation.log, re.S)
+    shared = re.search(r"(\d+) bytes smem", report[2]) if report else None
+    bound = re.search(rf"\.entry {re.escape(entry)}\([^{{]*?\.maxntid ([\d, ]+)", compilation.ptx)
+    return Kernel(
+        name=chosen,
+        entry=entry,
+        parameters=parameters_in(probe, declared.get(_bare(chosen), [])),
+        ptx=compilation.ptx,
+        cubin=compilation.cubin,
+        warnings=tuple(findings_in(compilation.log, program.text, failed=False)),
+        launch_bound=math.prod(map(int, bound[1].split(","))) if bound else None,
+        registers=int(report[1]) if report else None,
+        static_shared_bytes=int(shared[1]) if shared else 0,
+    )
+
+
+def _choose(wanted: str | None, compiled: list[str], declared: list[str]) -> str:
+    templates = [name for name in declared if name not in map(_bare, compiled)]
+    matches = [name for name in compiled if wanted in (None, name, _bare(name))]
+    if len(matches) == 1:
+        return matches[0]
+    if wanted and "<" in wanted and _bare(wanted) in declared:
+        return wanted
+    if len(templates) == 1 and not matches and wanted in (None, templates[0]):
+        message = f'{templates[0]} is a template. Give its arguments, as in kernel="{templates[0]}<float>".'
+    elif not compiled and not templates:
+        message = "The source has no kernel. Mark one function __global__."
+    else:
+        problem = f"The source has no kernel {wanted}" if wanted and not matches else "Say which kernel to launch"
+        message = f"{problem}. Its kernels are: {', '.join(compiled + templates)}."
+    raise Rejected(Finding("launch", message))
+
+
+def _entries(ptx: str) -> list[str]:
+    return [_demangled(entry) for entry in re.findall(r"\.entry ([\w$]+)\(", ptx)]
+
+
+def _demangled(entry: str) -> str:
+    """The namespaces and name at the start of a mangled function name."""
+    start = re.match(r"_Z(N?)L?", entry)
+    if not start:
+        return entry
+    parts, position = [], start.end()
+    while length := re.compile(r"L?(\d+)").match(entry, position):
+        position = length.end() + int(length[1])
+        parts.append(entry[length.end() : position])
+        if not start[1]:
+            break
+    return "::".join(part for part in parts if not part.startswith(("_GLOBAL__N", "_INTERNAL_")))
+
+
+def _bare(name: str) -> str:
+    return name.split("<")[0].split("::")[-1].strip()
+
+
+def _compile(program: Program, target: str, kernel: str | None) -> nvrtc.Compilation:
+    key = cache.key_for(program, nvrtc.identity(), target, kernel)
+    if stored := cache.load(key):
+        fields = json.loads(stored)
+        return nvrtc.Compilation(**fields | {"cubin": b64decode(fields["cubin"])})
+    compilation = nvrtc.compile_program(program, target, [kernel, probe_expression(kernel)] if kernel else [])
+    if compilation.succeeded:
+        fields = asdict(compilation) | {"cubin": b64encode(compilation.cubin).decode()}
+        cache.store(key, json.dumps(fields).encode())
+    return compilation

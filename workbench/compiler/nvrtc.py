@@ -1,0 +1,111 @@
+"""One call of NVRTC."""
+
+import functools
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from cuda import pathfinder
+from cuda.bindings import nvrtc
+
+from workbench.compiler.diagnostics import SOURCE_NAME
+from workbench.model.folders import KERNELS
+from workbench.model.job import Program
+
+_STAND_INS = Path(__file__).parent / "include"
+# Host headers whose device-side contents NVRTC and the prelude already have.
+_EMPTY_HEADERS = [
+    "assert.h", "cassert", "climits", "cstddef", "cstdio", "cstdlib", "cstring", "limits.h", "math.h",
+    "stddef.h", "stdio.h", "stdlib.h", "string.h",
+]  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Compilation:
+    succeeded: bool
+    log: str
+    ptx: str = ""
+    cubin: bytes = b""
+    lowered_names: tuple[str, ...] = ()
+
+
+def version() -> tuple[int, int]:
+    major, minor = _checked(nvrtc.nvrtcVersion())
+    return major, minor
+
+
+def architectures() -> list[int]:
+    return list(_checked(nvrtc.nvrtcGetSupportedArchs())[0])
+
+
+@functools.cache
+def identity() -> str:
+    """Changes when this compiler would give other output for the same source."""
+    stand_ins = b"".join(path.read_bytes() for path in sorted(_STAND_INS.iterdir()))
+    return f"{version()} {_include_folders()} {hashlib.sha256(stand_ins).hexdigest()}"
+
+
+def source_options(program: Program) -> list[str]:
+    """The options that NVRTC and nvcc share."""
+    defines = [f"-D{name}={value}" for name, value in program.defines.items()]
+    return ["-std=c++17", "-lineinfo", f"-I{KERNELS}", *defines]
+
+
+def compile_program(program: Program, target: str, name_expressions: Sequence[str] = ()) -> Compilation:
+    """A target of `compute_XX` gives PTX; `sm_XX` also gives a cubin, and the assembler's report."""
+    options = [
+        f"--gpu-architecture={target}",
+        "--pre-include=workbench_prelude.h",
+        "--no-cache",  # NVRTC's own cache starts the driver, and forgets the assembler's report
+        *source_options(program),
+        *(f"-I{folder}" for folder in _include_folders()),
+    ]
+    assemble = target.startswith("sm_")
+    if assemble:
+        options.append("--ptxas-options=-v")
+    headers = [name.encode() for name in _EMPTY_HEADERS]
+    text = program.text.encode(errors="replace")
+    (handle,) = _checked(
+        nvrtc.nvrtcCreateProgram(text, SOURCE_NAME.encode(), len(headers), [b""] * len(headers), headers)
+    )
+    try:
+        for expression in name_expressions:
+            _checked(nvrtc.nvrtcAddNameExpression(handle, expression.encode()))
+        (status,) = nvrtc.nvrtcCompileProgram(handle, len(options), [option.encode() for option in options])
+        log = _text(_fetch(handle, nvrtc.nvrtcGetProgramLogSize, nvrtc.nvrtcGetProgramLog))
+        if status != nvrtc.nvrtcResult.NVRTC_SUCCESS:
+            return Compilation(False, log)
+        lowered = [_checked(nvrtc.nvrtcGetLoweredName(handle, each.encode()))[0] for each in name_expressions]
+        return Compilation(
+            True,
+            log,
+            ptx=_text(_fetch(handle, nvrtc.nvrtcGetPTXSize, nvrtc.nvrtcGetPTX)),
+            cubin=_fetch(handle, nvrtc.nvrtcGetCUBINSize, nvrtc.nvrtcGetCUBIN) if assemble else b"",
+            lowered_names=tuple(map(_text, lowered)),
+        )
+    finally:
+        nvrtc.nvrtcDestroyProgram(handle)
+
+
+@functools.cache
+def _include_folders() -> list[str]:
+    found = [pathfinder.find_nvidia_header_directory(part) for part in ("cudart", "cccl")]
+    return [str(_STAND_INS), *filter(None, found)]
+
+
+def _fetch(handle: Any, get_size: Any, get_contents: Any) -> bytes:
+    contents = bytearray(_checked(get_size(handle))[0])
+    _checked(get_contents(handle, contents))
+    return bytes(contents)
+
+
+def _text(raw: bytes) -> str:
+    return raw.rstrip(b"\0").decode(errors="replace")
+
+
+def _checked(result: Sequence[Any]) -> Sequence[Any]:
+    if result[0] != nvrtc.nvrtcResult.NVRTC_SUCCESS:
+        raise RuntimeError(f"NVRTC failed: {result[0].name}")
+    return result[1:]

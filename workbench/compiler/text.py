@@ -1,0 +1,84 @@
+"""What can be read from CUDA source without compiling it."""
+
+import hashlib
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from workbench.model.folders import KERNELS
+
+_COMMENT_OR_LITERAL = re.compile(
+    r"""//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])'""", re.DOTALL
+)
+_INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<]([^">\n]+)[">]', re.MULTILINE)
+_CALL_LIKE = re.compile(r"(\w+)\s*\(")
+_ATTRIBUTES = {"__launch_bounds__", "__attribute__", "__maxnreg__", "__cluster_dims__", "__declspec"}
+_TYPE_WORDS = {"const", "volatile", "__restrict__", "__restrict", "unsigned", "signed", "int", "long"}
+
+
+def without_comments(text: str) -> str:
+    """The same lines, with comments blanked."""
+
+    def blank(match: re.Match[str]) -> str:
+        return re.sub(r"[^\n]", " ", match[0]) if match[0][0] == "/" else match[0]
+
+    return _COMMENT_OR_LITERAL.sub(blank, text)
+
+
+def included_files(text: str, folders: Sequence[Path] = (KERNELS,)) -> dict[Path, str]:
+    """The headers under `folders` that the text includes, directly or not, with their contents."""
+    found: dict[Path, str] = {}
+    pending: list[tuple[str, Sequence[Path]]] = [(text, folders)]
+    while pending:
+        including, places = pending.pop()
+        for name in _INCLUDE.findall(without_comments(including)):
+            path = next(((place / name).resolve() for place in places if (place / name).is_file()), None)
+            if path and path not in found:
+                found[path] = path.read_text(encoding="utf-8", errors="replace")
+                pending.append((found[path], [path.parent, *folders]))
+    return found
+
+
+def code_digest(text: str) -> str:
+    """Identifies the code of a source and its headers, whatever their comments and spacing."""
+    parts = [text, *included_files(text).values()]
+    code = " ".join(word for part in parts for word in without_comments(part).split())
+    return hashlib.sha256(code.encode()).hexdigest()[:16]
+
+
+def declared_kernels(text: str) -> dict[str, list[str | None]]:
+    """Each kernel's name and its parameters' names. Kernels made by macros are missed."""
+    code = without_comments(text)
+    kernels = {}
+    for start in re.finditer(r"\b__global__\b", code):
+        position = start.end()
+        while call := _CALL_LIKE.search(code, position):
+            *parameters, last = list(_split_arguments(code, call.end())) or [("", len(code))]
+            position = last[1]
+            if call[1] not in _ATTRIBUTES:
+                texts = [piece for piece, _ in (*parameters, last) if piece.strip() not in ("", "void")]
+                kernels[call[1]] = [_parameter_name(piece) for piece in texts]
+                break
+    return kernels
+
+
+def _split_arguments(code: str, start: int) -> Iterator[tuple[str, int]]:
+    """The comma-separated pieces up to the bracket that closes at or after `start`, with their ends."""
+    depth = angles = 0
+    for position in range(start, len(code)):
+        character = code[position]
+        if depth == 0 and (character == ")" or (character == "," and angles <= 0)):
+            yield code[start:position], position + 1
+            if character == ")":
+                return
+            start = position + 1
+        depth += (character in "([") - (character in ")]")
+        angles += (character == "<") - (character == ">")
+
+
+def _parameter_name(declaration: str) -> str | None:
+    if inner := re.search(r"\(\s*\*[\s\w]*?(\w+)\s*\)", declaration):
+        return inner[1]
+    bare = re.sub(r"\[.*\]|=.*", "", declaration, flags=re.DOTALL).strip()
+    named = re.search(r"[\s*&>](\w+)$", bare)
+    return named[1] if named and named[1] not in _TYPE_WORDS else None

@@ -1,0 +1,94 @@
+"""Words for the accesses that end a launch: misaligned ones and those out of bounds."""
+
+import numpy as np
+
+from workbench.emulator.group import Group
+from workbench.emulator.memory import Region, slot_of, slots_of
+from workbench.emulator.site import Site
+from workbench.model.finding import Accesses, Kind, Rejected
+from workbench.model.job import Array
+
+
+def usable_bytes(region: Region, group: Group) -> int:
+    return group.frame.stack_end if region.space == "local" else region.size
+
+
+def memory_fault(group: Group, site: Site, addresses: Array) -> Rejected:
+    batch, slots = group.batch, slots_of(addresses)
+    inside = np.zeros(len(addresses), bool)
+    for slot, each in batch.memory.regions.items():
+        if site.may_touch(each):
+            inside |= (addresses >= each.base) & (addresses <= each.base + usable_bytes(each, group) - site.width) & (slots == slot)
+    # The card checks alignment first, so that is what a GPU run of the same kernel reports.
+    misaligned = addresses % site.width != 0
+    kind: Kind = "misaligned" if misaligned.any() else "out-of-bounds"
+    faulty = misaligned if kind == "misaligned" else ~inside
+    first = int(np.argmax(faulty))
+    lane, address = int(group.lanes[first]), int(addresses[first])
+    region = batch.memory.regions.get(slot_of(address))
+    opening = f"{batch.who(lane).capitalize()} {site.verb} {site.width} bytes at"
+    count = int(np.count_nonzero(faulty))
+    if region is None or not site.may_touch(region):
+        message = f"{opening} address {address % 2**64:#x}, {_wild(address, site, region)}"
+        return Rejected(batch.finding(kind, message, site.line, lane, count=count))
+
+    offset = address - region.base
+    place = element_name(region, offset, site.width)
+    if kind == "misaligned":
+        message = (
+            f"{opening} {place}, address {address:#x}, which is {address % site.width} past a multiple "
+            f"of {site.width}. {_alignment_advice(region, site.width)}"
+        )
+    else:
+        message = f"{opening} {place}, {_overrun(region, offset, site.width, usable_bytes(region, group))}"
+    neighbours = (group.lanes // batch.stride == lane // batch.stride) & (slots == slots[first])
+    offsets = tuple(np.unique(addresses[neighbours] - region.base).tolist())
+    accesses = Accesses(site.verb, site.width, offsets, offset, region.base, region.shape, region.itemsize)
+    details = {"buffer": region.name, "count": count, "_accesses": accesses}
+    return Rejected(batch.finding(kind, message, site.line, lane, **details))
+
+
+def element_name(region: Region, offset: int, width: int) -> str:
+    """Such as `w[785] (row 1, column 0)`. Where PTX gives no element type, the offset is in bytes."""
+    if region.space == "local":
+        return f"byte {offset} of {region.name}"
+    if not region.itemsize:
+        index = f" (element {offset // width} of that width)" if width > 1 and offset % width == 0 else ""
+        return f"byte {offset} of {region.space} {region.name}{index}".replace("const ", "constant ")
+    index_in_buffer, remainder = divmod(offset, region.itemsize)
+    name = f"{region.name}[{index_in_buffer}]" + (f" + {remainder} bytes" if remainder else "")
+    if len(region.shape) == 2 and region.shape[1] and 0 <= offset < region.size:
+        name += " (row {}, column {})".format(*divmod(index_in_buffer, region.shape[1]))
+    return name
+
+
+def _alignment_advice(region: Region, width: int) -> str:
+    row_bytes = region.shape[-1] * region.itemsize if len(region.shape) > 1 else 0
+    if row_bytes % width:
+        return (
+            f"A row of {region.name} is {region.shape[-1]:,} × {region.itemsize} = {row_bytes:,} bytes, not a "
+            f"multiple of {width}: pad the rows, peel their heads and tails, or use narrower accesses."
+        )
+    if region.base % width:
+        return f"Declare {region.name} with __align__({width})."
+    return f"An access of {width} bytes must start on a multiple of {width}: mend the offset or use narrower ones."
+
+
+def _overrun(region: Region, offset: int, width: int, size: int) -> str:
+    if offset < 0:
+        return f"{-offset:,} bytes before its start. Guard the index against going below zero, or overflowing."
+    extent = f"{size // region.itemsize:,} elements" if region.itemsize else f"{size:,} bytes"
+    if offset < size:
+        return f"running {offset + width - size} bytes past its {extent}. Check the access's last element too."
+    if region.name.endswith("(dynamic)"):
+        return f"past its {extent}. The launch's shared= is in bytes, not elements."
+    return f"past its {extent}. Guard the index, or check the sizes that it is computed from."
+
+
+def _wild(address: int, site: Site, region: Region | None) -> str:
+    if region is not None:
+        expected = f"not {site.space}" if site.space not in (None, region.space) else "which is read-only"
+        return f"in {region.space} memory, {expected}. Check where the pointer came from."
+    if 0 <= address < 1 << 20:
+        return "through a null pointer. Check that the pointer was set."
+    return "far from every buffer. Check the index for overflow, and the pointer for a missing value."

@@ -1,0 +1,55 @@
+"""Loads and stores."""
+
+from workbench.emulator import access
+from workbench.emulator.decoding import Decoding, Step, decodes
+from workbench.emulator.group import Group
+from workbench.emulator.instructions.move import with_immediates_as_bits
+from workbench.emulator.site import Site
+from workbench.emulator.values import UNSIGNED, dtype_of
+
+CACHE_HINTS = r"nc|ca|cg|cs|lu|wb|wt|L[12]::\w+"
+SCOPES = r"weak|cta|gpu|sys|cluster"
+
+
+def space_of(op: Decoding) -> str | None:
+    space = op.option("global", "shared", "shared::cta", "local", "const", "param")
+    return space and space.removesuffix("::cta")
+
+
+def _shape(op: Decoding) -> tuple[str | None, bool, str]:
+    op.ignore(f"{CACHE_HINTS}|{SCOPES}|v2|v4")
+    strong = op.option("volatile", "relaxed", "acquire", "release", "cv") is not None
+    return space_of(op), strong, op.type()
+
+
+@decodes("ld", "ldu")
+def load(op: Decoding) -> Step:
+    space, strong, type_name = _shape(op)
+    op.polls = strong
+    dtype = dtype_of(type_name)
+    size = dtype.itemsize
+    targets = [op.writer(each) for each in op.elements(0)]
+    site = Site("reads", space, op.address(1), size * len(targets), op.line, strong)
+    wide = op.register_dtype(targets[0], UNSIGNED[size])
+    narrow = dtype if dtype.kind == "i" else UNSIGNED[size]
+
+    def step(group: Group) -> None:
+        for target, value in zip(targets, access.load(group, site, size), strict=False):
+            group[target] = value if wide is value.dtype else value.view(narrow).astype(wide)
+
+    return step
+
+
+@decodes("st")
+def store(op: Decoding) -> Step:
+    space, strong, type_name = _shape(op)
+    count = len(op.elements(1))
+    op.operands = (op.operands[0], *op.elements(1))
+    type_name = with_immediates_as_bits(op, type_name)
+    readers = [op.source(1 + position, type_name) for position in range(count)]
+    site = Site("writes", space, op.address(0), dtype_of(type_name).itemsize * count, op.line, strong)
+
+    def step(group: Group) -> None:
+        access.store(group, site, [read(group) for read in readers])
+
+    return step

@@ -1,0 +1,116 @@
+"""One launch on the emulator: its code, its memory, and the batches of blocks that run it."""
+
+import time
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from workbench.compiler.arguments import buffer_names, packed_arguments
+from workbench.compiler.kernel import Kernel
+from workbench.emulator.batch import Batch, OutOfTime
+from workbench.emulator.flow import Routine
+from workbench.emulator.memory import Heap, Memory
+from workbench.emulator.parser import parse
+from workbench.emulator.scheduler import Scheduler
+from workbench.emulator.syntax import Module, Name
+from workbench.model.card import WARP
+from workbench.model.job import Array, Dim3, Launch
+
+# Enough lanes to hide Python's cost per instruction, and few enough for their registers to stay in cache.
+_BATCH_LANES = 32768
+_BATCH_BYTES = 16 << 20
+_RECURSION_STACK_BYTES = 4096
+_SECONDS_BETWEEN_PULSES = 0.2
+
+
+class Machine:
+    def __init__(self, heap: Heap, launch: Launch, kernel: Kernel) -> None:
+        self.launch = launch
+        self.lanes_per_block = launch.threads_per_block + -launch.threads_per_block % WARP
+        self.deadline = float("inf")
+        self.pulse: Callable[[], None] = lambda: None
+        self.next_pulse = 0.0
+        module = parse(kernel.ptx)
+        self.routines, names = _routines_used(module, kernel.entry)
+        self.kernel = self.routines[kernel.entry]
+        for name, label in buffer_names(launch, kernel).items():
+            heap.buffers[name].name = label
+
+        stack_bytes = sum(each.stack_bytes + -each.stack_bytes % 16 for each in self.routines.values())
+        if stack_bytes > self.kernel.stack_bytes + 15:
+            stack_bytes += _RECURSION_STACK_BYTES
+        self.memory = Memory(heap, (launch.program.text, *launch.program.defines.items()), stack_bytes)
+        for name in module.functions:
+            self.memory.add_function(name)
+        inner = [each for routine in self.routines.values() for each in routine.function.variables]
+        variables = [each for each in (*module.variables, *inner) if each.space != "shared" or each.name in names]
+        self.memory.add_variables(variables, launch.shared)
+        addresses = {name: region.base for name, region in heap.buffers.items()}
+        arguments = zip(kernel.parameters, packed_arguments(launch, kernel, addresses), strict=True)
+        for variable, (parameter, (_, raw)) in zip(self.kernel.function.parameters, arguments, strict=True):
+            self.memory.add_parameter(variable, parameter.name, raw)
+
+    @property
+    def blocks_per_batch(self) -> int:
+        block_bytes = sum(each.stride for each in self.memory.shared) + self.memory.stack.size * self.lanes_per_block
+        return max(1, min(_BATCH_LANES // self.lanes_per_block, _BATCH_BYTES // max(1, block_bytes)))
+
+    def batches_in_order(self) -> Iterator[Array]:
+        total = self.launch.blocks
+        count = -(-total // self.blocks_per_batch)
+        size = -(-total // count)
+        for start in range(0, total, size):
+            yield np.arange(start, min(start + size, total))
+
+    def batches_from_the_edges(self) -> Iterator[Array]:
+        """The grid's corners and the middles of its sides come first, since that is where faults hide."""
+        x, y, z = np.meshgrid(*([0, size // 2, size - 1] for size in self.launch.grid))
+        edges = np.unique(x + self.launch.grid[0] * (y + self.launch.grid[1] * z))
+        yield from np.array_split(edges, -(-len(edges) // self.blocks_per_batch))
+        for blocks in self.batches_in_order():
+            if len(rest := np.setdiff1d(blocks, edges)):
+                yield rest
+
+    def run(self, blocks: Array) -> None:
+        if self.is_overdue():
+            raise OutOfTime
+        with np.errstate(all="ignore"):
+            Scheduler(Batch(self, blocks)).run()
+
+    def is_overdue(self) -> bool:
+        now = time.monotonic()
+        if now >= self.next_pulse:
+            self.next_pulse = now + _SECONDS_BETWEEN_PULSES
+            self.pulse()
+        return now > self.deadline
+
+    def locate(self, block: int, thread: int) -> tuple[Dim3, Dim3]:
+        return _unflattened(block, self.launch.grid), _unflattened(thread, self.launch.block)
+
+    def who(self, block: Dim3, thread: Dim3) -> str:
+        return f"thread {_spelled(thread, self.launch.block)} of block {_spelled(block, self.launch.grid)}"
+
+
+def _routines_used(module: Module, entry: str) -> tuple[dict[str, Routine], set[str]]:
+    """The kernel and the functions that it may call, and every name that they mention."""
+    tabled = [value.text for each in module.variables for value in each.initial if isinstance(value, Name)]
+    routines: dict[str, Routine] = {}
+    names: set[str] = set()
+    pending = [entry, *tabled]
+    while pending:
+        function = module.functions.get(pending.pop())
+        if function and function.body is not None and function.name not in routines:
+            routines[function.name] = Routine(function)
+            names |= routines[function.name].reads
+            pending += routines[function.name].reads & module.functions.keys()
+    return routines, names
+
+
+def _unflattened(index: int, sizes: Dim3) -> Dim3:
+    return index % sizes[0], index // sizes[0] % sizes[1], index // (sizes[0] * sizes[1])
+
+
+def _spelled(index: Dim3, sizes: Dim3) -> str:
+    if sizes[1:] == (1, 1):
+        return str(index[0])
+    return str(index[:2] if sizes[2] == 1 else index)

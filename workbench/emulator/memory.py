@@ -1,0 +1,159 @@
+"""Everything that a kernel can address.
+
+All spaces share one range of addresses, so converting to or from a generic pointer changes nothing. Each
+allocation sits far from the next, so a stray address still shows which one it strayed from.
+"""
+
+import itertools
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from workbench.emulator.syntax import Name, Unsupported, Variable, source_name, type_bytes
+from workbench.emulator.values import UNSIGNED, constant
+from workbench.model.job import POISON, Array, Buffer
+
+# Shared and local addresses must fit 32-bit registers; everything else lies beyond them.
+_NEAR_SPACING, _NEAR_SLOTS = 1 << 24, 127
+_FAR_SPACING = 1 << 40
+_BANK_ROW = 128
+
+
+@dataclass(eq=False)
+class Region:
+    """One allocation. A shared one has a copy per block, a local one a copy per lane, `stride` bytes apart."""
+
+    name: str
+    space: str
+    base: int
+    size: int
+    shape: tuple[int, ...] = ()
+    itemsize: int = 0
+    """Zero where PTX does not say."""
+    starts_written: bool = True
+    changed: bool = False
+    views: dict[int, Array] = field(default_factory=dict)
+    """The contents as unsigned integers, by their size."""
+
+    @property
+    def stride(self) -> int:
+        granule = 16 if self.space == "local" else _BANK_ROW
+        return max(granule, self.size + -self.size % granule)
+
+    @property
+    def data(self) -> Array:
+        return self.views[1]
+
+    def allocate(self, copies: int = 1) -> None:
+        data = np.full(copies * self.stride, 0 if self.starts_written else POISON, np.uint8)
+        self.views = {size: data.view(dtype) for size, dtype in UNSIGNED.items()}
+
+    def fill(self, raw: Array | bytes) -> None:
+        self.allocate()
+        self.data[: len(raw)] = np.frombuffer(raw, np.uint8) if isinstance(raw, bytes) else raw
+
+
+def slot_of(address: int) -> int:
+    """The middle of the stretch of addresses that this one lies in."""
+    spacing = _NEAR_SPACING if 0 <= address < 1 << 32 else _FAR_SPACING
+    return (address + spacing // 2) // spacing * spacing
+
+
+def slots_of(addresses: Array) -> Array:
+    spacing = np.where(addresses >> 32 == 0, _NEAR_SPACING, _FAR_SPACING)
+    slots: Array = (addresses + spacing // 2) // spacing * spacing
+    return slots
+
+
+class Heap:
+    """What outlives a launch: the job's buffers, and each module's __device__ and __constant__ variables."""
+
+    def __init__(self, buffers: Iterable[Buffer]) -> None:
+        self._addresses = itertools.count(_FAR_SPACING, _FAR_SPACING)
+        self._modules: dict[object, dict[str, Region]] = {}
+        self.buffers: dict[str, Region] = {}
+        for buffer in buffers:
+            region = Region(buffer.name, "global", self.new_address(), buffer.nbytes, buffer.shape)
+            region.itemsize, region.starts_written = buffer.dtype.itemsize, buffer.contents is not None
+            region.fill(b"" if buffer.contents is None else buffer.contents.reshape(-1).view(np.uint8))
+            self.buffers[buffer.name] = region
+
+    def new_address(self) -> int:
+        return next(self._addresses)
+
+    def variables_of(self, module: object) -> dict[str, Region]:
+        return self._modules.setdefault(module, {})
+
+
+class Memory:
+    """The regions and symbols of one launch."""
+
+    def __init__(self, heap: Heap, module: object, stack_bytes: int) -> None:
+        self._heap, self._variables = heap, heap.variables_of(module)
+        self._near_addresses = iter(range(_NEAR_SPACING, _NEAR_SLOTS * _NEAR_SPACING, _NEAR_SPACING))
+        self.regions = {region.base: region for region in heap.buffers.values()}
+        self.symbols: dict[str, int] = {}
+        self.shared: list[Region] = []
+        self.stack = self._add_near("the thread's local memory", "local", stack_bytes)
+
+    def add_function(self, name: str) -> None:
+        self.symbols[name] = self._heap.new_address()
+
+    def add_parameter(self, variable: Variable, label: str, raw: bytes) -> None:
+        region = Region(label, "param", self._heap.new_address(), variable.nbytes)
+        region.fill(raw)
+        self._add(variable.name, region)
+
+    def add_variables(self, variables: list[Variable], dynamic_shared_bytes: int) -> None:
+        self._add_shared([each for each in variables if each.space == "shared"], dynamic_shared_bytes)
+        lasting = [each for each in variables if each.space in ("global", "const")]
+        new = [each for each in lasting if each.name not in self._variables]
+        for each in new:
+            self._variables[each.name] = Region(
+                source_name(each.name), each.space, self._heap.new_address(), each.nbytes
+            )
+        for each in lasting:
+            self._add(each.name, self._variables[each.name])
+        for each in new:
+            self._variables[each.name].fill(self._initial_bytes(each))
+
+    def start_batch(self, blocks: int, lanes: int) -> None:
+        self.stack.allocate(lanes if self.stack.size else 1)
+        for region in self.shared:
+            region.allocate(blocks)
+
+    def _add_shared(self, variables: list[Variable], dynamic_bytes: int) -> None:
+        # Each keeps the offset it has when packed as on a card, which decides its alignment and banks.
+        offset = 0
+        for each in variables:
+            if not each.is_extern:
+                offset += -offset % each.alignment
+                self.shared.append(self._add_near(source_name(each.name), "shared", each.nbytes, offset))
+                self.symbols[each.name] = self.shared[-1].base
+                offset += each.nbytes
+        if dynamic := [each for each in variables if each.is_extern]:
+            offset += -offset % max(each.alignment for each in dynamic)
+            name = f"{source_name(dynamic[0].name)} (dynamic)"
+            self.shared.append(self._add_near(name, "shared", dynamic_bytes, offset))
+            self.symbols |= {each.name: self.shared[-1].base for each in dynamic}
+
+    def _add_near(self, name: str, space: str, size: int, offset: int = 0) -> Region:
+        slot = next(self._near_addresses, None)
+        if slot is None:
+            raise Unsupported(f"a kernel with more than {_NEAR_SLOTS - 2} shared variables")
+        self.regions[slot] = Region(name, space, slot + offset, size, starts_written=False)
+        return self.regions[slot]
+
+    def _add(self, symbol: str, region: Region) -> None:
+        self.regions[region.base] = region
+        self.symbols[symbol] = region.base
+
+    def _initial_bytes(self, variable: Variable) -> bytes:
+        size = type_bytes(variable.type)
+        return b"".join(
+            (self.symbols[value.text] + value.offset).to_bytes(8, "little")[:size]
+            if isinstance(value, Name)
+            else constant(value, variable.type).tobytes()
+            for value in variable.initial
+        )

@@ -1,0 +1,153 @@
+"""Runs a Job on the card: once to check it, and then, if asked, many times to time it."""
+
+import contextlib
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pycuda.driver as cuda
+
+from workbench.compiler.arguments import buffer_names
+from workbench.compiler.kernel import Kernel
+from workbench.compiler.limits import check_limits
+from workbench.compiler.prepare import prepare
+from workbench.gpu.buffers import GuardedBuffer, upload
+from workbench.gpu.harness import Harness
+from workbench.gpu.launches import ReadyLaunch
+from workbench.gpu.modules import Loader
+from workbench.gpu.printed import Printed
+from workbench.gpu.stopwatch import sample_times
+from workbench.model.card import Card
+from workbench.model.finding import Finding, Rejected
+from workbench.model.job import Buffer, Job
+from workbench.model.outcome import Outcome, Progress
+from workbench.model.timing import Timing
+
+Report = Callable[[Progress], None]
+
+
+class Gpu:
+    def __init__(self) -> None:
+        cuda.init()
+        device = cuda.Device(0)
+        self._context = device.retain_primary_context()
+        self._context.push()
+        attribute = cuda.device_attribute
+        self.card = Card(
+            device.name(),
+            device.compute_capability(),
+            shared_bytes_per_block=device.get_attribute(attribute.MAX_SHARED_MEMORY_PER_BLOCK_OPTIN),
+            registers_per_block=device.get_attribute(attribute.MAX_REGISTERS_PER_BLOCK),
+        )
+        self._loader = Loader(self.card)
+        self._harness = Harness(self._loader, device.get_attribute(attribute.L2_CACHE_SIZE))
+        self._printed = Printed()
+        self._kept: dict[str, Any] = {}
+        self._modules: dict[object, Any] = {}
+        self._buffers: list[GuardedBuffer] = []
+        self._changed: list[GuardedBuffer] = []
+        self._launches: list[ReadyLaunch] = []
+
+    def execute(self, job: Job, report: Report) -> Outcome:
+        outcome = Outcome(notes=self._loader.notes)
+        self._drop_job()
+        try:
+            report(Progress("Compiling"))
+            kernels = prepare(job, self.card, self._loader.nvrtc_target, outcome.findings)
+            functions = self._functions(job, kernels)
+            report(Progress("Copying to the GPU"))
+            self._buffers = [self._place(buffer, number) for number, buffer in enumerate(job.buffers)]
+            addresses = {each.buffer.name: each.address for each in self._buffers}
+            self._launches = [ReadyLaunch(*each, addresses) for each in zip(job.launches, kernels, functions, strict=True)]
+            report(Progress("Running", executing=True))
+            self._check_pass(outcome)
+            report(Progress("Reading the results"))
+            self._collect(outcome)
+        except Rejected as rejection:
+            outcome.findings += rejection.findings
+        except cuda.MemoryError:
+            needed, free = sum(buffer.nbytes for buffer in job.buffers), cuda.mem_get_info()[0]
+            message = (
+                f"The card ran out of memory: the buffers take {needed / 1e9:.2f} GB, inputs are held twice, "
+                f"and {free / 1e9:.2f} GB is left. Try smaller sizes."
+            )
+            outcome.findings.append(Finding("launch", message))
+        outcome.stdout = self._printed.take()
+        return outcome
+
+    def time(self, report: Report) -> Timing | Finding:
+        """Of the job last executed."""
+        try:
+            samples = sample_times(
+                self._launches, self._changed, self._harness, lambda: report(Progress("Timing", executing=True))
+            )
+        except cuda.Error as error:
+            return Finding("crash", f'The kernel passed once, then crashed when repeated: "{_words(error)}".')
+        finally:
+            self._printed.take()
+        return Timing._of(samples, self.card.name)
+
+    def release(self, report: Report) -> None:
+        self._drop_job()
+        self._kept.clear()
+
+    def _drop_job(self) -> None:
+        self._launches, self._buffers, self._changed, self._modules = [], [], [], {}
+
+    def _functions(self, job: Job, kernels: list[Kernel]) -> list[Any]:
+        functions = []
+        for launch, kernel in zip(job.launches, kernels, strict=True):
+            siblings = [k for each, k in zip(job.launches, kernels, strict=True) if each.program == launch.program]
+            key = self._loader.module_key(launch.program, kernel)
+            if key not in self._modules:
+                self._modules[key] = self._loader.load(launch.program, [kernel, *siblings])
+            try:
+                function = self._modules[key].get_function(kernel.entry)
+            except cuda.LogicError:
+                message = f"nvcc keeps {kernel.name} private to its file. Take it out of its unnamed namespace."
+                raise Rejected(Finding("compile", message)) from None
+            built = replace(kernel, registers=function.num_regs, static_shared_bytes=function.shared_size_bytes)
+            check_limits(launch, built, self.card)
+            functions.append(function)
+        return functions
+
+    def _place(self, buffer: Buffer, number: int) -> GuardedBuffer:
+        contents = buffer.contents
+        if not isinstance(contents, np.memmap):
+            return GuardedBuffer(buffer, number, None if contents is None else upload(contents))
+        # The workspace keeps this array in a file, for more jobs than this one.
+        if (key := str(contents.filename)) not in self._kept:
+            self._kept[key] = upload(contents)
+        return GuardedBuffer(buffer, number, self._kept[key])
+
+    def _check_pass(self, outcome: Outcome) -> None:
+        """Synchronizes after each launch, so that a fault is charged to the launch that caused it."""
+        for each in self._launches:
+            try:
+                each.queue(None)
+                cuda.Context.synchronize()
+            except cuda.Error as error:
+                # PyCUDA raises the same class for fatal and harmless errors, so ask the context.
+                outcome.context_lost = True
+                with contextlib.suppress(cuda.Error):
+                    cuda.Context.synchronize()
+                    outcome.context_lost = False
+                said = f'{each.kernel.name}: "{_words(error)}".'
+                if outcome.context_lost:
+                    raise Rejected(Finding("crash", f"The GPU stopped {said}")) from None
+                raise Rejected(Finding("launch", f"The GPU refused to launch {said}")) from None
+
+    def _collect(self, outcome: Outcome) -> None:
+        names: dict[str, str] = {}
+        for each in self._launches:
+            names |= buffer_names(each.launch, each.kernel)
+        strays = [each.stray_write(names.get(each.buffer.name, each.buffer.name)) for each in self._buffers]
+        outcome.findings += filter(None, strays)
+        self._changed = [each for each in self._buffers if each.has_changed(self._harness)]
+        outcome.changed = {each.buffer.name: each.fetch() for each in self._changed if each.buffer.fetch}
+        outcome.completed = True
+
+
+def _words(error: Exception) -> str:
+    return str(error).rpartition("failed: ")[2].strip()

@@ -1,0 +1,30 @@
+"""A launch that is ready to be queued."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pycuda.driver as cuda
+
+from workbench.compiler.arguments import packed_arguments
+from workbench.compiler.kernel import Kernel
+from workbench.model.job import Launch
+
+_SHARED_WITHOUT_OPT_IN = 48 * 1024
+
+
+class ReadyLaunch:
+    def __init__(self, launch: Launch, kernel: Kernel, function: Any, addresses: Mapping[str, int]) -> None:
+        self.launch, self.kernel, self._function = launch, kernel, function
+        block = b""
+        for offset, raw in packed_arguments(launch, kernel, addresses):
+            block = block.ljust(offset, b"\0") + raw
+        # One opaque argument, because PyCUDA does not align structs as the kernel expects.
+        self._arguments = [np.frombuffer(block, f"V{len(block)}")[0]] if block else []
+        if launch.shared + function.shared_size_bytes > _SHARED_WITHOUT_OPT_IN:
+            attribute = cuda.function_attribute.MAX_DYNAMIC_SHARED_SIZE_BYTES
+            function.set_attribute(attribute, max(launch.shared, function.get_attribute(attribute)))
+
+    def queue(self, stream: Any) -> None:
+        launch = self.launch
+        self._function(*self._arguments, grid=launch.grid, block=launch.block, shared=launch.shared, stream=stream)

@@ -1,0 +1,55 @@
+"""Times a job's launches with a cold L2 cache and without the host's launch overhead."""
+
+import contextlib
+import time
+from collections.abc import Callable
+
+import numpy as np
+import pycuda.driver as cuda
+
+from workbench.gpu.buffers import GuardedBuffer
+from workbench.gpu.harness import Harness
+from workbench.gpu.launches import ReadyLaunch
+
+_FEWEST_SAMPLES, _USUAL_SAMPLES, _MOST_SAMPLES = 3, 30, 150
+_SETTLED_SPREAD = 0.02
+_SECONDS = 0.25
+
+
+def sample_times(
+    launches: list[ReadyLaunch], changed: list[GuardedBuffer], harness: Harness, pulse: Callable[[], None]
+) -> list[float]:
+    """Microseconds for each repeat of all the launches."""
+    main, start, end = cuda.Stream(), cuda.Event(), cuda.Event()
+    others = {number: (cuda.Stream(), cuda.Event()) for number in {each.launch.stream for each in launches} - {0}}
+
+    def once(hold: bool) -> float:
+        pulse()
+        for buffer in changed:
+            buffer.reset(main)
+        harness.flush_l2(main)
+        with harness.holding(main) if hold else contextlib.nullcontext():
+            start.record(main)
+            for stream, _ in others.values():
+                stream.wait_for_event(start)
+            for each in launches:
+                each.queue(others[each.launch.stream][0] if each.launch.stream else main)
+            for stream, done in others.values():
+                main.wait_for_event(done.record(stream))
+            end.record(main)
+        end.synchronize()
+        return float(1000 * end.time_since(start))
+
+    once(hold=True)  # the warm-up
+    can_hold, deadline = not harness.hold_gave_up, time.monotonic() + _SECONDS
+    samples = [once(can_hold) for _ in range(_FEWEST_SAMPLES)]
+    while len(samples) < _MOST_SAMPLES and time.monotonic() < deadline and not _settled(samples):
+        samples.append(once(can_hold))
+    return samples
+
+
+def _settled(samples: list[float]) -> bool:
+    if len(samples) % _USUAL_SAMPLES:
+        return False
+    low, median, high = np.percentile(samples, [25, 50, 75])
+    return bool(high - low <= _SETTLED_SPREAD * median)

@@ -1,0 +1,27 @@
+"""What a card allows."""
+
+from dataclasses import dataclass
+
+from workbench.model.job import Dim3
+
+WARP = 32
+
+
+@dataclass(frozen=True)
+class Card:
+    name: str
+    capability: tuple[int, int]
+    shared_bytes_per_block: int
+    """With the opt-in that the workbench makes for any launch that needs it."""
+    threads_per_block: int = 1024
+    block: Dim3 = (1024, 1024, 64)
+    grid: Dim3 = (2**31 - 1, 65535, 65535)
+    registers_per_block: int = 65536
+
+    @property
+    def architecture(self) -> int:
+        return self.capability[0] * 10 + self.capability[1]
+
+
+# An H100's limits, and the instructions of compute capability 8.0.
+EMULATED = Card("the emulator", capability=(8, 0), shared_bytes_per_block=227 * 1024)

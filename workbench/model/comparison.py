@@ -1,0 +1,59 @@
+"""An output held against its reference, element by element."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from workbench.model.finding import Finding
+from workbench.model.job import POISON, Array
+
+
+@dataclass(frozen=True, eq=False)
+class Expected:
+    values: Array
+    tolerance: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    name: str
+    actual: Array
+    expected: Expected
+    excess: Array
+    """Each element's error over its tolerance: above 1 is wrong, and a wrong NaN is infinite."""
+    unwritten: Array
+
+    @classmethod
+    def of(cls, name: str, actual: Array, expected: Expected) -> "Comparison":
+        with np.errstate(all="ignore"):
+            excess = np.abs(actual.astype(np.float64) - expected.values) / expected.tolerance
+        excess = np.where(np.isnan(excess), np.inf, excess)
+        unwritten = np.zeros(actual.shape, bool)
+        if actual.dtype.kind == "f":
+            poison = np.frombuffer(bytes([POISON]) * actual.itemsize, f"u{actual.itemsize}")
+            unwritten = actual.view(poison.dtype) == poison[0]
+        same = (actual == expected.values) | (np.isnan(actual) & np.isnan(expected.values))
+        return cls(name, actual, expected, np.where(same & ~unwritten, 0.0, excess), unwritten)
+
+    @property
+    def worst(self) -> float:
+        return float(self.excess.max(initial=0))
+
+    def finding(self) -> Finding | None:
+        wrong = int(np.count_nonzero(self.excess > 1))
+        if not wrong:
+            return None
+        unwritten = int(np.count_nonzero(self.unwritten))
+        nans = int(np.count_nonzero(np.isnan(self.actual) & (self.excess > 1))) - unwritten
+        kinds = [f"{n:,} {what}" for n, what in ((unwritten, "never written"), (nans, "NaN")) if n]
+        at = np.unravel_index(np.argmax(self.excess), self.excess.shape)
+        got = "was never written" if self.unwritten[at] else f"is {self.actual[at]:.7g}"
+        return Finding(
+            "mismatch",
+            f"{wrong:,} of {self.actual.size:,} elements of {self.name} differ from NumPy"
+            f"{' (' + ', '.join(kinds) + ')' if kinds else ''}. "
+            f"{self.name}[{', '.join(map(str, at))}] {got} and should be "
+            f"{self.expected.values[at]:.7g} ± {self.expected.tolerance[at]:.2g}.",
+            buffer=self.name,
+            count=wrong,
+        )

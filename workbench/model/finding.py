@@ -1,0 +1,58 @@
+"""Something wrong with a kernel or its launch."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Literal
+
+from workbench.model.job import Dim3
+
+Kind = Literal[
+    "compile", "argument", "launch", "misaligned", "out-of-bounds", "race", "uninitialized",
+    "barrier", "assert", "timeout", "mismatch", "unsupported", "crash",
+]  # fmt: skip
+Severity = Literal["error", "warning"]
+
+
+@dataclass(frozen=True)
+class Accesses:
+    """What the threads of one block asked of one buffer in the instruction that faulted."""
+
+    verb: str
+    width: int
+    offsets: tuple[int, ...]
+    """Distinct byte offsets from the buffer's start, sound ones included."""
+    culprit: int
+    """The offset that the finding names."""
+    base_address: int
+    shape: tuple[int, ...]
+    itemsize: int
+
+
+@dataclass(frozen=True)
+class Finding:
+    kind: Kind
+    message: str
+    severity: Severity = "error"
+    line: int | None = None
+    block: Dim3 | None = None
+    thread: Dim3 | None = None
+    buffer: str | None = None
+    count: int = 1
+    _accesses: Accesses | None = field(default=None, repr=False, compare=False)
+
+    def __str__(self) -> str:
+        label = self.kind if self.severity == "error" else f"{self.kind} (warning)"
+        where = f", line {self.line}" if self.line else ""
+        return f"{label}{where}: {self.message}"
+
+
+class Rejected(Exception):
+    """Carries findings from where they end a job to where the job's outcome is put together."""
+
+    def __init__(self, *findings: Finding) -> None:
+        super().__init__(*findings)
+        self.findings = findings
+
+
+def has_error(findings: Iterable[Finding]) -> bool:
+    return any(finding.severity == "error" for finding in findings)

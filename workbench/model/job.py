@@ -1,0 +1,98 @@
+"""What a device is asked to do. Both devices take the same Job."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Dim3 = tuple[int, int, int]
+Device = Literal["gpu", "cpu"]
+
+# Every byte of an unwritten buffer. It reads as NaN in each float format, and no arithmetic yields it.
+POISON = 0xFF
+
+
+@dataclass(frozen=True)
+class Program:
+    """One CUDA translation unit."""
+
+    text: str
+    defines: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class Buffer:
+    """An allocation on the device. Without contents it starts unwritten."""
+
+    name: str
+    shape: tuple[int, ...]
+    dtype: np.dtype[Any]
+    contents: Array | None = None
+    spare_elements: int = 0
+    """Zeros allocated after the last element."""
+    fetch: bool = True
+    """Whether the caller wants the buffer back if the job changes it."""
+
+    @classmethod
+    def holding(cls, name: str, array: Array) -> "Buffer":
+        return cls(name, array.shape, array.dtype, array)
+
+    @property
+    def data_bytes(self) -> int:
+        return math.prod(self.shape) * self.dtype.itemsize
+
+    @property
+    def nbytes(self) -> int:
+        return self.data_bytes + self.spare_elements * self.dtype.itemsize
+
+    def from_bytes(self, raw: Array) -> Array:
+        return raw[: self.data_bytes].view(self.dtype).reshape(self.shape)
+
+    def initial_array(self) -> Array:
+        if self.contents is not None:
+            return self.contents
+        return self.from_bytes(np.full(self.data_bytes, POISON, np.uint8))
+
+
+@dataclass(frozen=True)
+class Pointer:
+    """A kernel argument that points into a buffer."""
+
+    buffer: str
+    offset_bytes: int = 0
+
+
+Argument = Pointer | bool | int | float | np.generic
+
+
+@dataclass(frozen=True)
+class Launch:
+    program: Program
+    kernel: str | None
+    """None where the program has one kernel."""
+    grid: Dim3
+    block: Dim3
+    args: tuple[Argument, ...]
+    shared: int = 0
+    stream: int = 0
+
+    @property
+    def blocks(self) -> int:
+        return math.prod(self.grid)
+
+    @property
+    def threads_per_block(self) -> int:
+        return math.prod(self.block)
+
+
+@dataclass(frozen=True)
+class Job:
+    buffers: tuple[Buffer, ...]
+    launches: tuple[Launch, ...]
+
+    def buffer(self, name: str) -> Buffer:
+        return next(buffer for buffer in self.buffers if buffer.name == name)

@@ -1,0 +1,48 @@
+"""The result that users hold."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from workbench.model.comparison import Comparison
+from workbench.model.finding import Finding, has_error
+from workbench.model.job import Array, Device
+from workbench.model.timing import Timing
+
+Status = Literal["passed", "failed", "refused"]
+Inspected = Literal["full", "sampled", "none"]
+
+
+@dataclass(repr=False, eq=False)
+class Run:
+    device: Device
+    findings: list[Finding] = field(default_factory=list)
+    reason: str | None = None
+    """Why the job was refused."""
+    notes: list[str] = field(default_factory=list)
+    """What is worth knowing and is no fault, such as which kernel a dispatcher chose."""
+    arrays: list[Array | None] = field(default_factory=list)
+    inputs: dict[str, Array] = field(default_factory=dict)
+    outputs: dict[str, Array] = field(default_factory=dict)
+    inspected: Inspected = "none"
+    counters: None = None
+    timing: Timing | None = None
+    stdout: str = ""
+    _comparisons: dict[str, Comparison] = field(default_factory=dict)
+
+    @property
+    def status(self) -> Status:
+        if self.reason is not None:
+            return "refused"
+        return "failed" if has_error(self.findings) else "passed"
+
+    @property
+    def ok(self) -> bool:
+        return self.status == "passed"
+
+    def __repr__(self) -> str:
+        headline = f"{self.status} on the {self.device.upper()}"
+        if self.reason:
+            headline += f": {self.reason}"
+        if self.timing:
+            headline += f": {self.timing}"
+        return "\n  ".join([headline, *map(str, self.findings), *self.notes])

@@ -1,0 +1,1 @@
+"""Operations: their sizes, inputs, NumPy references and kernel variants."""

@@ -1,0 +1,59 @@
+"""Messages between a worker and its owner. Large arrays go through files, not through the pipe."""
+
+import io
+import pickle
+import struct
+import uuid
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+_LARGEST_INLINE_BYTES = 1 << 20
+_LENGTH = struct.Struct("<Q")
+
+
+class Channel:
+    def __init__(self, incoming: IO[bytes], outgoing: IO[bytes], folder: Path) -> None:
+        self._incoming, self._outgoing, self._folder = incoming, outgoing, folder
+
+    def send(self, message: object) -> None:
+        encoded = io.BytesIO()
+        _Pickler(encoded, self._folder).dump(message)
+        self._outgoing.write(_LENGTH.pack(encoded.tell()) + encoded.getvalue())
+        self._outgoing.flush()
+
+    def receive(self) -> Any:
+        """Raises EOFError once the other side has gone."""
+        (length,) = _LENGTH.unpack(self._read(_LENGTH.size))
+        return _Unpickler(io.BytesIO(self._read(length))).load()
+
+    def _read(self, length: int) -> bytes:
+        if len(raw := self._incoming.read(length)) < length:
+            raise EOFError
+        return raw
+
+
+class _Pickler(pickle.Pickler):
+    def __init__(self, file: IO[bytes], folder: Path) -> None:
+        super().__init__(file, pickle.HIGHEST_PROTOCOL)
+        self._folder = folder
+
+    def persistent_id(self, value: object) -> tuple[str, bool] | None:
+        """An array's file, and whether a workspace keeps that file."""
+        if isinstance(value, np.memmap):
+            return str(value.filename), True
+        if isinstance(value, np.ndarray) and value.nbytes > _LARGEST_INLINE_BYTES:
+            path = self._folder / f"{uuid.uuid4().hex}.npy"
+            np.save(path, value)
+            return str(path), False
+        return None
+
+
+class _Unpickler(pickle.Unpickler):
+    def persistent_load(self, reference: tuple[str, bool]) -> Any:
+        path, kept = reference
+        array = np.load(path, mmap_mode="r" if kept else None)
+        if not kept:
+            Path(path).unlink()
+        return array

@@ -1,0 +1,82 @@
+"""Keeps a spare worker warm while the user is active, and frees the card when they are not."""
+
+import functools
+import importlib.util
+import threading
+
+from workbench.model.card import Card
+from workbench.model.job import Device
+from workbench.runner.watch import Watch
+from workbench.runner.worker import Overdue, Worker, WorkerFailed
+
+DEVICES = ("auto", "gpu", "cpu")
+_IDLE_SECONDS = 300.0
+_MOST_IDLE = 2
+
+
+class Pool:
+    def __init__(self, device: Device, idle_seconds: float = _IDLE_SECONDS) -> None:
+        self._device, self._idle_seconds = device, idle_seconds
+        self._idle: list[Worker] = []
+        self._lock = threading.Lock()
+        self._timer: threading.Timer | None = None
+
+    def take(self, watch: Watch) -> Worker:
+        with self._lock:
+            self._idle = [worker for worker in self._idle if worker.alive]
+            worker = self._idle.pop() if self._idle else Worker(self._device)
+        worker.card(watch)
+        # The spare starts only now, so that it does not slow the start of the worker that is needed.
+        self.warm_up()
+        return worker
+
+    def warm_up(self) -> None:
+        with self._lock:
+            if not self._idle:
+                self._idle.append(Worker(self._device))
+            self._restart_timer()
+
+    def give_back(self, worker: Worker) -> None:
+        with self._lock:
+            if worker.alive:
+                self._idle.append(worker)
+            while len(self._idle) > _MOST_IDLE:
+                self._idle.pop(0).kill()
+            self._restart_timer()
+
+    def close(self) -> None:
+        with self._lock:
+            while self._idle:
+                self._idle.pop().kill()
+
+    def _restart_timer(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+        self._timer = threading.Timer(self._idle_seconds, self.close)
+        self._timer.daemon = True
+        self._timer.start()
+
+
+POOLS: dict[Device, Pool] = {"gpu": Pool("gpu"), "cpu": Pool("cpu")}
+
+
+@functools.cache
+def find_gpu() -> Card | str:
+    """The card, or why none can be used. A worker finds out: this process must never start CUDA."""
+    if importlib.util.find_spec("pycuda") is None:
+        return "PyCUDA is not installed"
+    try:
+        worker = POOLS["gpu"].take(Watch())
+    except WorkerFailed as failure:
+        return f"PyCUDA could not start ({failure})"
+    except Overdue:
+        return "the driver did not answer"
+    card = worker.card(Watch())
+    POOLS["gpu"].give_back(worker)
+    return card
+
+
+def choose_device(wanted: str) -> Device:
+    if wanted not in DEVICES:
+        raise ValueError(f"device must be one of {', '.join(DEVICES)}, not {wanted!r}.")
+    return "gpu" if wanted == "gpu" or (wanted == "auto" and isinstance(find_gpu(), Card)) else "cpu"
