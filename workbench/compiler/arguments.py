@@ -67,7 +67,7 @@ def _problem(job: Job, parameter: Parameter, value: Argument) -> str | None:
         return f"it was given {value!r}."
     if parameter.kind == "f":
         largest = float(np.finfo(f"f{parameter.size}").max)
-        overflows = largest < abs(value) < float("inf")
+        overflows = largest < abs(value.item() if isinstance(value, np.generic) else value) < np.inf
         return f"{value} is beyond its largest value, {largest:.3g}." if overflows else None
     if isinstance(value, float | np.floating):
         return f"it was given the floating-point number {value}."

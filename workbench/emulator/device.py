@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from workbench.compiler.kernel import Kernel
 from workbench.compiler.prepare import prepare
+from workbench.emulator.batch import OutOfTime
 from workbench.emulator.decoding import unsupported
 from workbench.emulator.machine import Machine
-from workbench.emulator.batch import OutOfTime
 from workbench.emulator.memory import Heap
 from workbench.emulator.syntax import Unsupported
 from workbench.model.card import EMULATED
@@ -45,7 +45,13 @@ class Emulator:
 
 class _Emulation:
     def __init__(
-        self, job: Job, heap: Heap, report: Callable[[Progress], None], seconds: float, edges_first: bool, outcome: Outcome
+        self,
+        job: Job,
+        heap: Heap,
+        report: Callable[[Progress], None],
+        seconds: float,
+        edges_first: bool,
+        outcome: Outcome,
     ) -> None:
         self._job, self._heap, self._report, self._outcome = job, heap, report, outcome
         self._seconds, self._edges_first = seconds, edges_first
@@ -105,4 +111,6 @@ class _Emulation:
             message += f", having run {self._blocks_done:,} of {self._blocks:,} blocks. Try smaller sizes"
         else:
             message += ", still in this loop. Check that the loop can end; if it can, try smaller sizes"
-        return Finding("timeout", f"{message} or a larger timeout=.", line=stop.line, block=stop.block, thread=stop.thread)
+        return Finding(
+            "timeout", f"{message} or a larger timeout=.", line=stop.line, block=stop.block, thread=stop.thread
+        )

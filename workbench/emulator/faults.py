@@ -18,7 +18,11 @@ def memory_fault(group: Group, site: Site, addresses: Array) -> Rejected:
     inside = np.zeros(len(addresses), bool)
     for slot, each in batch.memory.regions.items():
         if site.may_touch(each):
-            inside |= (addresses >= each.base) & (addresses <= each.base + usable_bytes(each, group) - site.width) & (slots == slot)
+            inside |= (
+                (addresses >= each.base)
+                & (addresses <= each.base + usable_bytes(each, group) - site.width)
+                & (slots == slot)
+            )
     # The card checks alignment first, so that is what a GPU run of the same kernel reports.
     misaligned = addresses % site.width != 0
     kind: Kind = "misaligned" if misaligned.any() else "out-of-bounds"

@@ -20,7 +20,7 @@ class Frame:
         self.routine, self.caller, self.call = routine, caller, call
         self.path: tuple[int, ...] = (*caller.path, call.rank) if caller and call else ()
         self.stack_start: int = caller.stack_end + -caller.stack_end % 16 if caller else 0
-        self.stack_end = self.stack_start + routine.stack_bytes
+        self.stack_end: int = self.stack_start + routine.stack_bytes
         self.registers: dict[str, Array] = {}
         self.unshared: set[str] = set()
         """The registers whose arrays no group holds, which can therefore be updated in place."""

@@ -38,4 +38,6 @@ class Rendezvous:
 
     def explain_deadlock(self) -> NoReturn:
         (_, block), lanes = next(iter(self.waiting.items()))
-        raise Rejected(self._batch.finding("barrier", "Threads of one block wait at different barriers.", block.line, lanes[0]))
+        raise Rejected(
+            self._batch.finding("barrier", "Threads of one block wait at different barriers.", block.line, lanes[0])
+        )

@@ -48,7 +48,7 @@ def reinterpret(value: Array, dtype: DType) -> Array:
         if np.count_nonzero(nans):
             value = np.where(nans, _CANONICAL_NAN, value)
     if dtype is BOOL:
-        return value != 0
+        return value.astype(bool)
     if value.itemsize != dtype.itemsize:
         value = value.view(UNSIGNED[value.itemsize]).astype(UNSIGNED[dtype.itemsize])
     return value.view(dtype)

@@ -59,7 +59,9 @@ class Gpu:
             report(Progress("Copying to the GPU"))
             self._buffers = [self._place(buffer, number) for number, buffer in enumerate(job.buffers)]
             addresses = {each.buffer.name: each.address for each in self._buffers}
-            self._launches = [ReadyLaunch(*each, addresses) for each in zip(job.launches, kernels, functions, strict=True)]
+            self._launches = [
+                ReadyLaunch(*each, addresses) for each in zip(job.launches, kernels, functions, strict=True)
+            ]
             report(Progress("Running", executing=True))
             self._check_pass(outcome)
             report(Progress("Reading the results"))

@@ -27,8 +27,7 @@ def _reference(arrays: Mapping[str, Array]) -> dict[str, Expected]:
 
 
 def _launch(program: Program, v: Values, grid: Dim3, block: Dim3) -> Launch:
-    arguments = *map(Pointer, "xwby"), v["batch"], v["inputs"], v["outputs"]
-    return Launch(program, None, grid, block, arguments)
+    return Launch(program, None, grid, block, (*map(Pointer, "xwby"), v["batch"], v["inputs"], v["outputs"]))
 
 
 def _tiles(v: Values, tile: int) -> Dim3:
@@ -63,11 +62,17 @@ def _padded_rows(program: Program, v: Values, buffers: Buffers) -> Job:
         for name in "xw"
     }
     copies = [
-        Launch(program, "pad_rows", (to.shape[0], 1, 1), (256, 1, 1), (Pointer(name), Pointer(to.name), v["inputs"], stride))
+        Launch(
+            program,
+            "pad_rows",
+            (to.shape[0], 1, 1),
+            (256, 1, 1),
+            (Pointer(name), Pointer(to.name), v["inputs"], stride),
+        )
         for name, to in padded.items()
     ]
-    arguments = *map(Pointer, ("padded_x", "padded_w", "b", "y")), v["batch"], stride, v["outputs"]
-    product = Launch(program, "linear", _tiles(v, 64), (256, 1, 1), arguments)
+    pointers = map(Pointer, ("padded_x", "padded_w", "b", "y"))
+    product = Launch(program, "linear", _tiles(v, 64), (256, 1, 1), (*pointers, v["batch"], stride, v["outputs"]))
     return Job((*buffers.values(), *padded.values()), (*copies, product))
 
 
@@ -87,11 +92,13 @@ def _auto(v: Values) -> tuple[str, str]:
     columns, rows, _ = _tiles(v, 64)
     if v["batch"] <= 32 or columns * rows < 32:
         return "tiled", "there are too few outputs to fill the card with 64 × 64 tiles"
-    return "peeled", "the batch fills 64 × 64 tiles, and peeling loads packs at any row length"
+    return "padded_rows", "the batch fills 64 × 64 tiles, and reuses each padded row enough to pay for the copy"
 
 
 def _preset(label: str, batch: int, inputs: int, outputs: int) -> Preset:
-    return Preset(f"{batch} × {inputs:,} → {outputs:,}: {label}", {"batch": batch, "inputs": inputs, "outputs": outputs})
+    return Preset(
+        f"{batch} × {inputs:,} → {outputs:,}: {label}", {"batch": batch, "inputs": inputs, "outputs": outputs}
+    )
 
 
 _UNLESS_DIVISIBLE = "fails unless inputs is a multiple of PACK_SIZE"
@@ -119,13 +126,43 @@ LINEAR = Operation(
     variants=(
         Variant("naive", "One thread per output.", "linear/naive.cu", _thread_per_output),
         Variant("tiled", "16 × 16 tiles in shared memory.", "linear/tiled.cu", _shared_tiles),
-        Variant("register_tiled", "64 × 64 tiles, 4 × 4 outputs per thread.", "linear/register_tiled.cu", _register_tiles),
-        Variant("packed", "Register tiles, loaded PACK_SIZE floats at a time.", "linear/packed.cu", _register_tiles, _UNLESS_DIVISIBLE),
-        Variant("buffer_rounded", "The packed kernel, with each buffer's length rounded up to PACK_SIZE.", "linear/packed.cu", _rounded_buffers, _UNLESS_DIVISIBLE),
-        Variant("padded_rows", "Pads every row to a multiple of PACK_SIZE first.", "linear/padded_rows.cu", _padded_rows),
-        Variant("peeled", "Loads each row's head and tail singly, and the rest in packs.", "linear/peeled.cu", _register_tiles),
-        Dispatch("dispatch_buggy", "A library's rule for choosing a kernel.", lambda v: _library_rule(v, "outputs"), "may choose the packed kernel without testing inputs"),
-        Dispatch("dispatch_fixed", "The library's rule once it also tested inputs.", lambda v: _library_rule(v, "outputs", "inputs")),
+        Variant(
+            "register_tiled", "64 × 64 tiles, 4 × 4 outputs per thread.", "linear/register_tiled.cu", _register_tiles
+        ),
+        Variant(
+            "packed",
+            "Register tiles, loaded PACK_SIZE floats at a time.",
+            "linear/packed.cu",
+            _register_tiles,
+            _UNLESS_DIVISIBLE,
+        ),
+        Variant(
+            "buffer_rounded",
+            "The packed kernel, with each buffer's length rounded up to PACK_SIZE.",
+            "linear/packed.cu",
+            _rounded_buffers,
+            _UNLESS_DIVISIBLE,
+        ),
+        Variant(
+            "padded_rows", "Pads every row to a multiple of PACK_SIZE first.", "linear/padded_rows.cu", _padded_rows
+        ),
+        Variant(
+            "peeled",
+            "Loads each row's head and tail singly, and the rest in packs.",
+            "linear/peeled.cu",
+            _register_tiles,
+        ),
+        Dispatch(
+            "dispatch_buggy",
+            "A library's rule for choosing a kernel.",
+            lambda v: _library_rule(v, "outputs"),
+            "may choose the packed kernel without testing inputs",
+        ),
+        Dispatch(
+            "dispatch_fixed",
+            "The library's rule once it also tested inputs.",
+            lambda v: _library_rule(v, "outputs", "inputs"),
+        ),
     ),
     auto=_auto,
     presets=(

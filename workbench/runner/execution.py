@@ -21,6 +21,8 @@ DEFAULT_SECONDS = {"gpu": 10.0, "cpu": 60.0}
 class Options:
     inspect: bool | None = None
     timeout: float | None = None
+    explain: bool = True
+    """Whether a failure on the GPU is replayed on the emulator."""
 
     def __post_init__(self) -> None:
         if self.inspect not in (None, True, False):
@@ -52,7 +54,8 @@ def execute(
         # A stray write may have hit the arrays kept on the card, so that costs the worker too.
         if outcome.context_lost or any(finding.kind == "out-of-bounds" for finding in run.findings):
             workspace.replace_worker()
-        explain(run, job, workspace.watch)
+        if options.explain:
+            explain(run, job, workspace.watch)
     run.findings.sort(key=lambda finding: finding.severity)
     return run, outcome.changed
 

@@ -59,7 +59,9 @@ def launch(
     job = Job(tuple(buffers.values()), launches)
     with Workspace(choose_device(device)) as workspace:
         run, changed = execute(workspace, job, options)
-    after = {each.name: changed[each.name] if each.name in changed else each.initial_array().copy() for each in job.buffers}
+    after = {
+        each.name: changed[each.name] if each.name in changed else each.initial_array().copy() for each in job.buffers
+    }
     run.arrays = [after[each.buffer] if isinstance(each, Pointer) else None for each in arguments]
     return run
 

@@ -49,14 +49,16 @@ def _widener(source_type: str, flushes: bool) -> _Conversion:
 
 def _float_to_integer(op: Decoding, dtype: DType, source_type: str) -> _Conversion:
     op.flag("sat")  # it always saturates
-    widen, whole = _widener(source_type, op.flag("ftz")), TO_INTEGER[op.required("rni", "rzi", "rmi", "rpi")[:2]]
+    widen, whole = (_widener(source_type, op.flag("ftz")), TO_INTEGER[op.required("rni", "rzi", "rmi", "rpi")[:2]])
     limits = np.iinfo(dtype)
     top_bit = np.array(1 << limits.bits - 1, f"u{dtype.itemsize}").view(dtype)
     from_nan = top_bit if source_type == "f64" or limits.bits == 64 else dtype.type(0)
 
     def function(a: Array) -> Array:
         value = whole(widen(a))
-        result = np.where(value >= float(limits.max), dtype.type(limits.max), np.maximum(value, limits.min).astype(dtype))
+        result = np.where(
+            value >= float(limits.max), dtype.type(limits.max), np.maximum(value, limits.min).astype(dtype)
+        )
         return np.where(np.isnan(value), from_nan, result)
 
     return function
@@ -97,5 +99,5 @@ def _to_float(op: Decoding, result_type: str, source_type: str) -> _Conversion:
 
 
 def _directed(nearest: Array, error: Array, mode: str) -> Array:
-    missed = {"rn": False, "rz": error * nearest < 0, "rm": error < 0, "rp": error > 0}[mode]
+    missed = {"rn": np.zeros(1, bool), "rz": error * nearest < 0, "rm": error < 0, "rp": error > 0}[mode]
     return np.where(missed, np.nextafter(nearest, np.copysign(np.inf, error)), nearest)

@@ -13,8 +13,7 @@ def with_immediates_as_bits(op: Decoding, type_name: str) -> str:
     """Lets float operands be read as bits, by first giving any literal its meaning as a float."""
     if type_name in ("f32", "f64"):
         op.operands = tuple(
-            Immediate(constant(each, type_name).item()) if isinstance(each, Immediate) else each
-            for each in op.operands
+            Immediate(constant(each, type_name).item()) if isinstance(each, Immediate) else each for each in op.operands
         )
     return bits_name(type_name)
 
@@ -62,10 +61,12 @@ def _unpack(op: Decoding, type_name: str) -> Step:
 
 @decodes("selp")
 def select(op: Decoding) -> Step:
-    condition = op.operands[3]
     type_name = with_immediates_as_bits(op, op.type())
-    op.operands = (*op.operands[:3], condition)
-    return op.compute(lambda a, b, chosen: np.where(chosen, a, b), [type_name, type_name, "pred"])
+
+    def function(a: Array, b: Array, takes_first: Array) -> Array:
+        return np.where(takes_first, a, b)
+
+    return op.compute(function, [type_name, type_name, "pred"])
 
 
 @decodes("cvta")

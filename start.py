@@ -1,0 +1,171 @@
+"""Sets the workbench up and starts it. Needs only Python 3.11 or later.
+
+python start.py          opens JupyterLab
+python start.py test     runs the tests; further arguments go to pytest
+python start.py ARGS...  runs `workbench ARGS...`
+"""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import os
+import re
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+VENV = ROOT / ".venv"
+PYTHON = VENV / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
+OLDEST_PYTHON = (3, 11)
+
+ON_MACOS = """\
+NVIDIA publishes no CUDA compiler for macOS, so the workbench cannot run here, even on its emulator.
+Use a JupyterHub or any Linux machine, or run it in a Linux container from this folder:
+
+  docker run --rm -it -p 127.0.0.1:8888:8888 -v "$PWD":/workbench -w /workbench \\
+      -e WORKBENCH_DATA=/workbench/.data python:3.12 python start.py --ip=0.0.0.0 --no-browser"""
+
+# What a failed build of PyCUDA prints, the cause, and the remedy.
+PYCUDA_FAILURES = [
+    (
+        r"cuda\.h: No such|Cannot open include file: 'cuda\.h",
+        "the CUDA toolkit was not found",
+        "Install it and put its bin folder on PATH.",
+    ),
+    (
+        r"curand\.h: No such|cannot find -lcurand",
+        "the CUDA toolkit has no cuRAND",
+        "Install its cuRAND development package.",
+    ),
+    (
+        r"(Python|pyconfig)\.h: No such",
+        "Python's headers are missing",
+        "Install them: python3-dev on Debian and Ubuntu.",
+    ),
+    (
+        r"cannot find -lcuda\b",
+        "the linker did not find the driver's libcuda",
+        "Add the toolkit's lib64/stubs folder to LIBRARY_PATH.",
+    ),
+    (
+        r"(cc|\+\+)' failed: No such|No such file or directory: '\S*(cc|\+\+)'|cc1plus|Visual C\+\+ .* required",
+        "there is no C++ compiler",
+        "Install g++, or on Windows Visual Studio's build tools.",
+    ),
+    (r"No matching distribution|Could not fetch", "it could not be downloaded", "Check the network."),
+]
+
+
+def main(arguments: list[str]) -> int:
+    if sys.version_info < OLDEST_PYTHON:
+        sys.exit(f"The workbench needs Python 3.11 or later; this is {sys.version.split()[0]}.")
+    if sys.platform == "darwin":
+        sys.exit(ON_MACOS)
+    testing = arguments[:1] == ["test"]
+    make_environment()
+    install("test" if testing else "")
+    if shutil.which("nvidia-smi") or Path("/proc/driver/nvidia").exists():
+        install_pycuda()
+    if testing:
+        os.chdir(ROOT)
+    command = [str(PYTHON), "-P", "-m", *(["pytest", *arguments[1:]] if testing else ["workbench", *arguments])]
+    if sys.platform != "win32":
+        os.execv(command[0], command)
+    return subprocess.call(command)
+
+
+def say(text: str) -> None:
+    """On stderr, so that `python start.py run ... --json` prints nothing but JSON."""
+    print(text, file=sys.stderr, flush=True)
+
+
+def make_environment() -> None:
+    if PYTHON.exists() and any(PYTHON.parent.glob("pip*")):
+        return
+    say(f"Making a virtual environment in {VENV}")
+    made = subprocess.run([sys.executable, "-m", "venv", "--clear", str(VENV)], capture_output=True, text=True)
+    if made.returncode:
+        sys.exit(f"{made.stdout}{made.stderr}\nThat failed. On Debian and Ubuntu, install python3-venv first.")
+
+
+def install(extra: str) -> None:
+    stamp, state = VENV / f"installed-{extra or 'base'}", fingerprint()
+    if read(stamp) == state:
+        return
+    say("Installing the workbench. This happens once, and takes a minute or two.")
+    succeeded, log = pip(extra, dict(os.environ))
+    if not succeeded:
+        sys.exit(f"{log[-2000:]}\nThe install failed. Mend the cause above, often the network, and run this again.")
+    for each in {stamp, VENV / "installed-base"}:
+        each.write_text(state)
+
+
+def install_pycuda() -> None:
+    """A failure is remembered until the compilers change, so that it does not slow every start."""
+    toolkit = os.environ.get("CUDA_ROOT") or os.environ.get("CUDA_HOME") or "/usr/local/cuda"
+    path = os.environ.get("PATH", "") + os.pathsep + str(Path(toolkit) / "bin")
+    stamp, log_file = VENV / "installed-gpu", VENV / "pycuda-failure.log"
+    state = fingerprint(*(shutil.which(tool, path=path) for tool in ("nvcc", "g++", "cl")))
+    if read(stamp) == state:
+        return
+    if not read(log_file).startswith(state):
+        say("There is an NVIDIA driver, so PyCUDA is being built. This takes a few minutes.")
+        succeeded, log = pip("gpu", {**os.environ, "PATH": path})
+        if succeeded:
+            stamp.write_text(state)
+            return
+        log_file.write_text(f"{state}\n{log}", encoding="utf-8")
+    cause, remedy = explain_pycuda_failure(read(log_file))
+    say(f"PyCUDA is not installed: {cause}. {remedy}")
+    say(f"The build's log is {log_file}; delete it to try again. Going on with the CPU emulator.")
+
+
+def explain_pycuda_failure(log: str) -> tuple[str, str]:
+    for pattern, cause, remedy in PYCUDA_FAILURES:
+        if re.search(pattern, log):
+            return cause, remedy
+    return "its build failed", "It needs the CUDA toolkit, a C++ compiler and Python's headers."
+
+
+def pip(extra: str, environment: dict[str, str]) -> tuple[bool, str]:
+    target = f".[{extra}]" if extra else "."
+    command = [str(PYTHON), "-m", "pip", "install", "--disable-pip-version-check", "--editable", target]
+    lines, started = [], time.monotonic()
+    with subprocess.Popen(
+        command,
+        cwd=ROOT,
+        env=environment,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        errors="replace",
+    ) as process:
+        for line in process.stdout or ():
+            lines.append(line)
+            if re.match(r"Collecting |Installing collected|Building wheels", line):
+                status = f"  {time.monotonic() - started:3.0f} s  {line.split(' (from')[0].strip()[:60]}"
+                print(f"{status:72}", end="\r" if sys.stderr.isatty() else "\n", file=sys.stderr, flush=True)
+    say(f"{f'  Finished after {time.monotonic() - started:.0f} s.':72}")
+    return process.returncode == 0, "".join(lines)
+
+
+def fingerprint(*facts: object) -> str:
+    """Changes when an install is due again: new requirements, or a moved checkout."""
+    return hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + repr((ROOT, facts)).encode()).hexdigest()
+
+
+def read(path: Path) -> str:
+    with contextlib.suppress(FileNotFoundError):
+        return path.read_text(encoding="utf-8")
+    return ""
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(main(sys.argv[1:]))
+    except KeyboardInterrupt:
+        sys.exit(130)

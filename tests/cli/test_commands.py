@@ -1,0 +1,65 @@
+import json
+
+import pytest
+from support import edited
+
+from workbench.cli.main import main
+
+SMALL = ["batch=16", "inputs=13", "outputs=50"]
+
+
+def test_run_exits_by_the_verdict(device, capsys):
+    assert main(["run", "linear", "--variant", "packed", *SMALL, "--device", device, "--json"]) == 1
+    result = json.loads(capsys.readouterr().out)
+    assert (result["status"], result["device"], result["findings"][0]["kind"]) == ("failed", device, "misaligned")
+    assert main(["run", "linear", "variant=packed", *SMALL, "PACK_SIZE=1", "--device", device]) == 0
+    assert "packed (faulty)" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_run_takes_a_source_file(tmp_path, capsys, encoding):
+    path = tmp_path / "mine.cu"
+    path.write_text(edited("naive", "sum + b[output]", "sum"), encoding, newline="\r\n")
+    assert main(["run", "linear", *SMALL, "--variant=naive", "--source", str(path), "--device=cpu"]) == 1
+    assert "mismatch: 800 of 800" in capsys.readouterr().out
+
+
+def test_compare_marks_faulty_variants_and_labels_recorded_times(device, capsys):
+    assert main(["compare", "linear", *SMALL, "--device", device]) == 0
+    rows = {line.split()[0]: line for line in capsys.readouterr().out.splitlines()}
+    assert rows["packed"].split() == ["packed", "(faulty)", "misaligned"]
+    assert ("recorded on" in rows["tiled"]) == (device == "cpu")
+    assert "CPU" in rows["NumPy"]
+
+    assert main(["compare", "linear", *SMALL, "--device", device, "--json"]) == 0
+    tiled = json.loads(capsys.readouterr().out)["variants"][1]
+    assert (tiled["timing"] is None) == (tiled["recorded"] is not None) == (device == "cpu")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["run", "conv"], "choices are: linear"),
+        (["run", "linear", "785"], "name=value"),
+        (["run", "linear", "inputs=7,85"], "whole number"),
+        (["run", "linear", "--source", "missing.cu"], "missing.cu"),
+        (["compare", "linear", "batch=0"], "batch must be"),
+    ],
+)
+def test_a_wrong_call_exits_2(capsys, arguments, words):
+    assert main(arguments) == 2
+    assert words in capsys.readouterr().err
+
+
+@pytest.mark.usefixtures("no_gpu")
+def test_bench_needs_a_gpu(capsys):
+    assert main(["bench"]) == 1
+    assert "needs a GPU" in capsys.readouterr().err
+
+
+def test_doctor_has_a_remedy_for_everything_missing(capsys):
+    assert main(["doctor", "--json"]) == 0
+    checks = {check["name"]: check for check in json.loads(capsys.readouterr().out)["checks"]}
+    assert {"driver", "card", "nvcc", "PyCUDA", "NVRTC"} <= checks.keys()
+    assert checks["NVRTC"]["ok"]
+    assert all(check["ok"] != bool(check["remedy"]) for check in checks.values())

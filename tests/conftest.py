@@ -1,0 +1,36 @@
+import pytest
+
+from workbench.runner.pool import find_gpu
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("WORKBENCH_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(autouse=True)
+def private_data(tmp_path, monkeypatch):
+    monkeypatch.setenv("WORKBENCH_DATA", str(tmp_path / "data"))
+
+
+@pytest.fixture
+def gpu():
+    """The one place where tests are skipped for want of a card."""
+    if isinstance(card := find_gpu(), str):
+        pytest.skip(f"needs a GPU: {card}")
+    return card
+
+
+@pytest.fixture
+def no_gpu():
+    if not isinstance(find_gpu(), str):
+        pytest.skip("needs a machine without a GPU")
+
+
+@pytest.fixture(params=["cpu", "gpu"])
+def device(request):
+    if request.param == "gpu":
+        request.getfixturevalue("gpu")
+    return request.param

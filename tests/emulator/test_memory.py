@@ -1,0 +1,64 @@
+import numpy as np
+import pytest
+from support import errors
+
+import workbench as wb
+
+X = np.arange(64, dtype=np.float32)
+
+
+def launch(body, device="cpu", block=32, grid=1, **options):
+    source = f"__global__ void k(const float* x, float* y, int n) {{ int t = threadIdx.x;\n{body}\n}}"
+    return wb.launch(source, grid=grid, block=block, args=[X, wb.empty(64), 1], device=device, **options)
+
+
+def test_barriers_order_shared_memory_in_blocks_that_are_not_whole_warps(device):
+    body = """__shared__ float s[20]; s[t] = x[blockIdx.x * 20 + t];
+    for (int d = 1; d < 20; d *= 2) {
+      __syncthreads(); float left = t >= d ? s[t - d] : 0; __syncthreads(); s[t] += left;
+    }
+    y[blockIdx.x * 20 + t] = s[t];"""
+    run = launch(body, device, block=20, grid=3)
+    assert run.ok, run
+    assert (run.arrays[1][:60] == X[:60].reshape(3, 20).cumsum(axis=1).ravel()).all()
+
+
+def test_lanes_of_one_instruction_may_use_different_buffers_and_spaces(device):
+    body = """__shared__ float s[32]; s[t] = -t; __syncthreads();
+    const float* p = t % 3 == n ? s : x; y[t] = p[31 - t];"""
+    assert launch(body, device).arrays[1][:32].tolist() == [(t - 31 if t % 3 == 1 else 31 - t) for t in range(32)]
+
+
+@pytest.mark.parametrize(
+    ("body", "kind", "words"),
+    [
+        ("y[t] = x[t + 33];", "out-of-bounds", "Thread 31 of block 0 reads 4 bytes at x[64], past its 64 elements"),
+        ("y[t - n] = 1;", "out-of-bounds", "writes 4 bytes at y[-1], 4 bytes before its start"),
+        ("*(float2*)(y + n) = {x[0], x[1]};", "misaligned", "8 bytes at y[1]"),
+        ("__shared__ volatile float s[31]; s[t] = 1; y[t] = s[0];", "out-of-bounds", "byte 124 of shared s"),
+        ("extern __shared__ volatile float d[]; d[t] = 1;", "out-of-bounds", "shared= is in bytes"),
+        ("float v[4]; for (int i = 0; i < 4; ++i) v[i] = x[i]; y[t] = v[t];", "out-of-bounds", "local memory"),
+        ("*(float*)(size_t)(n - 1) = 1;", "out-of-bounds", "null pointer"),
+    ],
+)
+def test_every_access_is_checked(body, kind, words):
+    run = launch(body)
+    assert errors(run) == [(kind, 2)]
+    assert words in run.findings[0].message
+
+
+def test_a_fault_in_many_threads_is_one_finding_with_a_count():
+    (finding,) = launch("y[blockIdx.x * 256 + t] = 1;", block=256, grid=4000).findings
+    assert finding.count == 256 * 4000 - 64
+
+
+def test_a_fault_in_a_header_is_charged_to_the_line_that_called_it():
+    assert errors(launch("\ny[t] = __ldg(x + 40 + t);")) == [("out-of-bounds", 3)]
+
+
+def test_an_instruction_beyond_the_emulator_is_named_only_if_reached():
+    body = "if (n == {}) y[t] = tex1Dfetch<float>((cudaTextureObject_t)x, t);"
+    assert launch(body.format(0)).ok
+    run = launch(body.format(1))
+    assert errors(run) == [("unsupported", 2)]
+    assert "tex.1d" in run.findings[0].message

@@ -1,0 +1,87 @@
+"""A real JupyterLab, started by the `workbench` command, and a real Chromium to use it."""
+
+import contextlib
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+
+import pytest
+
+from workbench.model.folders import NOTEBOOKS
+
+BROWSERS = ("chromium", "chromium-browser", "google-chrome")
+
+
+@contextlib.contextmanager
+def jupyterlab(folder, theme="JupyterLab Light"):
+    """Serves copies of the notebooks, and yields the server's own description of itself."""
+    shutil.copytree(NOTEBOOKS, folder / "notebooks")
+    settings = {
+        "apputils-extension/notification": {"fetchNews": "false"},
+        "apputils-extension/themes": {"theme": theme},
+    }
+    for name, values in settings.items():
+        path = folder / "settings" / "@jupyterlab" / f"{name}.jupyterlab-settings"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(json.dumps(values))
+    environment = os.environ | {
+        "JUPYTER_RUNTIME_DIR": str(folder / "runtime"),
+        "JUPYTER_CONFIG_DIR": str(folder / "config"),
+        "JUPYTERLAB_SETTINGS_DIR": str(folder / "settings"),
+        "JUPYTERLAB_WORKSPACES_DIR": str(folder / "workspaces"),
+    }
+    options = ["--no-browser", f"--ServerApp.root_dir={folder / 'notebooks'}", "--LabApp.extension_manager=readonly"]
+    with (folder / "log").open("w") as log:
+        server = subprocess.Popen(
+            [sys.executable, "-m", "workbench", *options], env=environment, stdout=log, stderr=log
+        )
+    try:
+        deadline = time.monotonic() + 90
+        while "is running at" not in (folder / "log").read_text():
+            assert server.poll() is None, (folder / "log").read_text()
+            assert time.monotonic() < deadline
+            time.sleep(0.1)
+        yield json.loads(next((folder / "runtime").glob("jpserver-*.json")).read_text())
+    finally:
+        server.terminate()
+        server.wait(timeout=30)
+
+
+@contextlib.contextmanager
+def browser_page(**options):
+    executable = next(filter(None, map(shutil.which, BROWSERS)), None)
+    if executable is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs Chromium on the PATH")
+    from playwright.sync_api import expect, sync_playwright
+
+    expect.set_options(timeout=90_000)
+    with sync_playwright() as playwright:
+        arguments = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+        browser = playwright.chromium.launch(executable_path=executable, args=arguments)
+        page = browser.new_page(**{"viewport": {"width": 1280, "height": 1100}} | options)
+        page.set_default_timeout(90_000)
+        yield page
+        browser.close()
+
+
+def open_first_notebook(page, server):
+    page.goto(f"{server['url']}?token={server['token']}")
+    run_first_cell(page)
+
+
+def run_first_cell(page):
+    page.get_by_text("| Idle").wait_for()
+    page.locator(".jp-CodeCell .cm-content").first.click()
+    page.keyboard.press("Control+Enter")
+    page.locator(".kw-input").wait_for()
+
+
+def press(page, label):
+    page.locator(".kw-panel").get_by_role("button", name=label, exact=True).click()
+
+
+def field(page, label):
+    return page.locator(".kw-panel").get_by_label(label, exact=True)

@@ -1,0 +1,94 @@
+import re
+import urllib.error
+import urllib.request
+
+import pytest
+from lab import browser_page, field, jupyterlab, open_first_notebook, press, run_first_cell
+from support import line_of, runaway
+
+from workbench.ops.linear import LINEAR
+from workbench.runner.pool import choose_device
+
+expect = pytest.importorskip("playwright.sync_api").expect
+NAIVE = LINEAR.variant("naive").source
+
+
+@pytest.fixture
+def page(tmp_path):
+    with browser_page() as page, jupyterlab(tmp_path) as server:
+        open_first_notebook(page, server)
+        yield page
+
+
+def test_the_server_listens_on_loopback_and_wants_its_token(tmp_path):
+    with jupyterlab(tmp_path) as server:
+        assert server["hostname"] == "127.0.0.1"
+        with pytest.raises(urllib.error.HTTPError, match="403"):
+            urllib.request.build_opener(urllib.request.ProxyHandler({})).open(f"{server['url']}api/contents")
+
+
+def test_the_785_story(page):
+    title, line = page.locator(".kw-title"), line_of(LINEAR.variant("packed").source, "reinterpret_cast")
+    field(page, "variant").select_option(label="packed (faulty)")
+    press(page, "Run")
+    expect(title).to_have_text(f"✗ Misaligned address on line {line}")
+    expect(page.locator(".kw-verdict")).to_contain_text(re.compile(r"Thread 4 of block 0 .* w\[785\] .* address 0x"))
+    expect(page.locator(".kw-gutter .kw-error")).to_have_text(str(line))
+    expect(page.get_by_alt_text("3 in 4 rows of w start between 16-byte boundaries")).to_be_visible()
+
+    field(page, "inputs").select_text()
+    page.keyboard.type("788")
+    press(page, "Run")
+    expect(title).to_have_text("✓ Matches NumPy")
+    expect(page.get_by_alt_text("All 96,000 elements of y agree with NumPy")).to_be_visible()
+    expect(page.get_by_alt_text("packed takes")).to_be_visible()
+    expect(page.locator(".kw-gutter .kw-error")).to_have_count(0)
+
+    field(page, "preset").select_option(label="16 × 13 → 50: a small layer")
+    press(page, "Compare")
+    expect(title).to_have_text("7 of 9 variants match NumPy")
+
+    page.locator(".kw-input").fill(runaway(choose_device("auto")))
+    press(page, "Run")
+    expect(page.locator(".kw-bar")).to_contain_text(re.compile("Emulating|Running"))
+    press(page, "Stop")
+    expect(page.locator(".kw-bar")).to_contain_text("Stopped.")
+    field(page, "variant").select_option(label="tiled")
+    press(page, "Run")
+    expect(title).to_have_text("✓ Matches NumPy")
+
+
+def test_the_editor_with_real_keys(page):
+    editor, keys = page.locator(".kw-input"), page.keyboard
+    expect(page.locator(".kw-code .kw-cuda").first).to_have_text("__global__")
+    editor.click()
+    keys.press("Control+End")
+    keys.type("void f() {")
+    keys.press("Enter")
+    keys.press("Tab")
+    keys.type("<b>dd")
+    typed = NAIVE + "void f() {\n    <b>dd"
+    expect(editor).to_have_value(typed)
+    keys.press("Shift+Tab")
+    expect(editor).to_have_value(NAIVE + "void f() {\n  <b>dd")
+    keys.press("Control+z")
+    expect(editor).to_have_value(typed)
+    expect(page.locator(".kw-code .kw-line").last).to_have_text("<b>dd")
+
+    keys.press("Control+Enter")
+    expect(page.locator(".kw-title")).to_contain_text("✗ Does not compile")
+    expect(page.locator(".kw-gutter .kw-error").last).to_have_text(str(typed.count("\n") + 1))
+
+    field(page, "variant").select_option(label="tiled")
+    expect(editor).to_have_value(LINEAR.variant("tiled").source)
+    field(page, "variant").select_option(label="naive")
+    expect(editor).to_have_value(typed)
+
+    page.get_by_role("menuitem", name="Kernel").click()
+    page.get_by_text("Restart Kernel and Clear Outputs of All Cells").click()
+    page.get_by_role("button", name="Confirm Kernel Restart").click()
+    expect(editor).to_have_count(0)
+    run_first_cell(page)
+    expect(editor).to_have_value(typed)
+    press(page, "Reset")
+    expect(editor).to_have_value(NAIVE)

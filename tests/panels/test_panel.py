@@ -1,0 +1,153 @@
+import json
+import threading
+
+import pytest
+from support import SMALL, edited, errors, runaway
+
+import workbench as wb
+from workbench.model.folders import data_folder
+from workbench.ops.linear import LINEAR
+from workbench.panels.background import Background
+
+NAIVE = LINEAR.variant("naive").source
+
+
+def type_source(panel, text):
+    editor = panel._source.editor
+    editor._receive(editor, {"type": "edit", "file": editor.file, "text": text}, [])
+
+
+def test_the_story_in_one_panel(device):
+    panel = wb.panel("linear", "packed", outputs=168, device=device)
+    crash = panel.run().wait()
+    assert "✗ Misaligned address on line" in panel._report.value
+    assert 'alt="3 in 4 rows of w start between 16-byte boundaries"' in panel._report.value
+    assert [mark["line"] for mark in panel._source.editor.marks] == [crash.findings[0].line]
+
+    panel._controls.sizes["inputs"].value = "788"
+    assert "kw-stale" in panel._report._dom_classes
+    assert panel.run().wait().ok
+    assert 'alt="All 2,688 elements of y agree with NumPy"' in panel._report.value
+    assert ('alt="packed takes' in panel._report.value) == (device == "gpu")
+    assert panel._source.editor.marks == []
+
+
+def test_compare_runs_every_variant_with_its_draft(device):
+    panel = wb.panel("linear", "naive", inputs=13, outputs=50, device=device)
+    type_source(panel, edited("naive", "sum + b[output]", "sum"))
+    panel._controls.variant.value = "tiled"
+    assert panel.compare().wait().ok
+    assert "6 of 9 variants match NumPy" in panel._report.value
+    assert ("(recorded)" in panel._report.value) == (device == "cpu")
+
+
+def test_presets_and_sizes_follow_each_other():
+    controls = wb.panel("linear", device="cpu")._controls
+    controls.preset.label = "16 × 13 → 10,084: few inputs, many outputs"
+    assert controls.values() == {"batch": 16, "inputs": 13, "outputs": 10084, "pack_size": 4}
+    controls.sizes["outputs"].value = "6,000"
+    assert controls.preset.label == "your own sizes"
+    controls.sizes["inputs"].value = "788"
+    assert controls.preset.label.endswith("three more inputs")
+
+
+def test_a_dispatcher_shows_the_kernel_it_chose_and_why():
+    panel = wb.panel("linear", "dispatch_buggy", outputs=164, device="cpu")
+    assert panel._source.editor.file == "linear/tiled.cu"
+    panel._controls.sizes["outputs"].value = "168"
+    assert panel._source.editor.file == "linear/packed.cu"
+    assert "chose packed: inputs × outputs = 131,880 is over 131,072" in panel._about.value
+    assert panel._controls.variant.label == "dispatch_buggy (faulty)"
+
+
+def test_bad_sizes_and_compiler_messages_stay_text():
+    panel = wb.panel("linear", device="cpu", **SMALL)
+    type_source(panel, "#error <img src=x>")
+    assert errors(panel.run().wait()) == [("compile", 1)]
+    assert "&lt;img src=x&gt;" in panel._report.value
+    panel._controls.sizes["batch"].value = "<b>"
+    assert panel.run().wait() is None
+    assert "batch must be a whole number, such as 6000, not &#x27;&lt;b&gt;&#x27;" in panel._report.value
+
+
+def test_edits_outlive_the_variant_and_the_panel_and_reset_can_be_undone():
+    panel = wb.panel("linear", device="cpu")
+    type_source(panel, "// mine ✓")
+    panel._controls.variant.value = "tiled"
+    panel._controls.variant.value = "naive"
+    assert panel._source.editor.text == "// mine ✓"
+
+    later = wb.panel("linear", device="cpu")._source
+    assert later.editor.text == "// mine ✓"
+    later.reset.click()
+    assert later.editor.text == wb.panel("linear", device="cpu")._source.editor.text == NAIVE
+    later.reset.click()
+    assert wb.panel("linear", device="cpu")._source.editor.text == "// mine ✓"
+
+
+def write_draft(contents):
+    path = data_folder() / "drafts" / "linear" / "naive.cu.json"
+    path.parent.mkdir(parents=True)
+    path.write_text(contents)
+    return path
+
+
+def test_a_version_1_draft_opens():
+    write_draft('{"version": 1, "text": "// kept"}')
+    assert wb.panel("linear", device="cpu")._source.editor.text == "// kept"
+
+
+@pytest.mark.parametrize("contents", ['{"version": 1, "te', "[]", json.dumps({"version": 99, "text": "new"})])
+def test_an_unreadable_draft_is_kept_aside(contents):
+    path = write_draft(contents)
+    source = wb.panel("linear", device="cpu")._source
+    assert source.editor.text == NAIVE
+    assert "It is kept as" in source.problem.value
+    assert [each.read_text() for each in path.parent.iterdir()] == [contents]
+
+
+def test_an_edit_that_cannot_be_saved_says_so_and_still_lasts():
+    data_folder().write_text("a file where the folder should be")
+    panel = wb.panel("linear", device="cpu")
+    type_source(panel, "// mine")
+    assert "could not be saved" in panel._source.problem.value
+    panel._controls.variant.value = "tiled"
+    panel._controls.variant.value = "naive"
+    assert panel._source.editor.text == "// mine"
+
+
+def test_stop_and_a_newer_run_both_end_a_runaway(device):
+    panel = wb.panel("linear", device=device, **SMALL)
+    type_source(panel, runaway(device))
+    panel.run()
+    assert not panel._stop_button.disabled
+    panel._stop_button.click()
+    assert panel.wait() is None
+    assert "Stopped" in panel._progress.value
+
+    panel.run()
+    panel._controls.variant.value = "tiled"
+    assert panel.run().wait().ok
+    assert panel._stop_button.disabled
+
+
+def test_late_results_and_errors_of_replaced_work_are_dropped():
+    shown, go_on = [], threading.Event()
+
+    def slow(watch, publish):
+        go_on.wait()
+        publish(lambda: shown.append("old"))
+        raise RuntimeError("old")
+
+    background = Background(lambda progress: None, shown.append)
+    background.start(slow)
+    first = background._thread
+    background.start(lambda watch, publish: publish(lambda: shown.append("new")))
+    background.wait()
+    go_on.set()
+    first.join()
+    assert shown == ["new"]
+
+    background.start(slow)
+    background.wait()
+    assert isinstance(shown[-1], RuntimeError)

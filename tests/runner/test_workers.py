@@ -1,0 +1,127 @@
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+
+import numpy as np
+import psutil
+import pytest
+from support import SMALL, errors, runaway
+
+import workbench as wb
+from workbench.ops.linear import LINEAR
+from workbench.ops.problem import Problem
+from workbench.runner.execution import Options
+from workbench.runner.pool import Pool
+from workbench.runner.watch import Stopped, Watch
+from workbench.runner.workspace import Workspace
+
+
+def assert_next_run_passes(device):
+    assert wb.run("linear", "naive", device=device, **SMALL).ok
+
+
+def run_runaway(device, when_running):
+    """Calls `when_running(watch, workspace)` once the kernel has started."""
+    called = threading.Event()
+
+    def report(progress):
+        if progress.executing and not called.is_set():
+            called.set()
+            when_running(watch, workspace)
+
+    watch = Watch(report)
+    with Workspace(device, watch) as workspace:
+        return Problem(LINEAR, LINEAR.values(SMALL)).run(workspace, "naive", runaway(device), Options())
+
+
+def test_a_runaway_kernel_times_out(device):
+    run = wb.run("linear", "naive", source=runaway(device), device=device, timeout=0.5, **SMALL)
+    assert [kind for kind, _ in errors(run)] == ["timeout"]
+    assert device == "gpu" or run.findings[0].line == 3
+    assert_next_run_passes(device)
+
+
+def test_stop_costs_one_worker(device):
+    with pytest.raises(Stopped):
+        run_runaway(device, lambda watch, _: watch.stop.set())
+    assert_next_run_passes(device)
+
+
+def test_an_interrupt_costs_one_worker(device):
+    with pytest.raises(KeyboardInterrupt):
+        run_runaway(device, lambda *_: signal.raise_signal(signal.SIGINT))
+    assert_next_run_passes(device)
+
+
+def test_a_worker_killed_from_outside_is_a_crash(device):
+    run = run_runaway(device, lambda _, workspace: workspace._worker._process.kill())
+    assert errors(run)[0] == ("crash", None)
+    assert "signal 9" in run.findings[0].message
+    assert_next_run_passes(device)
+
+
+def test_kept_arrays_survive_the_loss_of_their_worker(device):
+    problem = Problem(LINEAR, LINEAR.values(SMALL))
+    with Workspace(device) as workspace:
+        problem.keep_in(workspace)
+        assert problem.run(workspace, "naive", None, Options()).ok
+        workspace.replace_worker()
+        assert problem.run(workspace, "tiled", None, Options()).ok
+
+
+def test_idle_workers_are_released():
+    pool = Pool("cpu", idle_seconds=0.2)
+    worker = pool.take(Watch())
+    pool.give_back(worker)
+    assert worker._process.wait(timeout=30) == -signal.SIGKILL
+
+
+def test_workers_and_their_files_go_when_their_owner_is_killed(device, tmp_path):
+    (tmp_path / "random.py").write_text("raise SystemExit('a student wrote this')")
+    scratch = tmp_path / "scratch"
+    scratch.mkdir()
+    script = f"""
+import sys, workbench as wb
+print(wb.run("linear", "naive", device="{device}", **{SMALL}).status, "pycuda" in sys.modules, flush=True)
+wb.run("linear", "naive", source={runaway(device)!r}, device="{device}", **{SMALL})"""
+    environment = os.environ | {"TMPDIR": str(scratch)}
+    with subprocess.Popen(
+        [sys.executable, "-P", "-c", script], cwd=tmp_path, env=environment, stdout=subprocess.PIPE, text=True
+    ) as owner:
+        assert owner.stdout.readline() == "passed False\n"
+        workers = psutil.Process(owner.pid).children()
+        time.sleep(1)
+        owner.kill()
+    assert len(workers) >= 2
+    deadline = time.monotonic() + 30
+    while any(map(is_running, workers)):
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+    assert not list(scratch.iterdir())
+
+
+def is_running(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def test_large_arrays_come_back_changed_and_the_callers_do_not(device):
+    x = np.arange(1 << 19, dtype=np.float32)
+    source = "__global__ void k(float* x, float by) { x[blockIdx.x * 256 + threadIdx.x] += by; }"
+    run = wb.launch(source, grid=len(x) // 256, block=256, args=[x, 2], device=device)
+    assert run.arrays[1] is None
+    assert (run.arrays[0] == x + 2).all()
+    assert x[0] == 0
+
+
+@pytest.mark.usefixtures("no_gpu")
+def test_asking_for_a_missing_gpu_never_falls_back():
+    run = wb.run("linear", device="gpu", **SMALL)
+    assert (run.status, run.device, run.outputs) == ("refused", "gpu", {})
+    assert "workbench doctor" in run.reason
+    assert wb.run("linear", **SMALL).device == "cpu"

@@ -1,0 +1,30 @@
+from pathlib import Path
+
+from workbench.ops.linear import LINEAR
+
+ROOT = Path(__file__).resolve().parent.parent
+SMALL = {"batch": 3, "inputs": 20, "outputs": 40}
+
+
+def errors(run):
+    return [(finding.kind, finding.line) for finding in run.findings if finding.severity == "error"]
+
+
+def line_of(source, fragment):
+    (line,) = [number for number, text in enumerate(source.splitlines(), start=1) if fragment in text]
+    return line
+
+
+def edited(variant, old, new):
+    source = LINEAR.variant(variant).source
+    assert old in source
+    return source.replace(old, new)
+
+
+def runaway(device):
+    """A Linear kernel that spins on line 3. On a real card it ends by itself after some seconds."""
+    condition = "clock64() - start < 10'000'000'000" if device == "gpu" else "*(volatile float*)x != start"
+    return f"""__global__ void linear(const float* x, const float* w, const float* b, float* y, int, int, int) {{
+      long long start = {"clock64()" if device == "gpu" else 7};
+      while ({condition}) {{}}
+    }}"""

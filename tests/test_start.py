@@ -1,0 +1,42 @@
+import importlib.util
+import sys
+
+import pytest
+from support import ROOT
+
+
+@pytest.fixture
+def start():
+    specification = importlib.util.spec_from_file_location("start", ROOT / "start.py")
+    module = importlib.util.module_from_spec(specification)
+    specification.loader.exec_module(module)
+    return module
+
+
+def test_macos_is_pointed_elsewhere(start, monkeypatch):
+    monkeypatch.setattr(sys, "platform", "darwin")
+    with pytest.raises(SystemExit, match="Linux container"):
+        start.main([])
+
+
+@pytest.mark.parametrize(
+    ("log", "cause"),
+    [
+        ("src/cpp/cuda.hpp:14:10: fatal error: cuda.h: No such file or directory", "toolkit was not found"),
+        ("error: command 'g++' failed: No such file or directory", "no C++ compiler"),
+        ("/usr/bin/ld: cannot find -lcuda: No such file or directory", "libcuda"),
+        ("something new", "its build failed"),
+    ],
+)
+def test_a_failed_pycuda_build_is_explained(start, log, cause):
+    assert cause in start.explain_pycuda_failure(log)[0]
+
+
+def test_a_failed_pycuda_build_is_tried_once_and_explained_every_time(start, tmp_path, monkeypatch, capsys):
+    attempts = []
+    monkeypatch.setattr(start, "VENV", tmp_path)
+    monkeypatch.setattr(start, "pip", lambda extra, _: attempts.append(extra) or (False, "cuda.h: No such file"))
+    for _ in range(2):
+        start.install_pycuda()
+        assert "Going on with the CPU emulator" in capsys.readouterr().err
+    assert attempts == ["gpu"]

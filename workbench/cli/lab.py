@@ -1,0 +1,34 @@
+"""Opens JupyterLab on the first notebook."""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+
+from workbench.model.folders import IN_CHECKOUT, NOTEBOOKS
+
+
+def open_lab(arguments: list[str]) -> int:
+    from jupyterlab.labapp import LabApp
+
+    folder = NOTEBOOKS if IN_CHECKOUT else _working_copy(Path("kernel-workbench").resolve())
+    first = min(NOTEBOOKS.glob("*.ipynb")).name
+    defaults = [f"--LabApp.default_url=/lab/tree/{first}"]
+    if not any(each.startswith(("--notebook-dir", "--ServerApp.root_dir")) for each in arguments):
+        defaults.append(f"--ServerApp.root_dir={folder}")
+    # Jupyter's token stays on. A configuration file cannot widen the address; only an explicit option can.
+    if not any(each.startswith(("--ip", "--ServerApp.ip")) for each in arguments):
+        defaults.append("--ip=127.0.0.1")
+    if sys.platform != "win32" and os.geteuid() == 0 and "--allow-root" not in arguments:
+        defaults.append("--allow-root")  # usual in containers
+    LabApp.launch_instance(argv=[*defaults, *arguments])  # type: ignore[no-untyped-call]
+    return 0
+
+
+def _working_copy(folder: Path) -> Path:
+    """An installed package is no place to save notebooks. Those already in the folder are left alone."""
+    folder.mkdir(exist_ok=True)
+    for notebook in NOTEBOOKS.glob("*.ipynb"):
+        if not (folder / notebook.name).exists():
+            shutil.copyfile(notebook, folder / notebook.name)
+    return folder

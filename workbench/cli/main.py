@@ -1,0 +1,64 @@
+"""Reads the command line. Exits 0 on success, 1 on a failed kernel or check, and 2 on a wrong call."""
+
+import argparse
+import io
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from workbench.cli import commands, doctor, lab
+from workbench.runner.pool import DEVICES
+
+_INTERRUPTED = 130
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
+    if not arguments or (arguments[0].startswith("-") and arguments[0] not in ("-h", "--help")):
+        return lab.open_lab(arguments)
+    parser = _parser()
+    options, rest = parser.parse_known_args(arguments)
+    # argparse stops collecting name=value pairs at the first option; the later ones end up in `rest`.
+    if rest and ("sizes" not in options or any(each.startswith("-") for each in rest)):
+        parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    options.sizes = getattr(options, "sizes", []) + rest
+    try:
+        return 0 if options.command(options) else 1
+    except (ValueError, OSError) as error:
+        print(f"workbench: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="workbench",
+        description="With no subcommand, opens JupyterLab on the first notebook; options such as --port go on to it.",
+    )
+    subcommands = parser.add_subparsers(required=True, metavar="subcommand")
+    run = subcommands.add_parser("run", help="run one variant and check it against NumPy")
+    compare = subcommands.add_parser("compare", help="run every variant at one shape")
+    bench = subcommands.add_parser("bench", help="time every variant at every preset, on a GPU")
+    check = subcommands.add_parser("doctor", help="show what is installed, and how to mend what is not")
+    for each in (run, compare):
+        each.add_argument("operation", help="such as linear")
+        each.add_argument("sizes", nargs="*", metavar="name=value", help="sizes and parameters, such as inputs=785")
+        each.add_argument("--device", choices=DEVICES, default="auto")
+        each.add_argument("--seed", type=int, default=0, help="for the random inputs")
+        each.add_argument("--timeout", type=float, metavar="SECONDS")
+    run.add_argument("--variant", default="auto")
+    run.add_argument("--source", type=Path, metavar="FILE", help="a .cu file to run in place of the variant's")
+    bench.add_argument("operation", nargs="?", help="all of them if left out")
+    bench.add_argument("--record", type=Path, metavar="FILE", help="try every parameter too, and save the times")
+    for each, command in (
+        (run, commands.run),
+        (compare, commands.compare),
+        (bench, commands.bench),
+        (check, doctor.doctor),
+    ):
+        each.add_argument("--json", action="store_true", help="print JSON instead of a table")
+        each.set_defaults(command=command)
+    return parser

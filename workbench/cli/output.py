@@ -1,0 +1,40 @@
+"""Results as tables and as JSON."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from workbench.model.run import Run
+from workbench.model.timing import Timing
+
+_FINDING_FIELDS = ("kind", "severity", "message", "line", "block", "thread", "buffer", "count")
+
+
+def print_table(rows: Sequence[Sequence[str]]) -> None:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        print("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value, indent=2))
+
+
+def timing_fields(timing: Timing | None) -> dict[str, Any] | None:
+    if timing is None:
+        return None
+    return {"median_us": timing.median_us, "spread_us": timing.spread_us, "card": timing.card}
+
+
+def run_fields(run: Run) -> dict[str, Any]:
+    return {
+        "status": run.status,
+        "ok": run.ok,
+        "device": run.device,
+        "inspected": run.inspected,
+        "reason": run.reason,
+        "findings": [{name: getattr(finding, name) for name in _FINDING_FIELDS} for finding in run.findings],
+        "notes": run.notes,
+        "timing": timing_fields(run.timing),
+        "stdout": run.stdout,
+    }

@@ -1,0 +1,172 @@
+// A CUDA editor with no dependencies: a transparent textarea over a highlighted copy of its text.
+// The browser's own textarea supplies selection, input methods and undo.
+
+const INDENT = "  ";
+const QUIET_MS = 300;
+
+const words = (list) => `\\b(?:${list.trim().split(/\s+/).join("|")})\\b`;
+const TOKEN = new RegExp(
+  Object.entries({
+    comment: String.raw`//.*|/\*[^]*?(?:\*/|$(?![^]))`,
+    string: String.raw`"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])+'`,
+    directive: String.raw`^[ \t]*#[ \t]*\w+`,
+    cuda: words(String.raw`__\w+ threadIdx blockIdx blockDim gridDim warpSize atomic[A-Z]\w*`),
+    keyword: words(`alignas asm auto break case class const constexpr continue default do else enum extern
+      false for if inline namespace nullptr reinterpret_cast return sizeof static static_assert static_cast
+      struct switch template true typedef typename union using volatile while`),
+    type: words(String.raw`void bool signed unsigned size_t dim3 half2? u?int\d+_t
+      u?(?:char|short|int|long|float|double)[1-4]?`),
+    number: String.raw`(?:\b\d|\.\d)(?:[eEpP][-+]|[\w.])*`,
+    macro: String.raw`\b[A-Z][A-Z0-9_]+\b`,
+  })
+    .map(([kind, pattern]) => `(?<${kind}>${pattern})`)
+    .join("|"),
+  "gm",
+);
+
+function element(tag, className, text = "") {
+  return Object.assign(document.createElement(tag), { className, textContent: text });
+}
+
+function highlightedLines(text) {
+  const lines = [element("div", "kw-line")];
+  const append = (piece, kind) =>
+    piece.split("\n").forEach((part, index) => {
+      if (index) lines.push(element("div", "kw-line"));
+      if (part) lines.at(-1).append(kind ? element("span", `kw-${kind}`, part) : part);
+    });
+  let position = 0;
+  for (const match of text.matchAll(TOKEN)) {
+    append(text.slice(position, match.index));
+    append(match[0], Object.keys(match.groups).find((kind) => match.groups[kind] !== undefined));
+    position = match.index + match[0].length;
+  }
+  append(text.slice(position));
+  return lines;
+}
+
+// execCommand is deprecated, but it is the only way to edit a textarea and keep its undo history.
+function type(text) {
+  document.execCommand(text ? "insertText" : "delete", false, text);
+}
+
+function lineStart(input) {
+  return input.value.slice(0, input.selectionStart).lastIndexOf("\n") + 1;
+}
+
+function indent(input, outward) {
+  const { value, selectionStart, selectionEnd } = input;
+  if (!outward && !value.slice(selectionStart, selectionEnd).includes("\n")) return type(INDENT);
+  const start = lineStart(input);
+  const last = selectionEnd > selectionStart ? selectionEnd - 1 : selectionEnd;
+  const end = (value + "\n").indexOf("\n", last);
+  const before = value.slice(start, end);
+  const after = outward ? before.replace(/^( {1,2}|\t)/gm, "") : before.replace(/^(?=.)/gm, INDENT);
+  if (after === before) return;
+  input.setSelectionRange(start, end);
+  type(after);
+  const caret = Math.max(start, selectionStart + after.length - before.length);
+  if (selectionStart === selectionEnd) input.setSelectionRange(caret, caret);
+  else input.setSelectionRange(start, start + after.length);
+}
+
+function newLine(input) {
+  const line = input.value.slice(lineStart(input), input.selectionStart);
+  type("\n" + line.match(/^[ \t]*/)[0] + (line.trimEnd().endsWith("{") ? INDENT : ""));
+}
+
+function render({ model, el }, views) {
+  const gutter = element("div", "kw-gutter");
+  const code = element("div", "kw-code");
+  const input = element("textarea", "kw-input");
+  const sheet = element("div", "kw-sheet");
+  const scroller = element("div", "kw-editor");
+  Object.assign(input, { spellcheck: false, wrap: "off", autocapitalize: "off" });
+  input.ariaLabel = "CUDA source. Control+Enter runs it. Escape, then Tab, leaves the editor.";
+  code.ariaHidden = gutter.ariaHidden = "true";
+  input.dataset.lmSuppressShortcuts = "true";
+  sheet.append(code, input);
+  scroller.append(gutter, sheet);
+  el.append(scroller);
+
+  let file, unsent, tabLeaves;
+
+  function paint(marks = []) {
+    const lines = highlightedLines(input.value);
+    const numbers = lines.map((_, index) => element("div", "kw-line", index + 1));
+    for (const { line, severity, text } of marks.filter((mark) => lines[mark.line - 1])) {
+      lines[line - 1].classList.add(`kw-${severity}`);
+      numbers[line - 1].classList.add(`kw-${severity}`);
+      numbers[line - 1].title += `${text}\n`;
+    }
+    code.replaceChildren(...lines);
+    gutter.replaceChildren(...numbers);
+  }
+
+  function showMarks() {
+    if (unsent || input.value !== model.get("text")) return;
+    paint(model.get("marks"));
+    const first = code.querySelector(".kw-error");
+    const top = first ? first.offsetTop - scroller.scrollTop : 0;
+    if (top < 0 || top > scroller.clientHeight - 40) scroller.scrollTop += top - scroller.clientHeight / 2;
+  }
+
+  function send() {
+    if (!unsent) return;
+    unsent = clearTimeout(unsent);
+    model.send({ type: "edit", file, text: input.value });
+  }
+
+  function load() {
+    send();
+    if (file !== model.get("file")) scroller.scrollTop = 0;
+    file = model.get("file");
+    input.value = model.get("text");
+    paint();
+    showMarks();
+  }
+
+  function follow(text) {
+    input.value = text;
+    paint();
+  }
+
+  input.addEventListener("input", () => {
+    clearTimeout(unsent);
+    unsent = setTimeout(send, QUIET_MS);
+    paint();
+    input.scrollTop = input.scrollLeft = 0;
+    for (const other of views) if (other !== follow) other(input.value);
+  });
+  input.addEventListener("blur", send);
+  // JupyterLab cancels edits in an output area unless they are kept from it.
+  input.addEventListener("beforeinput", (event) => event.stopPropagation(), true);
+  input.addEventListener("keydown", (event) => {
+    event.stopPropagation();
+    const leaves = tabLeaves;
+    if (event.key !== "Shift") tabLeaves = event.key === "Escape";
+    if (event.isComposing) return;
+    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) {
+      send();
+      model.send({ type: "run" });
+    } else if (event.key === "s" && (event.ctrlKey || event.metaKey)) send();
+    else if (event.key === "Enter") newLine(input);
+    else if (event.key === "Tab" && !leaves) indent(input, event.shiftKey);
+    else return;
+    event.preventDefault();
+  });
+
+  model.on("change:revision", load);
+  model.on("change:marks", showMarks);
+  views.add(follow);
+  load();
+  return () => {
+    send();
+    views.delete(follow);
+  };
+}
+
+export default () => {
+  const views = new Set();
+  return { render: (context) => render(context, views) };
+};

@@ -1,0 +1,116 @@
+"""A buffer's rows against the boundaries that a wide access must respect."""
+
+import math
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.patches import Patch, Rectangle
+
+from workbench.model.finding import Accesses, Finding
+from workbench.model.run import Run
+from workbench.plots._style import BLUE, INK, PALE, VERMILION, Picture, picture
+
+_MOST_ROWS = 6
+_BOUNDARIES = 5
+_SOUND: dict[str, Any] = {"facecolor": "#cfe6f5", "edgecolor": BLUE}
+_FAULTY: dict[str, Any] = {"facecolor": "#fbdcc4", "edgecolor": VERMILION, "hatch": "////"}
+
+
+def misalignment(run: Run) -> Finding | None:
+    return next((each for each in run.findings if each.kind == "misaligned" and each._accesses), None)
+
+
+def alignment(run: Run) -> Picture:
+    """The accesses of the block and instruction that a `misaligned` finding names."""
+    finding = misalignment(run)
+    if finding is None or finding._accesses is None:
+        raise ValueError("This run has no misaligned access to draw.")
+    accesses, name = finding._accesses, finding.buffer
+    width = accesses.width
+    row_bytes = accesses.shape[-1] * accesses.itemsize if len(accesses.shape) > 1 else 0
+    strips = _strips(accesses, row_bytes)
+    detail = f"Line {finding.line} {accesses.verb} {width} bytes at a time, so each access must start on a multiple of {width}."
+    if row_bytes % width:
+        cycle = width // math.gcd(row_bytes, width)
+        rows = f"{cycle - 1} in {cycle} rows of {name} start" if cycle > 2 else f"Every other row of {name} starts"
+        headline = f"{rows} between {width}-byte boundaries"
+        detail += (
+            f"\nA row is {accesses.shape[-1]:,} × {accesses.itemsize} = {row_bytes:,} bytes = {width} × "
+            f"{row_bytes // width:,} + {row_bytes % width}, so each starts {row_bytes % width} bytes further off."
+        )
+    else:
+        past = (accesses.base_address + accesses.culprit) % width
+        headline = f"An access to {name} starts {past} bytes past a multiple of {width}"
+    figure, axes = picture(headline, detail, height=1.75 + 0.42 * len(strips))
+    span = _BOUNDARIES * width
+    labels = []
+    for position, start in enumerate(strips):
+        _draw_strip(axes, accesses, position, start, row_bytes)
+        is_row_start = row_bytes and start % row_bytes == 0
+        labels.append(f"row {start // row_bytes:,}: byte {start:,}" if is_row_start else f"byte {start:,}")
+    boundaries = range(0, span + 1, width)
+    axes.vlines(boundaries, -0.55, len(strips) - 0.45, color=INK, linewidth=1.3, zorder=4)
+    axes.set(xlim=(-0.01 * span, 1.24 * span), ylim=(len(strips) - 0.45, -0.55), xticks=boundaries)
+    axes.set_yticks(range(len(strips)), labels)
+    axes.set_xlabel(f"bytes from the nearest {width}-byte boundary before", color=INK, x=0.4)
+    axes.spines[["left", "bottom"]].set_visible(False)
+    axes.tick_params(length=0)
+    key = [
+        Patch(label="aligned access", **_SOUND),
+        Patch(label="misaligned access", **_FAULTY),
+        Patch(label="other memory", facecolor=PALE),
+    ]
+    figure.legend(handles=key, loc="outside lower center", ncols=3, frameon=False, fontsize=10)
+    return figure
+
+
+def _strips(accesses: Accesses, row_bytes: int) -> list[int]:
+    """Where each drawn stretch of memory starts: a row's first access, or a new cluster of accesses."""
+    width = accesses.width
+    starts: list[int] = []
+    for offset in accesses.offsets:
+        if not starts or (
+            offset // row_bytes != starts[-1] // row_bytes and row_bytes >= width
+            if row_bytes
+            else offset - starts[-1] >= (_BOUNDARIES - 1) * width
+        ):
+            starts.append(offset)
+    named = max(position for position, start in enumerate(starts) if start <= accesses.culprit)
+    if accesses.culprit - starts[named] >= (_BOUNDARIES - 1) * width:
+        starts[named] = accesses.culprit
+    first = max(0, named - _MOST_ROWS // 2)
+    return starts[first : first + _MOST_ROWS]
+
+
+def _draw_strip(axes: Axes, accesses: Accesses, position: int, start: int, row_bytes: int) -> None:
+    width = accesses.width
+    span, cell = _BOUNDARIES * width, min(accesses.itemsize or 4, width)
+    origin = start - (accesses.base_address + start) % width
+    for left in range(0, span, cell):
+        axes.add_patch(Rectangle((left, position - 0.33), cell, 0.66, facecolor=PALE, edgecolor="white"))
+    end = (start // row_bytes + 1) * row_bytes if row_bytes >= width else math.inf
+    shown = [each for each in accesses.offsets if start <= each < end and each + width <= origin + span]
+    for offset in shown:
+        style = _FAULTY if (accesses.base_address + offset) % width else _SOUND
+        inset = width / 50
+        corner = offset - origin + inset, position - 0.33
+        axes.add_patch(
+            Rectangle(corner, width - 2 * inset, 0.66, linewidth=1.3, hatch_linewidth=0.4, zorder=2, **style)
+        )
+        if offset == accesses.culprit:
+            box = {"facecolor": VERMILION, "edgecolor": "none", "boxstyle": "round,pad=0.25"}
+            axes.text(
+                offset - origin + width / 2,
+                position,
+                "reported",
+                ha="center",
+                va="center",
+                color="white",
+                weight="bold",
+                size=9,
+                bbox=box,
+                zorder=5,
+            )
+    past = start - origin
+    verdict = f"✗ {past} bytes off" if past else "✓ aligned"
+    axes.text(1.02 * span, position, verdict, va="center", size=10.5, weight="bold", color=VERMILION if past else BLUE)

@@ -1,0 +1,75 @@
+"""Where in an output the errors lie."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.colors import LinearSegmentedColormap, ListedColormap
+from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
+
+from workbench.model.job import Array
+from workbench.model.run import Run
+from workbench.plots._style import BLUE, INK, PURPLE, VERMILION, Picture, picture
+
+_MOST_ROWS, _MOST_COLUMNS = 48, 160
+_WITHIN = LinearSegmentedColormap.from_list("within", ["#f3f8fc", "#56B4E9", BLUE])
+_BEYOND = {"wrong": VERMILION, "NaN": PURPLE, "never written": INK}
+
+
+def errors(run: Run, output: str | None = None) -> Picture:
+    """Each element's error as a share of its tolerance. `output` defaults to the worst one."""
+    if not run._comparisons:
+        raise ValueError("This run has no output that was checked against a reference.")
+    if output is not None and output not in run._comparisons:
+        raise ValueError(f"There is no output {output!r}. The choices are: {', '.join(run._comparisons)}.")
+    checked = run._comparisons[output] if output else max(run._comparisons.values(), key=lambda each: each.worst)
+    wrong = checked.excess > 1
+    kinds = np.select([checked.unwritten, wrong & np.isnan(checked.actual), wrong], [3, 2, 1], 0)
+    total, name = checked.excess.size, checked.name
+    if wrong.any():
+        headline = f"{np.count_nonzero(wrong):,} of {total:,} elements of {name} are wrong"
+        detail = "Colours other than blue mark elements beyond the tolerance."
+    else:
+        headline = f"All {total:,} elements of {name} agree with NumPy"
+        detail = f"The worst uses {checked.worst:.0%} of its rounding tolerance."
+    rows, columns = _as_matrix(kinds).shape
+    if rows > _MOST_ROWS or columns > _MOST_COLUMNS:
+        detail += " A cell shows the worst of its elements."
+    figure, axes = picture(headline, detail, height=2.75 if wrong.any() else 2.45)
+    placement: dict[str, Any] = {
+        "extent": (-0.5, columns - 0.5, rows - 0.5, -0.5),
+        "aspect": "auto",
+        "interpolation": "nearest",
+    }
+    image = axes.imshow(_pooled(np.minimum(checked.excess, 1)), cmap=_WITHIN, vmin=0, vmax=1, **placement)
+    beyond = np.ma.masked_equal(_pooled(kinds), 0)
+    axes.imshow(beyond, cmap=ListedColormap(list(_BEYOND.values())), vmin=0.5, vmax=3.5, **placement)
+    axes.set(xlabel=f"column of {name}", ylabel=f"row of {name}")
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
+        axis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+    figure.colorbar(
+        image, label="error / tolerance", format=PercentFormatter(1), ticks=[0, 0.5, 1], pad=0.02, aspect=10
+    )
+    counts = np.bincount(kinds.ravel(), minlength=4)[1:]
+    key = [
+        Patch(color=colour, label=f"{label}: {count:,}")
+        for (label, colour), count in zip(_BEYOND.items(), counts, strict=True)
+        if count
+    ]
+    if key:
+        figure.legend(handles=key, loc="outside lower center", ncols=3, frameon=False, fontsize=10)
+    return figure
+
+
+def _as_matrix(values: Array) -> Array:
+    return values.reshape(-1, values.shape[-1] if values.ndim else 1)
+
+
+def _pooled(values: Array) -> Array:
+    """Shrinks by taking maxima, so that one wrong element among millions still shows."""
+    pooled = _as_matrix(values)
+    for axis, most in enumerate((_MOST_ROWS, _MOST_COLUMNS)):
+        cells = min(most, pooled.shape[axis])
+        pooled = np.maximum.reduceat(pooled, np.arange(cells) * pooled.shape[axis] // cells, axis)
+    return pooled

@@ -1,0 +1,1 @@
+"""Work that takes many runs: comparing variants and benchmarking them."""
