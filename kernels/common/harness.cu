@@ -1,7 +1,8 @@
 // The workbench's own kernels for checking and timing on a GPU.
 
-// Holds a stream until the host has queued what is to be timed, so that no launch overhead is measured.
-// It gives up after about a quarter of a second, in case queueing itself has to wait for the stream.
+// Holds a stream until the host has queued what is to be timed, so that no launch overhead
+// is measured. It gives up after about a quarter of a second, in case queueing itself has
+// to wait for the stream.
 extern "C" __global__ void hold(volatile int* released, int* gave_up) {
   long long start = clock64();
   while (!*released)

@@ -1,4 +1,5 @@
-// The arithmetic of linear/register_tiled.cu, for the kernels that differ from it only in how they load.
+// The arithmetic of linear/register_tiled.cu, for the kernels that differ from it only in
+// how they load.
 #pragma once
 
 constexpr int TILE = 64;       // a block computes TILE x TILE outputs,
@@ -24,8 +25,10 @@ struct RegisterTile {
   __device__ void store(const float* b, float* y, int batch, int outputs) const {
     for (int i = 0; i < PER_THREAD; ++i)
       for (int j = 0; j < PER_THREAD; ++j) {
-        int sample = blockIdx.y * TILE + row + i * SIDE, output = blockIdx.x * TILE + col + j * SIDE;
-        if (sample < batch && output < outputs) y[(size_t)sample * outputs + output] = sums[i][j] + b[output];
+        int sample = blockIdx.y * TILE + row + i * SIDE,
+            output = blockIdx.x * TILE + col + j * SIDE;
+        if (sample < batch && output < outputs)
+          y[(size_t)sample * outputs + output] = sums[i][j] + b[output];
       }
   }
 };

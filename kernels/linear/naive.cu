@@ -1,5 +1,5 @@
-// One thread computes one output, straight from global memory.
-// Neighbouring threads read w a whole row apart, so each load of a warp touches 32 different sectors.
+// One thread computes one output, straight from global memory. Neighbouring threads read w
+// a whole row apart, so each load of a warp touches 32 different sectors.
 
 __global__ void linear(const float* x, const float* w, const float* b, float* y,
                        int batch, int inputs, int outputs) {

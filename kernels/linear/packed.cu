@@ -1,9 +1,10 @@
-// The register tiles again, loaded PACK_SIZE floats at a time: fewer instructions move the same bytes.
-// FAULTY unless inputs is a multiple of PACK_SIZE.
+// The register tiles again, loaded PACK_SIZE floats at a time: fewer instructions move the
+// same bytes. FAULTY unless inputs is a multiple of PACK_SIZE.
 #include "common/pack.cuh"
 #include "common/register_tile.cuh"
 
-__device__ void load_tile(Tile& tile, const float* matrix, int first_row, int rows, int start, int inputs) {
+__device__ void load_tile(Tile& tile, const float* matrix, int first_row, int rows,
+                          int start, int inputs) {
   constexpr int PACKS = DEPTH / PACK_SIZE;
   for (int slot = threadIdx.x; slot < TILE * PACKS; slot += THREADS) {
     int r = slot / PACKS, k = slot % PACKS * PACK_SIZE;

@@ -1,5 +1,6 @@
-// A real fix: copy x and w into rows whose stride is a multiple of PACK_SIZE. Every pack is then aligned,
-// and a row's last pack ends in zeros. The copy is timed too; a library would pad its weights only once.
+// A real fix: copy x and w into rows whose stride is a multiple of PACK_SIZE. Every pack is
+// then aligned, and a row's last pack ends in zeros. The copy is timed too; a library would
+// pad its weights only once.
 #include "common/pack.cuh"
 #include "common/register_tile.cuh"
 
@@ -9,7 +10,8 @@ __global__ void pad_rows(const float* matrix, float* padded, int inputs, int str
     padded[row * stride + k] = k < inputs ? matrix[row * inputs + k] : 0.0f;
 }
 
-__device__ void load_tile(Tile& tile, const float* matrix, int first_row, int rows, int start, int stride) {
+__device__ void load_tile(Tile& tile, const float* matrix, int first_row, int rows,
+                          int start, int stride) {
   constexpr int PACKS = DEPTH / PACK_SIZE;
   for (int slot = threadIdx.x; slot < TILE * PACKS; slot += THREADS) {
     int r = slot / PACKS, k = slot % PACKS * PACK_SIZE;

@@ -1,14 +1,17 @@
-// A real fix that needs no copy: cut each row at the pack boundaries of memory, not of the row. Whole packs
-// load in one instruction; the head before the first boundary and the tail after the last go one by one.
+// A real fix that needs no copy: cut each row at the pack boundaries of memory, not of the
+// row. Whole packs load in one instruction; the head before the first boundary and the tail
+// after the last go one by one.
 #include "common/pack.cuh"
 #include "common/register_tile.cuh"
 
-__device__ void load_tile(Tile& tile, const float* matrix, int first_row, int rows, int start, int inputs) {
+__device__ void load_tile(Tile& tile, const float* matrix, int first_row, int rows,
+                          int start, int inputs) {
   constexpr int PACKS = DEPTH / PACK_SIZE;
   for (int slot = threadIdx.x; slot < TILE * PACKS; slot += THREADS) {
     int r = slot / PACKS;
     const float* row = matrix + (size_t)(first_row + r) * inputs;
-    int head = -reinterpret_cast<size_t>(row) / sizeof(float) % PACK_SIZE;  // floats up to a boundary
+    // How many floats lie before the first boundary.
+    int head = -reinterpret_cast<size_t>(row) / sizeof(float) % PACK_SIZE;
     int k = head + slot % PACKS * PACK_SIZE;
     int length = first_row + r < rows ? min(DEPTH, inputs - start) : 0;
 

@@ -1,5 +1,6 @@
-// Each thread keeps 4 x 4 outputs in registers, so 8 reads of shared memory feed 16 multiply-adds.
-// That pays once the batch fills the 64 rows of a tile. Below that, most of the arithmetic is on zeros.
+// Each thread keeps 4 x 4 outputs in registers, so 8 reads of shared memory feed 16
+// multiply-adds. That pays once the batch fills the 64 rows of a tile. Below that, most of
+// the arithmetic is on zeros.
 
 constexpr int TILE = 64;       // a block computes TILE x TILE outputs,
 constexpr int DEPTH = 16;      // DEPTH inputs at a time,
@@ -10,7 +11,8 @@ constexpr int THREADS = SIDE * SIDE;
 // Indexed [input][row]. The extra column spreads one row's inputs over different banks.
 using Tile = float[DEPTH][TILE + 1];
 
-__device__ void load_tile(Tile& tile, const float* matrix, int first_row, int rows, int start, int inputs) {
+__device__ void load_tile(Tile& tile, const float* matrix, int first_row, int rows,
+                          int start, int inputs) {
   for (int slot = threadIdx.x; slot < TILE * DEPTH; slot += THREADS) {
     int r = slot / DEPTH, k = slot % DEPTH;
     bool inside = first_row + r < rows && start + k < inputs;
@@ -37,7 +39,9 @@ __global__ void linear(const float* x, const float* w, const float* b, float* y,
 
   for (int i = 0; i < PER_THREAD; ++i)
     for (int j = 0; j < PER_THREAD; ++j) {
-      int sample = blockIdx.y * TILE + row + i * SIDE, output = blockIdx.x * TILE + col + j * SIDE;
-      if (sample < batch && output < outputs) y[(size_t)sample * outputs + output] = sums[i][j] + b[output];
+      int sample = blockIdx.y * TILE + row + i * SIDE,
+          output = blockIdx.x * TILE + col + j * SIDE;
+      if (sample < batch && output < outputs)
+        y[(size_t)sample * outputs + output] = sums[i][j] + b[output];
     }
 }

@@ -26,7 +26,8 @@ def launch(source, kernel=None, device="cpu", **options):
         ('extern "C" __global__ void __launch_bounds__(32) k(int* y) { *y = VALUE; }', None, 5),
         ("#define MAKE(name) __global__ void name(int* y) { *y = 3; }\nMAKE(made)", None, 3),
         (
-            "#include <stdio.h>\n#include <cstdint>\n#include <float.h>\n__global__ void k(int32_t* y) { *y = FLT_MAX < INFINITY; }",
+            "#include <stdio.h>\n#include <cstdint>\n#include <float.h>\n"
+            "__global__ void k(int32_t* y) { *y = FLT_MAX < INFINITY; }",
             None,
             1,
         ),

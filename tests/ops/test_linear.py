@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 from support import SMALL, edited, errors, line_of
@@ -78,9 +80,10 @@ def test_pack_size_sets_the_width_of_the_loads(variant):
     def vector_loads(pack_size):
         program = LINEAR.program(LINEAR.variant(variant).source, {"pack_size": pack_size})
         ptx = compile_kernel(program, "linear", "compute_80").ptx
-        return ptx.count("ld.global.v2"), ptx.count("ld.global.v4")
+        return set(re.findall(r"ld\.global\.(v\d)\.f32[^\]]*?(\+16)?\]", ptx))
 
-    assert [vector_loads(size) for size in (1, 2, 4, 8)] == [(0, 0), (2, 0), (0, 2), (0, 4)]
+    assert [vector_loads(size) for size in (1, 2, 4)] == [set(), {("v2", "")}, {("v4", "")}]
+    assert vector_loads(8) == {("v4", ""), ("v4", "+16")}
 
 
 def test_the_source_that_runs_is_the_source_given(device):

@@ -25,7 +25,7 @@ def test_the_story_in_one_panel(device):
     assert [mark["line"] for mark in panel._source.editor.marks] == [crash.findings[0].line]
 
     panel._controls.sizes["inputs"].value = "788"
-    assert "kw-stale" in panel._report._dom_classes
+    assert "kw-stale" in panel._widget._dom_classes
     assert panel.run().wait().ok
     assert 'alt="All 2,688 elements of y agree with NumPy"' in panel._report.value
     assert ('alt="packed takes' in panel._report.value) == (device == "gpu")
@@ -43,7 +43,7 @@ def test_compare_runs_every_variant_with_its_draft(device):
 
 def test_presets_and_sizes_follow_each_other():
     controls = wb.panel("linear", device="cpu")._controls
-    controls.preset.label = "16 × 13 → 10,084: few inputs, many outputs"
+    controls.preset.label = "16 × 13 → 10,084: few inputs"
     assert controls.values() == {"batch": 16, "inputs": 13, "outputs": 10084, "pack_size": 4}
     controls.sizes["outputs"].value = "6,000"
     assert controls.preset.label == "your own sizes"

@@ -51,6 +51,7 @@ def test_stop_costs_one_worker(device):
 
 
 def test_an_interrupt_costs_one_worker(device):
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell ignores it in background jobs
     with pytest.raises(KeyboardInterrupt):
         run_runaway(device, lambda *_: signal.raise_signal(signal.SIGINT))
     assert_next_run_passes(device)

@@ -15,10 +15,10 @@ class Controls:
     def __init__(self, operation: Operation, variant: str, values: Values, on_change: Callable[[], None]) -> None:
         self._operation, self._on_change, self._updating = operation, on_change, False
         presets = [(preset.label, index) for index, preset in enumerate(operation.presets)]
-        self.preset = _field(widgets.Dropdown, "preset", "290px", options=[("your own sizes", _OWN_SIZES), *presets])
+        self.preset = _field(widgets.Dropdown, "preset", "262px", options=[("your own sizes", _OWN_SIZES), *presets])
         # One change when the field is left: a change per key could still be queued when Run is clicked.
         self.sizes = {
-            size.name: _field(widgets.Text, size.name, "76px", value=str(values[size.name]), continuous_update=False)
+            size.name: _field(widgets.Text, size.name, "66px", value=str(values[size.name]), continuous_update=False)
             for size in operation.sizes
         }
         self.parameters = {
@@ -26,7 +26,7 @@ class Controls:
             for each in operation.parameters
         }
         variants = [(listed(each), each.name) for each in (*operation.variants, operation.variant("auto"))]
-        self.variant = _field(widgets.Dropdown, "variant", "205px", options=variants, value=variant)
+        self.variant = _field(widgets.Dropdown, "variant", "190px", options=variants, value=variant)
         fields = [*self.sizes.values(), *self.parameters.values(), self.variant]
         self.widget = widgets.Box([self.preset, *fields]).add_class("kw-row")
         self._show_matching_preset()

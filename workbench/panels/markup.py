@@ -44,7 +44,7 @@ def notice(title: str, text: str = "", status: str = "refused") -> Markup:
 
 
 def run_report(run: Run, caption: str, pictures: Iterable[Picture] = ()) -> Markup:
-    lines = [tag("div", "kw-title", _title(run)), tag("div", "kw-aside", caption)]
+    lines = [tag("div", "kw-title", headline(run)), tag("div", "kw-aside", caption)]
     if run.reason:
         lines.append(tag("div", "kw-message", run.reason))
     lines += [_finding(finding, alone=len(run.findings) == 1) for finding in run.findings]
@@ -67,7 +67,7 @@ def explaining_pictures(run: Run) -> list[Picture]:
     return [errors(run)] if run._comparisons else []
 
 
-def _title(run: Run) -> str:
+def headline(run: Run) -> str:
     if run.status == "refused":
         return "Not run"
     if run.ok:

@@ -79,10 +79,8 @@ class Panel:
 
     def _heading(self, wanted: str) -> Markup:
         gpu = "it was not asked for" if wanted == "cpu" else find_gpu()
-        if isinstance(gpu, Card):
-            where = gpu.name
-        else:
-            where = "CPU emulator" if self._device == "cpu" else f"No GPU: {gpu}"
+        without_gpu = "CPU emulator" if self._device == "cpu" else f"No GPU: {gpu}"
+        where = gpu.name if isinstance(gpu, Card) else without_gpu
         name, formula = self._operation.name, self._operation.formula
         return tag(
             "div", "kw-heading", tag("b", "", name), tag("span", "kw-quiet", formula), tag("span", "kw-chip", where)
@@ -111,9 +109,9 @@ class Panel:
 
     def _dim_if_stale(self) -> None:
         if self._shown_for in (None, self._state()):
-            self._report.remove_class("kw-stale")
+            self._widget.remove_class("kw-stale")
         else:
-            self._report.add_class("kw-stale")
+            self._widget.add_class("kw-stale")
 
     def _begin(self) -> Problem | None:
         self._background.stop()
@@ -121,10 +119,11 @@ class Panel:
         try:
             problem = Problem(self._operation, self._controls.values())
         except ValueError as error:
+            self._show_progress(None)
             self._show(markup.notice("Check the sizes", str(error)))
             return None
         self._source.editor.mark([])
-        self._report.add_class("kw-stale")
+        self._widget.add_class("kw-stale")
         return problem
 
     def _start_run(self) -> None:
@@ -216,7 +215,8 @@ class Panel:
     def _show_progress(self, progress: Progress | None) -> None:
         self._stop_button.disabled = progress is None
         if progress is None:
-            self._progress.value = ""
+            # In a narrow window the report lies below the editor, perhaps out of sight.
+            self._progress.value = tag("b", "kw-headline", markup.headline(self._run)) if self._run else ""
         else:
             bar = (
                 "<progress></progress>"

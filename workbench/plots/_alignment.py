@@ -29,7 +29,7 @@ def alignment(run: Run) -> Picture:
     width = accesses.width
     row_bytes = accesses.shape[-1] * accesses.itemsize if len(accesses.shape) > 1 else 0
     strips = _strips(accesses, row_bytes)
-    detail = f"Line {finding.line} {accesses.verb} {width} bytes at a time, so each access must start on a multiple of {width}."
+    detail = f"Line {finding.line} makes {width}-byte accesses, which must start on a multiple of {width}."
     if row_bytes % width:
         cycle = width // math.gcd(row_bytes, width)
         rows = f"{cycle - 1} in {cycle} rows of {name} start" if cycle > 2 else f"Every other row of {name} starts"
@@ -52,7 +52,7 @@ def alignment(run: Run) -> Picture:
     axes.vlines(boundaries, -0.55, len(strips) - 0.45, color=INK, linewidth=1.3, zorder=4)
     axes.set(xlim=(-0.01 * span, 1.24 * span), ylim=(len(strips) - 0.45, -0.55), xticks=boundaries)
     axes.set_yticks(range(len(strips)), labels)
-    axes.set_xlabel(f"bytes from the nearest {width}-byte boundary before", color=INK, x=0.4)
+    axes.set_xlabel(f"bytes, with a line at each {width}-byte boundary", color=INK, x=0.4)
     axes.spines[["left", "bottom"]].set_visible(False)
     axes.tick_params(length=0)
     key = [

@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 
-from matplotlib.ticker import FuncFormatter, NullFormatter
+from matplotlib.axes import Axes
+from matplotlib.ticker import FuncFormatter
 
 from workbench.model.run import Run
 from workbench.model.timing import Timing, format_time
-from workbench.plots._style import BLUE, GREY, INK, PALE, VERMILION, Picture, picture
+from workbench.plots._style import BLUE, GREY, INK, SKY, VERMILION, Picture, picture
 from workbench.studies.ladder import Rung
 
 
@@ -19,61 +20,42 @@ def timings(runs: Mapping[str, Run]) -> Picture:
 
 def ladder_times(rungs: Sequence[Rung], numpy: Timing | None = None, current: str | None = None) -> Picture:
     timed = [(rung, rung.timing) for rung in rungs if rung.timing]
-    figure, axes = picture(*_heading(timed, current), height=1.25 + 0.27 * (len(rungs) + bool(numpy)))
-    rows = [(rung.label, rung.timing, rung) for rung in rungs] + (
-        [("NumPy, on this CPU", numpy, None)] if numpy else []
-    )
-    for position, (_, timing, rung) in enumerate(rows):
-        if timing:
-            colour = BLUE if rung else GREY
-            face = "white" if rung and rung.recorded else colour
-            axes.axhline(position, color=PALE, linewidth=1, zorder=0)
-            axes.errorbar(
-                timing.median_us,
-                position,
-                xerr=timing.spread_us / 2,
-                color=colour,
-                marker="o" if rung else "D",
-                markerfacecolor=face,
-                markeredgewidth=1.8,
-                markersize=7,
-            )
-            text = f"{format_time(timing.median_us)} ± {_share(timing)}"
-            right = timing.median_us + timing.spread_us / 2
-            axes.annotate(
-                text,
-                (right, position),
-                (8, 0),
-                textcoords="offset points",
-                va="center",
-                size=10,
-                color=INK,
-                bbox={"facecolor": "white", "edgecolor": "none", "pad": 1},
-            )
-        elif rung:
-            failed = rung.run is not None and rung.run.status == "failed"
+    labels = [rung.label for rung in rungs] + (["NumPy, on this CPU"] if numpy else [])
+    figure, axes = picture(*_heading(timed, current), height=1.25 + 0.27 * len(labels))
+    slowest = max((timing.median_us for _, timing in timed), default=numpy.median_us if numpy else 0)
+    for position, rung in enumerate(rungs):
+        if rung.timing:
+            _bar(axes, position, rung.timing, BLUE if current in (None, rung.name) else SKY, slowest)
+        else:
+            colour = VERMILION if rung.run and rung.run.status == "failed" else GREY
             axes.text(
-                0.012,
-                position,
-                _why_untimed(rung),
-                transform=axes.get_yaxis_transform(),
-                va="center",
-                size=10,
-                color=VERMILION if failed else GREY,
+                0.012, position, _why_untimed(rung), transform=axes.get_yaxis_transform(), va="center", color=colour
             )
-    axes.set_yticks(range(len(rows)), [label for label, _, _ in rows], parse_math=False)
+    if numpy:
+        _bar(axes, len(rungs), numpy, GREY, slowest)
+    axes.set_yticks(range(len(labels)), labels, parse_math=False)
     for label, rung in zip(axes.get_yticklabels(), rungs, strict=False):
         label.set_fontweight("bold" if rung.name == current else "normal")
-    axes.set_ylim(len(rows) - 0.4, -0.6)
+    axes.set_ylim(len(labels) - 0.4, -0.6)
     axes.tick_params(axis="y", length=0)
-    if medians := [timing.median_us for _, timing, _ in rows if timing]:
-        low, high = min(medians) / 2.5, max(medians) * 4
-        axes.set(xscale="log", xlim=(low, high * (high / low) ** 0.22), xlabel="median time (log scale)")
-        axes.xaxis.set_major_formatter(FuncFormatter(lambda us, _: f"{us / 1000:g} ms" if us >= 1000 else f"{us:g} µs"))
-        axes.xaxis.set_minor_formatter(NullFormatter())
+    if slowest:
+        unit, scale = ("ms", 1000) if slowest >= 1000 else ("µs", 1)
+        axes.set(xlim=(0, 1.6 * slowest), xlabel=f"median time ({unit})")
+        axes.xaxis.set_major_formatter(FuncFormatter(lambda us, _: f"{us / scale:g}"))
     else:
         axes.set_xticks([])
     return figure
+
+
+def _bar(axes: Axes, position: int, timing: Timing, colour: str, slowest: float) -> None:
+    """The axis fits the kernels. NumPy's bar is cut short, and says so, where it would flatten theirs."""
+    text, end = f"{format_time(timing.median_us)} ± {_share(timing)}", timing.median_us
+    if end > 1.1 * slowest:
+        axes.barh(position, 1.6 * slowest, height=0.7, color=colour)
+        axes.text(1.58 * slowest, position, f"{text}, off the scale →", ha="right", va="center", color="white")
+    else:
+        axes.barh(position, end, height=0.7, color=colour, xerr=timing.spread_us / 2, ecolor=INK)
+        axes.text(end + timing.spread_us / 2 + 0.025 * slowest, position, text, va="center", color=INK)
 
 
 def _heading(timed: list[tuple[Rung, Timing]], current: str | None) -> tuple[str, str]:
