@@ -1,0 +1,1 @@
+"""Launches of the kernels in ../kernels, on which the emulator must agree with an H100."""
