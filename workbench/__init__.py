@@ -12,17 +12,19 @@ if _TYPE_CHECKING:
     from workbench.model.run import Run
     from workbench.ops.running import run
     from workbench.panels.panel import panel
-    from workbench.runner.launching import empty, launch
+    from workbench.runner.launching import launch
+    from workbench.runner.values import empty, view
 
-__all__ = ["Finding", "Run", "empty", "launch", "panel", "plots", "run"]
+__all__ = ["Finding", "Run", "empty", "launch", "panel", "plots", "run", "view"]
 
 _HOMES = {
     "Finding": "model.finding",
     "Run": "model.run",
-    "empty": "runner.launching",
+    "empty": "runner.values",
     "launch": "runner.launching",
     "panel": "panels.panel",
     "run": "ops.running",
+    "view": "runner.values",
 }
 
 

@@ -8,8 +8,9 @@ from dataclasses import asdict, dataclass
 
 from workbench.cli.output import print_json
 from workbench.gpu.toolkit import find_nvcc
-from workbench.runner.launching import empty, launch
+from workbench.runner.launching import launch
 from workbench.runner.pool import find_gpu
+from workbench.runner.values import empty
 
 _PROBE = "__global__ void probe(int* answer) { *answer = 42; }"
 _REINSTALL = "Delete .venv and run `python start.py` again. NVIDIA publishes NVRTC for Linux and Windows only."

@@ -1,79 +1,134 @@
-"""Checks a launch's arguments against the kernel's signature, and lays them out as the driver does."""
+"""Checks a job's arguments and symbols against the kernel's types, and converts what has no type of its own."""
 
 from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from workbench.compiler.kernel import Kernel
 from workbench.compiler.signature import Parameter
 from workbench.model.finding import Finding, Rejected
-from workbench.model.job import Argument, Job, Launch, Pointer
+from workbench.model.job import Argument, Array, Buffer, Launch, Pointer
 
 
-def check_arguments(job: Job, launch: Launch, kernel: Kernel) -> None:
+class _Mismatch(Exception):
+    """Completes the sentence "n is int, but"."""
+
+
+def typed_launch(launch: Launch, kernel: Kernel, buffers: dict[str, Buffer]) -> Launch:
+    """The launch with each value in its parameter's own type. Untyped buffers are replaced in `buffers`."""
     if len(launch.args) != len(kernel.parameters):
         expected = ", ".join(f"{each.type_name} {each.name}" for each in kernel.parameters)
-        message = f"{kernel.name}({expected}) takes {len(kernel.parameters)} arguments, not {len(launch.args)}."
-        raise Rejected(Finding("argument", message))
-    findings = [
-        Finding("argument", f"Parameter {parameter.name} is {parameter.type_name}, but {problem}")
-        for parameter, value in zip(kernel.parameters, launch.args, strict=True)
-        if (problem := _problem(job, parameter, value))
-    ]
+        count = f"{len(kernel.parameters)} argument{'s' * (len(kernel.parameters) != 1)}"
+        raise Rejected(Finding("argument", f"{kernel.name}({expected}) takes {count}, not {len(launch.args)}."))
+    arguments, findings = [], []
+    for parameter, value in zip(kernel.parameters, launch.args, strict=True):
+        try:
+            arguments.append(_typed_argument(parameter, value, buffers))
+        except _Mismatch as problem:
+            message = f"Parameter {parameter.name} is {parameter.type_name}, but {problem}"
+            findings.append(Finding("argument", message, buffer=parameter.name))
     if findings:
         raise Rejected(*findings)
+    return replace(launch, args=tuple(arguments))
 
 
-def packed_arguments(launch: Launch, kernel: Kernel, addresses: Mapping[str, int]) -> list[tuple[int, bytes]]:
-    """Each checked argument's offset in the parameter block, and its bytes."""
-    packed, offset = [], 0
-    for parameter, value in zip(kernel.parameters, launch.args, strict=True):
-        offset += -offset % parameter.alignment
-        if isinstance(value, Pointer):
-            raw = np.uint64(addresses[value.buffer] + value.offset_bytes).tobytes()
-        elif isinstance(value, np.void):
-            raw = value.tobytes()
-        else:
-            raw = np.array(value, f"{parameter.kind}{parameter.size}").tobytes()
-        packed.append((offset, raw))
-        offset += parameter.size
-    return packed
+def typed_symbol(buffer: Buffer, kernel: Kernel) -> Buffer:
+    symbol = kernel.symbols[buffer.name]
+    try:
+        buffer = _typed_buffer(symbol.pointer, buffer)
+        if buffer.nbytes > symbol.nbytes:
+            raise _Mismatch(f"its array has {buffer.nbytes:,} bytes.")
+    except _Mismatch as problem:
+        message = f"Symbol {buffer.name} is {symbol.nbytes:,} bytes of {symbol.pointer.type_name[:-1]}, but {problem}"
+        raise Rejected(Finding("argument", message, buffer=buffer.name)) from None
+    return buffer
+
+
+def parameter_offsets(kernel: Kernel) -> list[int]:
+    offsets, end = [], 0
+    for parameter in kernel.parameters:
+        offsets.append(end + -end % parameter.alignment)
+        end = offsets[-1] + parameter.size
+    return offsets
+
+
+def argument_bytes(value: Argument, addresses: Mapping[str, int]) -> bytes:
+    """Of an argument of a typed launch."""
+    if isinstance(value, Pointer):
+        value = np.uint64(addresses[value.buffer] + value.offset_bytes)
+    return np.asarray(value).tobytes()
 
 
 def buffer_names(launch: Launch, kernel: Kernel) -> dict[str, str]:
     """What the kernel calls each buffer that it is given."""
-    names: dict[str, str] = {}
+    names: dict[str, list[str]] = {}
     for parameter, value in zip(kernel.parameters, launch.args, strict=True):
         if isinstance(value, Pointer):
-            names.setdefault(value.buffer, parameter.name)
-    return names
+            names.setdefault(value.buffer, []).append(parameter.name)
+    return {buffer: "/".join(aliases) for buffer, aliases in names.items()}
 
 
-def _problem(job: Job, parameter: Parameter, value: Argument) -> str | None:
-    if isinstance(value, Pointer):
-        if not parameter.is_pointer:
-            return "it was given an array."
-        dtype = job.buffer(value.buffer).dtype
-        if parameter.kind in "VB" or parameter.element_bytes == 1:
-            return None
-        wanted = np.dtype(f"{parameter.kind}{parameter.element_bytes}")
-        return None if dtype == wanted else f"its array is {dtype}. Pass array.astype(np.{wanted})."
+def _typed_argument(parameter: Parameter, value: Argument, buffers: dict[str, Buffer]) -> Argument:
     if parameter.is_pointer:
-        return f"it was given the number {value}. Pass an array, or wb.empty(...) for an output."
-    if not parameter.is_scalar or parameter.kind == "B":
-        fits = isinstance(value, np.void) and value.nbytes == parameter.size
-        return None if fits else f"it needs a NumPy record of {parameter.size} bytes."
-    if not isinstance(value, int | float | np.integer | np.floating | np.bool_):
-        return f"it was given {value!r}."
-    if parameter.kind == "f":
-        largest = float(np.finfo(f"f{parameter.size}").max)
-        overflows = largest < abs(value.item() if isinstance(value, np.generic) else value) < np.inf
-        return f"{value} is beyond its largest value, {largest:.3g}." if overflows else None
-    if isinstance(value, float | np.floating):
-        return f"it was given the floating-point number {value}."
-    limits = (0, 1) if parameter.kind == "b" else None
-    if limits is None:
-        info = np.iinfo(f"{parameter.kind}{parameter.size}")
-        limits = info.min, info.max
-    fits = limits[0] <= int(value) <= limits[1]
-    return None if fits else f"{value:,} does not fit: the range is {limits[0]:,} to {limits[1]:,}."
+        if value is None:
+            return np.uint64(0)
+        if not isinstance(value, Pointer):
+            raise _Mismatch(f"it was given the number {value}. Pass an array, or wb.empty(...) for an output.")
+        buffers[value.buffer] = _typed_buffer(parameter, buffers[value.buffer])
+        return value
+    if parameter.is_scalar:
+        if value is None or isinstance(value, Pointer | np.void):
+            raise _Mismatch(f"it was given {'None' if value is None else 'an array'}. Pass a number.")
+        number: np.generic = _converted(np.array(value), parameter)[()]
+        return number
+    contents = (
+        _typed_buffer(parameter, buffers[value.buffer]).contents if isinstance(value, Pointer) else np.array(value)
+    )
+    if contents is None or contents.nbytes != parameter.size or not isinstance(value, Pointer | np.void):
+        wanted = f"{parameter.size // parameter.element_bytes} numbers" if parameter.element_bytes else "a NumPy record"
+        hint = "" if parameter.element_bytes else " Make its dtype with align=True."
+        raise _Mismatch(f"it needs {wanted} of {parameter.size} bytes in all.{hint}")
+    return np.void(contents.tobytes())
+
+
+def _typed_buffer(parameter: Parameter, buffer: Buffer) -> Buffer:
+    if buffer.untyped and buffer.contents is not None:
+        if parameter.kind == "V":
+            raise _Mismatch("a list does not say how to lay that out. Pass a NumPy array or record.")
+        return Buffer.holding(buffer.name, _converted(buffer.contents, parameter))
+    dtype, size = buffer.dtype, parameter.element_bytes
+    if parameter.kind == "V" or (size == 1 and parameter.kind != "b"):
+        return buffer
+    # Integers may differ in sign, and 16-bit floats may come as their bits.
+    kinds = {"f": "fu" if size == 2 else "f", "B": "uiV", "b": "biu"}.get(parameter.kind, "iu")
+    if dtype.itemsize == size and dtype.kind in kinds:
+        return buffer
+    advice = "Pass its bits as uint16" if parameter.kind == "B" else f"Pass array.astype(np.{_dtype(parameter)})"
+    raise _Mismatch(f"its array is {dtype}. {advice}.")
+
+
+def _dtype(parameter: Parameter) -> np.dtype[Any]:
+    return np.dtype("f4" if parameter.kind == "B" else f"{parameter.kind}{parameter.element_bytes}")
+
+
+def _converted(values: Array, parameter: Parameter) -> Array:
+    dtype = _dtype(parameter)
+    if values.dtype.kind not in "biufO":
+        raise _Mismatch(f"it was given {values.dtype.name}.")
+    if dtype.kind == "f":
+        low, high = float(np.finfo(dtype).min), float(np.finfo(dtype).max)
+    elif values.dtype.kind == "f" and values.size:
+        raise _Mismatch(f"it was given the floating-point number {values.flat[0]}.")
+    else:
+        low, high = (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+    for value in values.ravel().tolist():
+        if not low <= value <= high and value == value and abs(value) != np.inf:
+            limits = f"{low:.3g} to {high:.3g}" if dtype.kind == "f" else f"{low:,} to {high:,}"
+            raise _Mismatch(f"{value:,} does not fit: the range is {limits}.")
+    converted = values.astype(dtype)
+    if parameter.kind != "B":
+        return converted
+    bits = converted.view(np.uint32)
+    return np.asarray((bits + 0x7FFF + (bits >> 16 & 1)) >> 16).astype(np.uint16)

@@ -16,8 +16,16 @@ _MOST_ENTRIES = 2000
 
 def key_for(program: Program, *settings: object) -> str:
     """Changes with the source, the headers it includes, its defines and the given settings."""
-    headers = sorted((str(path), text) for path, text in included_files(program.text).items())
-    identity = [_FORMAT, program.text, sorted(program.defines.items()), headers, settings]
+    headers = sorted((str(path), text) for path, text in included_files(program.text, program.include_folders).items())
+    identity = [
+        _FORMAT,
+        program.text,
+        sorted(program.defines.items()),
+        headers,
+        program.options,
+        program.symbols,
+        settings,
+    ]
     return hashlib.sha256(json.dumps(identity, default=str).encode()).hexdigest()
 
 

@@ -4,11 +4,18 @@ import json
 import math
 import re
 from base64 import b64decode, b64encode
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
 from workbench.compiler import cache, nvrtc
 from workbench.compiler.diagnostics import findings_in
-from workbench.compiler.signature import Parameter, parameters_in, probe_expression
+from workbench.compiler.signature import (
+    Parameter,
+    Symbol,
+    parameters_in,
+    probe_expression,
+    symbol_expressions,
+    symbol_from,
+)
 from workbench.compiler.text import declared_kernels
 from workbench.model.finding import Finding, Rejected
 from workbench.model.job import Program
@@ -21,6 +28,7 @@ class Kernel:
     entry: str
     """As the compiled module spells it."""
     parameters: tuple[Parameter, ...]
+    symbols: dict[str, Symbol]
     ptx: str
     cubin: bytes
     warnings: tuple[Finding, ...]
@@ -35,18 +43,20 @@ def compile_kernel(program: Program, name: str | None, target: str) -> Kernel:
     declared = declared_kernels(program.text)
     # Guessing a lone kernel's name from the text saves a compile in the usual case.
     chosen = name or (next(iter(declared)) if len(declared) == 1 else None)
-    compilation = _compile(program, target, chosen) if chosen else None
+    compilation = compile_source(program, target, chosen) if chosen else None
     if not (chosen and compilation and compilation.succeeded):
-        plain = _compile(program, target, None)
+        plain = compile_source(program, target)
         if not plain.succeeded:
             raise Rejected(*findings_in(plain.log, program.text, failed=True))
         chosen = _choose(name, _entries(plain.ptx), list(declared))
-        compilation = _compile(program, target, chosen)
+        compilation = compile_source(program, target, chosen)
         if not compilation.succeeded:
+            if program.symbols and compile_source(replace(program, symbols=()), target, chosen).succeeded:
+                raise Rejected(_unknown_symbol(program, target, chosen))
             reason = findings_in(compilation.log, program.text, failed=True)[0].message
             reason = re.sub(r"^In __nv_name_map, line \d+: (Error in parsing name expression.*)?", "", reason)
             raise Rejected(Finding("compile", f"{chosen} does not name one kernel of this source. {reason}"))
-    entry, probe = compilation.lowered_names
+    entry, probe, *symbols = compilation.lowered_names
     report = re.search(rf"entry function '{re.escape(entry)}'.*?Used (\d+) registers([^\n]*)", compilation.log, re.S)
     shared = re.search(r"(\d+) bytes smem", report[2]) if report else None
     bound = re.search(rf"\.entry {re.escape(entry)}\([^{{]*?\.maxntid ([\d, ]+)", compilation.ptx)
@@ -54,12 +64,23 @@ def compile_kernel(program: Program, name: str | None, target: str) -> Kernel:
         name=chosen,
         entry=entry,
         parameters=parameters_in(probe, declared.get(_bare(chosen), [])),
+        symbols={
+            each[0]: symbol_from(*each) for each in zip(program.symbols, symbols[::2], symbols[1::2], strict=True)
+        },
         ptx=compilation.ptx,
         cubin=compilation.cubin,
         warnings=tuple(findings_in(compilation.log, program.text, failed=False)),
         launch_bound=math.prod(map(int, bound[1].split(","))) if bound else None,
         registers=int(report[1]) if report else None,
         static_shared_bytes=int(shared[1]) if shared else 0,
+    )
+
+
+def _unknown_symbol(program: Program, target: str, kernel: str) -> Finding:
+    alone = ((name, compile_source(replace(program, symbols=(name,)), target, kernel)) for name in program.symbols)
+    unknown = ", ".join(name for name, compilation in alone if not compilation.succeeded)
+    return Finding(
+        "argument", f"symbols= names {unknown}, but the source has no such __constant__ or __device__ variable."
     )
 
 
@@ -102,12 +123,13 @@ def _bare(name: str) -> str:
     return name.split("<")[0].split("::")[-1].strip()
 
 
-def _compile(program: Program, target: str, kernel: str | None) -> nvrtc.Compilation:
+def compile_source(program: Program, target: str, kernel: str | None = None) -> nvrtc.Compilation:
     key = cache.key_for(program, nvrtc.identity(), target, kernel)
     if stored := cache.load(key):
         fields = json.loads(stored)
         return nvrtc.Compilation(**fields | {"cubin": b64decode(fields["cubin"])})
-    compilation = nvrtc.compile_program(program, target, [kernel, probe_expression(kernel)] if kernel else [])
+    symbols = [expression for name in program.symbols for expression in symbol_expressions(name)]
+    compilation = nvrtc.compile_program(program, target, [kernel, probe_expression(kernel), *symbols] if kernel else [])
     if compilation.succeeded:
         fields = asdict(compilation) | {"cubin": b64encode(compilation.cubin).decode()}
         cache.store(key, json.dumps(fields).encode())

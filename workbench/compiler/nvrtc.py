@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -49,8 +50,7 @@ def identity() -> str:
 
 def source_options(program: Program) -> list[str]:
     """The options that NVRTC and nvcc share."""
-    defines = [f"-D{name}={value}" for name, value in program.defines.items()]
-    return ["-std=c++17", "-lineinfo", f"-I{KERNELS}", *defines]
+    return [*program.compiler_options(), *(f"-I{folder}" for folder in (*program.include_folders, KERNELS))]
 
 
 def compile_program(program: Program, target: str, name_expressions: Sequence[str] = ()) -> Compilation:
@@ -59,7 +59,8 @@ def compile_program(program: Program, target: str, name_expressions: Sequence[st
         f"--gpu-architecture={target}",
         "--pre-include=workbench_prelude.h",
         "--no-cache",  # NVRTC's own cache starts the driver, and forgets the assembler's report
-        *source_options(program),
+        # NVRTC always optimises device code, and rejects the option with which nvcc optimises host code.
+        *(option for option in source_options(program) if not re.fullmatch(r"-O\d", option)),
         *(f"-I{folder}" for folder in _include_folders()),
     ]
     assemble = target.startswith("sm_")

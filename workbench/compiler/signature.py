@@ -32,8 +32,29 @@ class Parameter:
         return element if self.is_scalar or self.kind == "V" else f"{element}{self.size // self.element_bytes}"
 
 
+@dataclass(frozen=True)
+class Symbol:
+    entry: str
+    pointer: Parameter
+    """The type of a pointer to it."""
+    nbytes: int
+
+
 def probe_expression(kernel: str) -> str:
-    return f"__workbench::__probe<__workbench::__signature<decltype(&{kernel})>::__type>"
+    return _probe(f"decltype(&{kernel})")
+
+
+def symbol_expressions(name: str) -> list[str]:
+    return [f"&{name}", _probe(f"void (*)(decltype(&{name}), __workbench::__sized<sizeof({name})>)")]
+
+
+def symbol_from(name: str, entry: str, mangled_probe: str) -> Symbol:
+    pointer, sized = parameters_in(mangled_probe, [name, None])
+    return Symbol(entry, pointer, sized.size)
+
+
+def _probe(function_pointer: str) -> str:
+    return f"__workbench::__probe<__workbench::__signature<{function_pointer}>::__type>"
 
 
 def parameters_in(mangled_probe: str, names: list[str | None]) -> tuple[Parameter, ...]:

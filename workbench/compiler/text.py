@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from workbench.model.folders import KERNELS
@@ -23,18 +23,49 @@ def without_comments(text: str) -> str:
     return _COMMENT_OR_LITERAL.sub(blank, text)
 
 
-def included_files(text: str, folders: Sequence[Path] = (KERNELS,)) -> dict[Path, str]:
-    """The headers under `folders` that the text includes, directly or not, with their contents."""
+def included_files(text: str, own_folders: Sequence[Path] = ()) -> dict[Path, str]:
+    """The headers, ours and the user's, that the text includes, directly or not, with their contents."""
     found: dict[Path, str] = {}
+    folders = (*own_folders, KERNELS)
     pending: list[tuple[str, Sequence[Path]]] = [(text, folders)]
     while pending:
         including, places = pending.pop()
         for name in _INCLUDE.findall(without_comments(including)):
-            path = next(((place / name).resolve() for place in places if (place / name).is_file()), None)
+            path = _locate(name, places)
             if path and path not in found:
                 found[path] = path.read_text(encoding="utf-8", errors="replace")
                 pending.append((found[path], [path.parent, *folders]))
     return found
+
+
+def self_contained(text: str, own_folders: Sequence[Path]) -> str:
+    """The text with the headers of `included_files` written into it. Its own lines keep their numbers."""
+    seen: set[Path] = set()
+
+    def expanded(including: str, places: Sequence[Path]) -> str:
+        lines = including.splitlines()
+        for number, code in enumerate(without_comments(including).splitlines()):
+            if (match := _INCLUDE.match(code)) and (path := _locate(match[1], places)):
+                contents = path.read_text(encoding="utf-8", errors="replace")
+                if path in seen:
+                    lines[number] = ""
+                    continue
+                seen.add(path)
+                inner = expanded(contents.replace("#pragma once", ""), [path.parent, *own_folders, KERNELS])
+                lines[number] = f"{inner}\n#line {number + 2}"
+        return "\n".join(lines)
+
+    return expanded(text, [*own_folders, KERNELS])
+
+
+def instantiations(kernels: Iterable[str]) -> str:
+    """Text to append for nvcc, which emits a template's code only where something refers to it."""
+    instances = sorted({name for name in kernels if "<" in name})
+    return "".join(f"\nauto* __workbench_instance{number} = &{name};" for number, name in enumerate(instances))
+
+
+def _locate(name: str, places: Sequence[Path]) -> Path | None:
+    return next(((place / name).resolve() for place in places if (place / name).is_file()), None)
 
 
 def code_digest(text: str) -> str:

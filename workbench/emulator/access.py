@@ -69,15 +69,36 @@ class Access:
         size = value.itemsize
         indices = self.indices(size)
         self.region.views[size][self.start // size + position :][indices] = value[-len(indices) :]
+
+    def mark_written(self) -> None:
         self.region.changed = True
+        self.mark(0)
+
+    def mark(self, state: int) -> None:
+        """Sets the accessed bytes' entries in `Region.unwritten`, if it is kept."""
+        if (unwritten := self.region.unwritten) is not None:
+            size = min(self.site.width, 8)
+            marks, pattern = unwritten.view(UNSIGNED[size]), int.from_bytes(bytes([state]) * size, "little")
+            for position in range(self.site.width // size):
+                marks[self.start // size + position :][self.indices(size)] = pattern
+            self.region.marks_changed(only_to_written=not state)
+
+    def offset_of(self, position: int) -> int:
+        """Of the lane at this position among those that take part."""
+        return self.start + int(self.pointers.relative[position % len(self.pointers.relative)])
 
     def share_of(self, value: Array) -> Array:
         return value if self.selection is None or len(value) == 1 else value[self.selection]
 
 
-def resolve(group: Group, site: Site) -> list[Access]:
+def base_of(group: Group, site: Site) -> Array:
+    return group[site.address.base] if site.address.base else _NO_BASE
+
+
+def resolve(group: Group, site: Site, bases: Array | None = None) -> list[Access]:
+    """`bases` stands in for the instruction's base register."""
     base = site.address.base
-    source = group[base] if base else _NO_BASE
+    source = base_of(group, site) if bases is None else bases
     pointers = group.derived.get(base or "")
     if pointers is None or pointers.source is not source:
         pointers = group.derived[base or ""] = Pointers(source, group.lanes)
@@ -96,9 +117,12 @@ def resolve(group: Group, site: Site) -> list[Access]:
     return accesses
 
 
-def load(group: Group, site: Site, size: int) -> list[Array]:
+def load(group: Group, site: Site, size: int, bases: Array | None = None) -> list[Array]:
     """The elements of this size that make up each lane's access."""
-    accesses, positions = resolve(group, site), range(site.width // size)
+    accesses, positions = resolve(group, site, bases), range(site.width // size)
+    if inspector := group.batch.inspector:
+        for access in accesses:
+            inspector.accessed(access)
     if accesses[0].selection is None:
         return [accesses[0].read(size, position) for position in positions]
     values = [np.empty(len(group.lanes), UNSIGNED[size]) for _ in positions]
@@ -108,10 +132,14 @@ def load(group: Group, site: Site, size: int) -> list[Array]:
     return values
 
 
-def store(group: Group, site: Site, values: list[Array]) -> None:
-    for access in resolve(group, site):
-        for position, value in enumerate(values):
-            access.write(access.share_of(value), position)
+def store(group: Group, site: Site, values: list[Array], bases: Array | None = None) -> None:
+    for access in resolve(group, site, bases):
+        shares = [access.share_of(value) for value in values]
+        if group.batch.inspector:
+            group.batch.inspector.accessed(access, shares)
+        for position, value in enumerate(shares):
+            access.write(value, position)
+        access.mark_written()
 
 
 def _within_one_region(group: Group, site: Site, pointers: Pointers) -> Access | None:

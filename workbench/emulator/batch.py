@@ -8,11 +8,15 @@ import numpy as np
 
 from workbench.emulator.decoding import unsupported
 from workbench.emulator.group import Frame
+from workbench.emulator.in_flight import InFlight
+from workbench.emulator.instructions.barrier import NAMED_BARRIERS
+from workbench.emulator.skips import Skips
 from workbench.model.card import WARP
-from workbench.model.finding import Finding, Kind, Rejected
+from workbench.model.finding import Finding, Kind, Rejected, Severity
 from workbench.model.job import Array, Dim3
 
 if TYPE_CHECKING:
+    from workbench.emulator.inspection.inspector import Inspector
     from workbench.emulator.machine import Machine
 
 _LANE_MASKS: dict[str, Callable[[Array], Array]] = {
@@ -30,14 +34,20 @@ class OutOfTime(Exception):
 
 
 class Batch:
-    def __init__(self, machine: "Machine", blocks: Array) -> None:
+    def __init__(self, machine: "Machine", blocks: Array, inspector: "Inspector | None") -> None:
         self.machine, self.memory, self.blocks = machine, machine.memory, blocks
         self.stride = machine.lanes_per_block
         self.width = len(blocks) * self.stride
         self.alive = np.arange(self.width) % self.stride < machine.launch.threads_per_block
         self.living = int(np.count_nonzero(self.alive))
         self._special: dict[str, Array] = {}
-        self.memory.start_batch(len(blocks), self.width)
+        self.memory.start_batch(len(blocks), self.width, inspected=inspector is not None)
+        self.skips, self.in_flight = Skips(self), InFlight(self.width)
+        self.early_arrivals = np.zeros(len(blocks) * NAMED_BARRIERS, np.int64)
+        """The threads that have arrived at each block's named barriers without waiting."""
+        self.inspector = inspector
+        if inspector:
+            inspector.start_batch(self)
 
     def living_lanes(self) -> Array:
         return np.flatnonzero(self.alive)
@@ -70,6 +80,20 @@ class Batch:
         block, thread = self.locate(lane)
         return Finding(kind, message, line=line, block=block, thread=thread, **details)
 
+    def report(
+        self,
+        kind: Kind,
+        message: str,
+        line: int | None,
+        lanes: Array,
+        severity: Severity = "error",
+        buffer: str | None = None,
+        place: object = None,
+    ) -> None:
+        """A finding after which the launch goes on."""
+        finding = self.finding(kind, message, line, lanes[0], severity=severity, buffer=buffer, count=len(lanes))
+        self.machine.findings.add(finding, place)
+
     def locate(self, lane: int) -> tuple[Dim3, Dim3]:
         return self.machine.locate(int(self.blocks[lane // self.stride]), int(lane % self.stride))
 
@@ -87,6 +111,8 @@ class Batch:
             return linear // int(np.prod(sizes[:axis])) % sizes[axis]
         if name.startswith("%lanemask_"):
             return _LANE_MASKS[name[-2:]](1 << thread % WARP)
+        if name.startswith("%envreg"):
+            return 0  # set only for a cooperative launch
         known: dict[str, Array | int] = {
             "%laneid": thread % WARP,
             "%warpid": thread // WARP,

@@ -45,6 +45,8 @@ class Decoding:
         self.writes: set[str] = set()
         self.polls = False
         """Whether the result may change because another thread ran."""
+        self.touches_memory = False
+        self.flops = 0
 
     def option(self, *choices: str) -> str | None:
         """Takes the first of the instruction's modifiers that is among the choices."""

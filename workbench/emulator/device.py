@@ -1,116 +1,159 @@
 """Runs a Job on the emulator."""
 
 import time
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Iterator
 
-from workbench.compiler.kernel import Kernel
+import numpy as np
+
+from workbench.compiler.diagnostics import findings_in
+from workbench.compiler.kernel import Kernel, compile_source
 from workbench.compiler.prepare import prepare
 from workbench.emulator.batch import OutOfTime
 from workbench.emulator.decoding import unsupported
+from workbench.emulator.inspection.inspector import MOST_BLOCKS, Inspector
+from workbench.emulator.inspection.tally import Tally
 from workbench.emulator.machine import Machine
 from workbench.emulator.memory import Heap
+from workbench.emulator.plan import Plan, batches, sample_of
 from workbench.emulator.syntax import Unsupported
 from workbench.model.card import EMULATED
 from workbench.model.finding import Finding, Rejected
-from workbench.model.job import Job, Launch
-from workbench.model.outcome import Outcome, Progress
+from workbench.model.job import Array, Job, Launch, Program
+from workbench.model.outcome import MOST_PRINTED_BYTES, Outcome, Progress
 
+Report = Callable[[Progress], None]
+
+_TARGET = f"sm_{EMULATED.architecture}"
 _SECONDS_TO_COUNT_A_FAULT = 1.0
+_SAMPLE_LANES = 2048
+_ALWAYS_WHOLE_LANES = 8192
+# The race checker needs up to eight bytes for each byte of a buffer.
+_MOST_INSPECTED_BYTES = 64 << 20
 
 
 class Emulator:
     card = EMULATED
 
-    def execute(
-        self, job: Job, report: Callable[[Progress], None], seconds: float, edges_first: bool = False
-    ) -> Outcome:
-        """With `edges_first`, a job too large for its time still has each launch's edge blocks tried."""
+    def check(self, program: Program, report: Report) -> list[Finding]:
+        """The compiler's errors and warnings."""
+        compilation = compile_source(program, _TARGET)
+        return findings_in(compilation.log, program.text, failed=not compilation.succeeded)
+
+    def execute(self, job: Job, plan: Plan, report: Report) -> Outcome:
         outcome = Outcome()
         try:
             report(Progress("Compiling"))
-            kernels = prepare(job, self.card, f"sm_{self.card.architecture}", outcome.findings)
-            heap = Heap(job.buffers)
-            _Emulation(job, heap, report, seconds, edges_first, outcome).run(kernels)
+            job, kernels = prepare(job, self.card, _TARGET, outcome)
+            _Emulation(job, plan, report, outcome).run(kernels)
         except Rejected as rejection:
             outcome.findings += rejection.findings
         except Unsupported as error:
             outcome.findings.append(unsupported(str(error)))
-        if outcome.completed:
-            for buffer in job.buffers:
-                if buffer.fetch and heap.buffers[buffer.name].changed:
-                    outcome.changed[buffer.name] = buffer.from_bytes(heap.buffers[buffer.name].data)
         return outcome
 
 
 class _Emulation:
-    def __init__(
-        self,
-        job: Job,
-        heap: Heap,
-        report: Callable[[Progress], None],
-        seconds: float,
-        edges_first: bool,
-        outcome: Outcome,
-    ) -> None:
-        self._job, self._heap, self._report, self._outcome = job, heap, report, outcome
-        self._seconds, self._edges_first = seconds, edges_first
-        self._deadline = time.monotonic() + seconds
+    def __init__(self, job: Job, plan: Plan, report: Report, outcome: Outcome) -> None:
+        self._job, self._plan, self._report, self._outcome = job, plan, report, outcome
+        self._heap, self._tally = Heap(job.buffers, job.symbols, tracks_writes=bool(plan.inspection)), Tally()
+        self._printed = bytearray()
+        self._deadline = time.monotonic() + plan.seconds
         self._blocks_done, self._blocks = 0, sum(launch.blocks for launch in job.launches)
+        self._effort_left = plan.effort
+        self._all_blocks_ran = True
 
     def run(self, kernels: list[Kernel]) -> None:
+        outcome, sound = self._outcome, True
         self._pulse()
         for position, (launch, kernel) in enumerate(zip(self._job.launches, kernels, strict=True)):
-            deadline = self._deadline
-            if self._edges_first:
-                now = time.monotonic()
-                deadline = now + (deadline - now) / (len(kernels) - position)
+            now, launches_left = time.monotonic(), len(kernels) - position
+            deadline = now + (self._deadline - now) / launches_left if self._plan.hunts_fault else self._deadline
             try:
-                self._run_launch(launch, kernel, deadline)
+                sound = self._run_launch(launch, kernel, deadline)
             except OutOfTime as stop:
-                if not self._edges_first or position == len(kernels) - 1:
-                    raise Rejected(self._timeout(stop)) from None
-        self._outcome.completed = self._blocks_done == self._blocks
-
-    def _run_launch(self, launch: Launch, kernel: Kernel, deadline: float) -> None:
-        machine = Machine(self._heap, launch, kernel)
-        machine.deadline, machine.pulse = deadline, self._pulse
-        fault: Finding | None = None
-        counted_all = True
-        for blocks in machine.batches_from_the_edges() if self._edges_first else machine.batches_in_order():
-            try:
-                machine.run(blocks)
-                self._blocks_done += len(blocks)
-            except Rejected as rejection:
-                (found,) = rejection.findings
-                if found.thread is None:
-                    raise
-                # A fault ends its batch. The other batches still run, briefly, to count its threads.
-                if fault is None:
-                    fault = found
-                    machine.deadline = min(deadline, time.monotonic() + _SECONDS_TO_COUNT_A_FAULT)
-                elif (found.kind, found.line) == (fault.kind, fault.line):
-                    fault = replace(fault, count=fault.count + found.count)
-            except OutOfTime:
-                if fault is None:
-                    raise
-                counted_all = False
+                sound = self._plan.hunts_fault and launches_left > 1
+                outcome.findings += [] if sound else [self._timeout(stop)]
+            if not sound:
                 break
-        if fault is not None:
-            if fault.count > 1:
-                tally = f" {'' if counted_all else 'At least '}{fault.count:,} threads fault here."
-                fault = replace(fault, message=fault.message + tally)
-            raise Rejected(fault)
+            if self._blocks_done < sum(each.blocks for each in self._job.launches[: position + 1]):
+                self._all_blocks_ran = False
+        outcome.stdout = self._printed[:MOST_PRINTED_BYTES].decode(errors="replace")
+        outcome.completed = self._blocks_done == self._blocks
+        if self._tally.blocks:
+            outcome.trace = self._tally.trace
+            outcome.inspected = "full" if outcome.completed and self._tally.blocks == self._blocks else "sampled"
+            outcome.counters = self._tally.counters(self._blocks) if sound else None
+        if outcome.completed and self._plan.needs_results:
+            outcome.changed |= self._heap.results()
+
+    def _run_launch(self, launch: Launch, kernel: Kernel, deadline: float) -> bool:
+        """Whether it ended without a fault."""
+        machine = Machine(self._heap, launch, kernel, self._printed)
+        machine.deadline, machine.most_effort, machine.pulse = deadline, self._effort_left, self._pulse
+        fault: Finding | None = None
+        try:
+            for blocks, inspector in self._schedule(machine):
+                try:
+                    machine.run(blocks, None if fault else inspector)
+                    self._blocks_done += len(blocks)
+                except Rejected as rejection:
+                    (found,) = rejection.findings
+                    # A fault ends its batch. The other batches still run, briefly, to count its threads.
+                    fault = fault or found
+                    if (found.kind, found.line, found.buffer) == (fault.kind, fault.line, fault.buffer):
+                        machine.findings.add(found)
+                    machine.deadline = min(machine.deadline, time.monotonic() + _SECONDS_TO_COUNT_A_FAULT)
+                    if found.thread is None:
+                        break
+        except OutOfTime:
+            machine.findings.counts_are_complete = False
+            if fault is None:
+                raise
+        finally:
+            self._effort_left -= machine.effort
+            # With blocks of an earlier launch left out, this one computes on rubbish and may fault on that.
+            doubtful = None if self._all_blocks_ran or self._plan.hunts_fault or not fault else fault.kind
+            self._outcome.findings += [each for each in machine.findings.summary() if each.kind != doubtful]
+        return fault is None
+
+    def _schedule(self, machine: Machine) -> Iterator[tuple[Array, Inspector | None]]:
+        """A sample of the blocks runs first. What it costs decides whether the rest are inspected too."""
+        plan, launch, most = self._plan, machine.launch, machine.blocks_per_batch
+        inspector = Inspector(machine, self._tally) if plan.inspection else None
+        sample = np.zeros(0, np.int64)
+        if (inspector or plan.hunts_fault) and launch.blocks * machine.lanes_per_block > _ALWAYS_WHOLE_LANES:
+            # Blocks that wait for each other rely on starting in order.
+            in_order = np.arange(min(most, launch.blocks))
+            sample = (
+                in_order
+                if machine.blocks_interact
+                else sample_of(launch.grid, _SAMPLE_LANES // machine.lanes_per_block)
+            )
+        if inspector:
+            inspector.sees_all_global_writes = self._all_blocks_ran
+        if len(sample):
+            counted = self._tally.thread_instructions
+            for blocks in np.array_split(sample, -(-len(sample) // most)):
+                yield blocks, inspector
+            whole = (self._tally.thread_instructions - counted) * launch.blocks / len(sample)
+            nbytes = sum(buffer.nbytes for buffer in self._job.buffers)
+            if whole > plan.inspection or launch.blocks > MOST_BLOCKS or nbytes > _MOST_INSPECTED_BYTES:
+                inspector = None
+                machine.findings.counts_are_complete = len(sample) == launch.blocks
+        if inspector or plan.needs_results or plan.hunts_fault:
+            for blocks in batches(launch.blocks, most, without=sample):
+                yield blocks, inspector
 
     def _pulse(self) -> None:
         self._report(Progress("Emulating", self._blocks_done / self._blocks or None, executing=True))
 
     def _timeout(self, stop: OutOfTime) -> Finding:
-        message = f"The emulator stopped after {self._seconds:g} s"
+        message = f"The emulator stopped after {self._plan.seconds:g} s"
         if self._blocks_done:
-            message += f", having run {self._blocks_done:,} of {self._blocks:,} blocks. Try smaller sizes"
+            message += f", having run {self._blocks_done:,} of {self._blocks:,} blocks"
+        if stop.line:
+            message += ", still in this loop. Check that the loop can end; if it can, try"
         else:
-            message += ", still in this loop. Check that the loop can end; if it can, try smaller sizes"
-        return Finding(
-            "timeout", f"{message} or a larger timeout=.", line=stop.line, block=stop.block, thread=stop.thread
-        )
+            message += ". Try"
+        message += " smaller sizes or a larger timeout=."
+        return Finding("timeout", message, line=stop.line, block=stop.block, thread=stop.thread)

@@ -6,7 +6,7 @@ from graphlib import TopologicalSorter
 from heapq import heappop, heappush
 
 from workbench.emulator.decoding import Control, Decoding, Step, decode
-from workbench.emulator.instructions import control
+from workbench.emulator.instructions import call, control
 from workbench.emulator.syntax import Function, Instruction, Label, Name, Unsupported
 
 
@@ -20,6 +20,8 @@ class Block:
     control: Control | None = None
     successors: list["Block"] = field(default_factory=list)
     """The control's targets, then the block that follows."""
+    last_access: Instruction | None = None
+    """Of its instructions that touch global or shared memory."""
     rank: int = 0
     live_in: frozenset[str] = frozenset()
     live_out: frozenset[str] = frozenset()
@@ -30,7 +32,7 @@ class Block:
 
     @property
     def only_exits(self) -> bool:
-        return not self.steps and isinstance(self.control, control.Return)
+        return not self.steps and isinstance(self.control, call.Return)
 
 
 class Routine:
@@ -63,6 +65,8 @@ def _basic_blocks(function: Function) -> list[Block]:
         op = Decoding(item, function)
         action = decode(op)
         blocks[-1].decoded.append(op)
+        if op.touches_memory:
+            blocks[-1].last_access = item
         if isinstance(action, Control):
             blocks[-1].control = action
         else:

@@ -53,6 +53,10 @@ class Group(dict[str, Array]):
         self[name] = self._gathered[name] = value
         return value
 
+    def part(self, chosen: Array) -> "Group":
+        """Some of the lanes, without their registers."""
+        return Group(self.batch, self.frame, self.lanes[chosen])
+
     def save(self, needed: Set[str]) -> None:
         for name, value in self.items():
             if name in needed and self._gathered.get(name) is not value:

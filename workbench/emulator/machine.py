@@ -1,20 +1,23 @@
 """One launch on the emulator: its code, its memory, and the batches of blocks that run it."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 import numpy as np
 
-from workbench.compiler.arguments import buffer_names, packed_arguments
+from workbench.compiler.arguments import argument_bytes, buffer_names
 from workbench.compiler.kernel import Kernel
 from workbench.emulator.batch import Batch, OutOfTime
+from workbench.emulator.findings import Findings
 from workbench.emulator.flow import Routine
-from workbench.emulator.memory import Heap, Memory
+from workbench.emulator.inspection.inspector import Inspector
+from workbench.emulator.instructions.control import Latch
+from workbench.emulator.memory import Heap, Memory, slot_of
 from workbench.emulator.parser import parse
 from workbench.emulator.scheduler import Scheduler
 from workbench.emulator.syntax import Module, Name
 from workbench.model.card import WARP
-from workbench.model.job import Array, Dim3, Launch
+from workbench.model.job import Array, Dim3, Launch, Pointer
 
 # Enough lanes to hide Python's cost per instruction, and few enough for their registers to stay in cache.
 _BATCH_LANES = 32768
@@ -24,15 +27,21 @@ _SECONDS_BETWEEN_PULSES = 0.2
 
 
 class Machine:
-    def __init__(self, heap: Heap, launch: Launch, kernel: Kernel) -> None:
-        self.launch = launch
+    def __init__(self, heap: Heap, launch: Launch, kernel: Kernel, printed: bytearray) -> None:
+        self.launch, self.printed, self.findings = launch, printed, Findings()
         self.lanes_per_block = launch.threads_per_block + -launch.threads_per_block % WARP
-        self.deadline = float("inf")
+        self.deadline = self.most_effort = float("inf")
+        self.effort = 0
+        """Each instruction adds its lanes, and a fixed cost that is worth a thousand of them."""
         self.pulse: Callable[[], None] = lambda: None
         self.next_pulse = 0.0
         module = parse(kernel.ptx)
         self.routines, names = _routines_used(module, kernel.entry)
         self.kernel = self.routines[kernel.entry]
+        blocks = [block for routine in self.routines.values() for block in routine.blocks]
+        self.blocks_interact = any(isinstance(block.control, Latch) and block.control.polls for block in blocks)
+        self.blocks_interact |= any(op.name in ("membar", "fence") for block in blocks for op in block.decoded)
+        self.has_barriers = any(op.name in ("bar", "barrier") for block in blocks for op in block.decoded)
         for name, label in buffer_names(launch, kernel).items():
             heap.buffers[name].name = label
 
@@ -45,44 +54,36 @@ class Machine:
         inner = [each for routine in self.routines.values() for each in routine.function.variables]
         variables = [each for each in (*module.variables, *inner) if each.space != "shared" or each.name in names]
         self.memory.add_variables(variables, launch.shared)
+        symbols = {name: self.memory.symbols[symbol.entry] for name, symbol in kernel.symbols.items()}
+        heap.set_symbols({name: self.memory.regions[slot_of(address)] for name, address in symbols.items()})
+        self.pointed_at = {
+            variable.name: heap.buffers[value.buffer]
+            for variable, value in zip(self.kernel.function.parameters, launch.args, strict=True)
+            if isinstance(value, Pointer)
+        }
         addresses = {name: region.base for name, region in heap.buffers.items()}
-        arguments = zip(kernel.parameters, packed_arguments(launch, kernel, addresses), strict=True)
-        for variable, (parameter, (_, raw)) in zip(self.kernel.function.parameters, arguments, strict=True):
-            self.memory.add_parameter(variable, parameter.name, raw)
+        for variable, parameter, value in zip(
+            self.kernel.function.parameters, kernel.parameters, launch.args, strict=True
+        ):
+            self.memory.add_parameter(variable, parameter.name, argument_bytes(value, addresses))
 
     @property
     def blocks_per_batch(self) -> int:
         block_bytes = sum(each.stride for each in self.memory.shared) + self.memory.stack.size * self.lanes_per_block
         return max(1, min(_BATCH_LANES // self.lanes_per_block, _BATCH_BYTES // max(1, block_bytes)))
 
-    def batches_in_order(self) -> Iterator[Array]:
-        total = self.launch.blocks
-        count = -(-total // self.blocks_per_batch)
-        size = -(-total // count)
-        for start in range(0, total, size):
-            yield np.arange(start, min(start + size, total))
-
-    def batches_from_the_edges(self) -> Iterator[Array]:
-        """The grid's corners and the middles of its sides come first, since that is where faults hide."""
-        x, y, z = np.meshgrid(*([0, size // 2, size - 1] for size in self.launch.grid))
-        edges = np.unique(x + self.launch.grid[0] * (y + self.launch.grid[1] * z))
-        yield from np.array_split(edges, -(-len(edges) // self.blocks_per_batch))
-        for blocks in self.batches_in_order():
-            if len(rest := np.setdiff1d(blocks, edges)):
-                yield rest
-
-    def run(self, blocks: Array) -> None:
+    def run(self, blocks: Array, inspector: Inspector | None) -> None:
         if self.is_overdue():
             raise OutOfTime
         with np.errstate(all="ignore"):
-            Scheduler(Batch(self, blocks)).run()
+            Scheduler(Batch(self, blocks, inspector)).run()
 
     def is_overdue(self) -> bool:
         now = time.monotonic()
         if now >= self.next_pulse:
             self.next_pulse = now + _SECONDS_BETWEEN_PULSES
             self.pulse()
-        return now > self.deadline
+        return now > self.deadline or self.effort > self.most_effort
 
     def locate(self, block: int, thread: int) -> tuple[Dim3, Dim3]:
         return _unflattened(block, self.launch.grid), _unflattened(thread, self.launch.block)

@@ -5,7 +5,7 @@ allocation sits far from the next, so a stray address still shows which one it s
 """
 
 import itertools
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -18,6 +18,8 @@ from workbench.model.job import POISON, Array, Buffer
 _NEAR_SPACING, _NEAR_SLOTS = 1 << 24, 127
 _FAR_SPACING = 1 << 40
 _BANK_ROW = 128
+
+UNWRITTEN, ARRIVING = 1, 2
 
 
 @dataclass(eq=False)
@@ -35,6 +37,9 @@ class Region:
     changed: bool = False
     views: dict[int, Array] = field(default_factory=dict)
     """The contents as unsigned integers, by their size."""
+    unwritten: Array | None = None
+    """While inspecting, for each byte: zero, UNWRITTEN, or ARRIVING by an asynchronous copy."""
+    _is_whole: bool | None = False
 
     @property
     def stride(self) -> int:
@@ -48,6 +53,21 @@ class Region:
     def allocate(self, copies: int = 1) -> None:
         data = np.full(copies * self.stride, 0 if self.starts_written else POISON, np.uint8)
         self.views = {size: data.view(dtype) for size, dtype in UNSIGNED.items()}
+
+    def track_writes(self, wanted: bool) -> None:
+        self.unwritten, self._is_whole = None, False
+        if wanted and not self.starts_written:
+            self.unwritten = np.zeros(len(self.data), np.uint8)
+            self.unwritten.reshape(-1, self.stride)[:, : self.size] = UNWRITTEN
+
+    def marks_changed(self, only_to_written: bool) -> None:
+        self._is_whole = (self._is_whole or None) if only_to_written else False
+
+    def is_known_whole(self, cheaply_for_lanes: int) -> bool:
+        """Whether every byte is written. It looks only if that costs less than checking the lanes one by one."""
+        if self._is_whole is None and self.unwritten is not None and len(self.unwritten) <= 64 * cheaply_for_lanes:
+            self._is_whole = not self.unwritten.any()
+        return bool(self._is_whole)
 
     def fill(self, raw: Array | bytes) -> None:
         self.allocate()
@@ -69,7 +89,10 @@ def slots_of(addresses: Array) -> Array:
 class Heap:
     """What outlives a launch: the job's buffers, and each module's __device__ and __constant__ variables."""
 
-    def __init__(self, buffers: Iterable[Buffer]) -> None:
+    def __init__(self, buffers: Sequence[Buffer], symbols: Sequence[Buffer], tracks_writes: bool) -> None:
+        self._fetched = [buffer for buffer in buffers if buffer.fetch]
+        self._symbols = symbols
+        self._symbol_regions: dict[str, Region] = {}
         self._addresses = itertools.count(_FAR_SPACING, _FAR_SPACING)
         self._modules: dict[object, dict[str, Region]] = {}
         self.buffers: dict[str, Region] = {}
@@ -77,7 +100,23 @@ class Heap:
             region = Region(buffer.name, "global", self.new_address(), buffer.nbytes, buffer.shape)
             region.itemsize, region.starts_written = buffer.dtype.itemsize, buffer.contents is not None
             region.fill(b"" if buffer.contents is None else buffer.contents.reshape(-1).view(np.uint8))
+            region.track_writes(tracks_writes)
             self.buffers[buffer.name] = region
+
+    def set_symbols(self, regions: dict[str, Region]) -> None:
+        """Gives the job's symbols their contents, the first time that a module with them is loaded."""
+        for symbol in self._symbols:
+            if symbol.name in regions and symbol.name not in self._symbol_regions:
+                region = self._symbol_regions[symbol.name] = regions[symbol.name]
+                region.itemsize = symbol.dtype.itemsize
+                if symbol.contents is not None:
+                    region.data[: symbol.nbytes] = symbol.contents.reshape(-1).view(np.uint8)
+
+    def results(self) -> dict[str, Array]:
+        """The buffers that were written, and the symbols."""
+        pairs = [(each, self.buffers[each.name]) for each in self._fetched if self.buffers[each.name].changed]
+        pairs += [(each, self._symbol_regions[each.name]) for each in self._symbols]
+        return {buffer.name: buffer.from_bytes(region.data) for buffer, region in pairs}
 
     def new_address(self) -> int:
         return next(self._addresses)
@@ -94,11 +133,13 @@ class Memory:
         self._near_addresses = iter(range(_NEAR_SPACING, _NEAR_SLOTS * _NEAR_SPACING, _NEAR_SPACING))
         self.regions = {region.base: region for region in heap.buffers.values()}
         self.symbols: dict[str, int] = {}
+        self.functions: dict[int, str] = {}
         self.shared: list[Region] = []
         self.stack = self._add_near("the thread's local memory", "local", stack_bytes)
 
     def add_function(self, name: str) -> None:
         self.symbols[name] = self._heap.new_address()
+        self.functions[self.symbols[name]] = name
 
     def add_parameter(self, variable: Variable, label: str, raw: bytes) -> None:
         region = Region(label, "param", self._heap.new_address(), variable.nbytes)
@@ -118,10 +159,11 @@ class Memory:
         for each in new:
             self._variables[each.name].fill(self._initial_bytes(each))
 
-    def start_batch(self, blocks: int, lanes: int) -> None:
+    def start_batch(self, blocks: int, lanes: int, inspected: bool) -> None:
         self.stack.allocate(lanes if self.stack.size else 1)
         for region in self.shared:
             region.allocate(blocks)
+            region.track_writes(inspected)
 
     def _add_shared(self, variables: list[Variable], dynamic_bytes: int) -> None:
         # Each keeps the offset it has when packed as on a card, which decides its alignment and banks.

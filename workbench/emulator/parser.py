@@ -53,7 +53,9 @@ class _Parser:
         files = re.findall(r'\.file\s+(\d+)\s+"([^"]*)"', ptx)
         self._user_files = {number for number, path in files if PurePath(path).name == SOURCE_NAME}
         self._user_lines: dict[tuple[str, ...], int | None] = {}
+        self._outer_lines: dict[tuple[str, ...], int | None] = {}
         self._line: int | None = None
+        self._outer_line: int | None = None
 
     def module(self) -> Module:
         module, is_extern = Module(), False
@@ -63,7 +65,7 @@ class _Parser:
                 is_extern = token == ".extern"
                 continue
             if token in (".entry", ".func"):
-                function = self._function()
+                function = self._function(is_kernel=token == ".entry")
                 if function.body is not None or function.name not in module.functions:
                     module.functions[function.name] = function
             elif token in _SPACES:
@@ -76,10 +78,10 @@ class _Parser:
             is_extern = False
         return module
 
-    def _function(self) -> Function:
+    def _function(self, is_kernel: bool) -> Function:
         results = self._parameters()
-        function = Function(self._next(), self._parameters(), results)
-        self._line = None
+        function = Function(self._next(), self._parameters(), results, is_kernel)
+        self._line = self._outer_line = None
         while (token := self._next()) not in ("{", ";"):
             if token == ".pragma":
                 self._skip_past(";")
@@ -183,6 +185,8 @@ class _Parser:
         own = int(place[1]) if place[0] in self._user_files else None
         called_from = int(caller[1]) if caller[0] in self._user_files else self._user_lines.get(caller)
         self._user_lines[place] = own or called_from
+        outer = self._outer_lines.get(caller, called_from) if caller[0] else own
+        self._outer_line = self._outer_lines[place] = outer or None
         # Line 0 marks code that the compiler merged or moved; the line before it is the best guess.
         if place[1] != "0" or called_from:
             self._line = own or called_from
@@ -194,7 +198,7 @@ class _Parser:
             guard, token = Name(self._next(), negated), self._next()
         while self._peek().startswith("."):
             token += self._next()
-        return Instruction(token, self._operands(";"), guard, self._line)
+        return Instruction(token, self._operands(";"), guard, self._line, self._outer_line)
 
     def _operands(self, closer: str) -> tuple[Operand, ...]:
         operands: list[Operand] = []

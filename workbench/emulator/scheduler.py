@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from workbench.emulator.batch import Batch
     from workbench.emulator.flow import Block
 
+_EFFORT_PER_INSTRUCTION = 1000
+
 
 @dataclass
 class _Ready:
@@ -63,8 +65,16 @@ class Scheduler:
 
     def _run_group(self, group: Group, start: "Block") -> None:
         ready, path, forget = self._ready, group.frame.path, group.pop
+        batch, machine, inspector = self.batch, self.batch.machine, self.batch.inspector
+        effort = len(group.lanes) + _EFFORT_PER_INSTRUCTION
+        may_skip_a_barrier = machine.has_barriers and len(group.lanes) < batch.living
         block: Block | None = start
         while block is not None:
+            machine.effort += effort * len(block.decoded)
+            if inspector:
+                inspector.tally.executed(group, block)
+            if may_skip_a_barrier and block.last_access:
+                batch.skips.touched(group, block.last_access, self.rendezvous.blocks_at_barriers())
             for step, dead in block.steps:
                 step(group)
                 for name in dead:
@@ -79,7 +89,7 @@ class Scheduler:
         if self.rendezvous.release():
             return
         if not self._spinning:
-            self.rendezvous.explain_deadlock()
+            self.rendezvous.break_deadlock()
         spinning, self._spinning = self._spinning, []
         for frame, block, lanes in spinning:
             self.enqueue(frame, block, lanes)

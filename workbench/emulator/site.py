@@ -17,6 +17,10 @@ class Site:
     line: int | None
     strong: bool = False
     """Atomic or volatile."""
+    releases: bool = False
+    """It includes a fence."""
+    lanes_can_pair: bool = True
+    """Whether neighbours that load one shared address are served together."""
 
     def may_touch(self, region: Region) -> bool:
         writable = region.space not in ("const", "param")

@@ -41,6 +41,8 @@ class Instruction:
     guard: Name | None = None
     line: int | None = None
     """The innermost line of the user's source, where there is one."""
+    outer_line: int | None = None
+    """The line of the function itself, before inlining. None where the compiler merged several."""
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,7 @@ class Function:
     name: str
     parameters: list[Variable]
     results: list[Variable]
+    is_kernel: bool
     body: list[Instruction | Label] | None = None
     """None for a function that is only declared."""
     variables: list[Variable] = field(default_factory=list)

@@ -43,12 +43,12 @@ class GuardedBuffer:
         return self._original is None or harness.differs(self.address, int(self._original), self.buffer.data_bytes)
 
     def fetch(self) -> Array:
-        return self.buffer.from_bytes(_download(self.address, self.buffer.data_bytes))
+        return self.buffer.from_bytes(download(self.address, self.buffer.data_bytes))
 
     def stray_write(self, name: str) -> Finding | None:
         pattern = np.full(GUARD_BYTES // 4, self._pattern, np.uint32).view(np.uint8)
         for start in (self.buffer.nbytes, -GUARD_BYTES):
-            damaged = np.flatnonzero(_download(self.address + start, GUARD_BYTES) != np.roll(pattern, -start % 4))
+            damaged = np.flatnonzero(download(self.address + start, GUARD_BYTES) != np.roll(pattern, -start % 4))
             if len(damaged):
                 itemsize = self.buffer.dtype.itemsize
                 index, length = (start + int(damaged[0])) // itemsize, self.buffer.nbytes // itemsize
@@ -57,7 +57,7 @@ class GuardedBuffer:
         return None
 
 
-def _download(address: int, nbytes: int) -> Array:
+def download(address: int, nbytes: int) -> Array:
     raw = np.empty(nbytes, np.uint8)
     if nbytes:
         cuda.memcpy_dtoh(raw, address)

@@ -18,6 +18,7 @@ from workbench.gpu.launches import ReadyLaunch
 from workbench.gpu.modules import Loader
 from workbench.gpu.printed import Printed
 from workbench.gpu.stopwatch import sample_times
+from workbench.gpu.variables import Snapshot, Symbol, snapshots
 from workbench.model.card import Card
 from workbench.model.finding import Finding, Rejected
 from workbench.model.job import Buffer, Job
@@ -48,13 +49,15 @@ class Gpu:
         self._buffers: list[GuardedBuffer] = []
         self._changed: list[GuardedBuffer] = []
         self._launches: list[ReadyLaunch] = []
+        self._symbols: list[Symbol] = []
+        self._snapshots: list[Snapshot] = []
 
     def execute(self, job: Job, report: Report) -> Outcome:
         outcome = Outcome(notes=self._loader.notes)
         self._drop_job()
         try:
             report(Progress("Compiling"))
-            kernels = prepare(job, self.card, self._loader.nvrtc_target, outcome.findings)
+            job, kernels = prepare(job, self.card, self._loader.nvrtc_target, outcome)
             functions = self._functions(job, kernels)
             report(Progress("Copying to the GPU"))
             self._buffers = [self._place(buffer, number) for number, buffer in enumerate(job.buffers)]
@@ -82,7 +85,10 @@ class Gpu:
         """Of the job last executed."""
         try:
             samples = sample_times(
-                self._launches, self._changed, self._harness, lambda: report(Progress("Timing", executing=True))
+                self._launches,
+                [*self._changed, *self._snapshots],
+                self._harness,
+                lambda: report(Progress("Timing", executing=True)),
             )
         except cuda.Error as error:
             return Finding("crash", f'The kernel passed once, then crashed when repeated: "{_words(error)}".')
@@ -96,6 +102,7 @@ class Gpu:
 
     def _drop_job(self) -> None:
         self._launches, self._buffers, self._changed, self._modules = [], [], [], {}
+        self._symbols, self._snapshots = [], []
 
     def _functions(self, job: Job, kernels: list[Kernel]) -> list[Any]:
         functions = []
@@ -103,7 +110,9 @@ class Gpu:
             siblings = [k for each, k in zip(job.launches, kernels, strict=True) if each.program == launch.program]
             key = self._loader.module_key(launch.program, kernel)
             if key not in self._modules:
-                self._modules[key] = self._loader.load(launch.program, [kernel, *siblings])
+                module = self._modules[key] = self._loader.load(launch.program, [kernel, *siblings])
+                self._symbols += [Symbol(each, module, kernel) for each in job.symbols if each.name in kernel.symbols]
+                self._snapshots += snapshots(module, kernel)
             try:
                 function = self._modules[key].get_function(kernel.entry)
             except cuda.LogicError:
@@ -148,6 +157,7 @@ class Gpu:
         outcome.findings += filter(None, strays)
         self._changed = [each for each in self._buffers if each.has_changed(self._harness)]
         outcome.changed = {each.buffer.name: each.fetch() for each in self._changed if each.buffer.fetch}
+        outcome.changed |= {each.buffer.name: each.fetch() for each in self._symbols}
         outcome.completed = True
 
 

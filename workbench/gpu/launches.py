@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pycuda.driver as cuda
 
-from workbench.compiler.arguments import packed_arguments
+from workbench.compiler.arguments import argument_bytes, parameter_offsets
 from workbench.compiler.kernel import Kernel
 from workbench.model.job import Launch
 
@@ -17,8 +17,8 @@ class ReadyLaunch:
     def __init__(self, launch: Launch, kernel: Kernel, function: Any, addresses: Mapping[str, int]) -> None:
         self.launch, self.kernel, self._function = launch, kernel, function
         block = b""
-        for offset, raw in packed_arguments(launch, kernel, addresses):
-            block = block.ljust(offset, b"\0") + raw
+        for offset, value in zip(parameter_offsets(kernel), launch.args, strict=True):
+            block = block.ljust(offset, b"\0") + argument_bytes(value, addresses)
         # One opaque argument, because PyCUDA does not align structs as the kernel expects.
         self._arguments = [np.frombuffer(block, f"V{len(block)}")[0]] if block else []
         if launch.shared + function.shared_size_bytes > _SHARED_WITHOUT_OPT_IN:

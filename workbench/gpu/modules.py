@@ -14,6 +14,7 @@ from pycuda.compiler import SourceModule
 from workbench.compiler import cache, nvrtc
 from workbench.compiler.diagnostics import findings_in
 from workbench.compiler.kernel import Kernel
+from workbench.compiler.text import instantiations
 from workbench.gpu.toolkit import find_nvcc
 from workbench.model.card import Card
 from workbench.model.finding import Finding, Rejected
@@ -45,16 +46,12 @@ class Loader:
         """A fresh module that holds these kernels, so that its variables have their initial values."""
         if not self._nvcc:
             return _load_nvrtc_cubin(kernels[0].cubin)
-        # nvcc emits a template's code only where something refers to it.
-        instances = sorted({kernel.name for kernel in kernels if "<" in kernel.name})
-        text = program.text + "".join(
-            f"\nauto* __workbench_instance{number} = &{name};" for number, name in enumerate(instances)
-        )
+        instances = instantiations(kernel.name for kernel in kernels)
         installed = Path(self._nvcc).resolve()
         key = cache.key_for(program, installed, installed.stat().st_mtime, self._card.architecture, instances)
         if cubin := cache.load(key):
             return cuda.module_from_buffer(cubin)
-        module, cubin = self._source_module(text, nvrtc.source_options(program))
+        module, cubin = self._source_module(program.text + instances, nvrtc.source_options(program))
         cache.store(key, cubin)
         return module
 

@@ -2,7 +2,7 @@
 
 import contextlib
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pycuda.driver as cuda
@@ -10,6 +10,7 @@ import pycuda.driver as cuda
 from workbench.gpu.buffers import GuardedBuffer
 from workbench.gpu.harness import Harness
 from workbench.gpu.launches import ReadyLaunch
+from workbench.gpu.variables import Snapshot
 
 _FEWEST_SAMPLES, _USUAL_SAMPLES, _MOST_SAMPLES = 3, 30, 150
 _SETTLED_SPREAD = 0.02
@@ -17,7 +18,10 @@ _SECONDS = 0.25
 
 
 def sample_times(
-    launches: list[ReadyLaunch], changed: list[GuardedBuffer], harness: Harness, pulse: Callable[[], None]
+    launches: list[ReadyLaunch],
+    changed: Sequence[GuardedBuffer | Snapshot],
+    harness: Harness,
+    pulse: Callable[[], None],
 ) -> list[float]:
     """Microseconds for each repeat of all the launches."""
     main, start, end = cuda.Stream(), cuda.Event(), cuda.Event()

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
@@ -22,6 +23,15 @@ class Program:
 
     text: str
     defines: Mapping[str, str] = field(default_factory=dict)
+    include_folders: tuple[Path, ...] = ()
+    options: tuple[str, ...] = ()
+    symbols: tuple[str, ...] = ()
+    """The __constant__ and __device__ variables that the job sets or reads."""
+
+    def compiler_options(self) -> list[str]:
+        """All but the include folders."""
+        standard = [] if any(each.startswith(("-std", "--std")) for each in self.options) else ["-std=c++17"]
+        return [*standard, "-lineinfo", *(f"-D{name}={value}" for name, value in self.defines.items()), *self.options]
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +46,8 @@ class Buffer:
     """Zeros allocated after the last element."""
     fetch: bool = True
     """Whether the caller wants the buffer back if the job changes it."""
+    untyped: bool = False
+    """It was made from a Python list, so it takes the type that the kernel wants."""
 
     @classmethod
     def holding(cls, name: str, array: Array) -> "Buffer":
@@ -66,7 +78,7 @@ class Pointer:
     offset_bytes: int = 0
 
 
-Argument = Pointer | bool | int | float | np.generic
+Argument = Pointer | bool | int | float | np.generic | None
 
 
 @dataclass(frozen=True)
@@ -93,6 +105,8 @@ class Launch:
 class Job:
     buffers: tuple[Buffer, ...]
     launches: tuple[Launch, ...]
+    symbols: tuple[Buffer, ...] = ()
+    """Named as in the source. One without contents keeps its initial value, and is only read back."""
 
     def buffer(self, name: str) -> Buffer:
         return next(buffer for buffer in self.buffers if buffer.name == name)

@@ -1,11 +1,26 @@
 """What a worker reports of one job."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
+from workbench.model.counters import Counters, TracedAccess
 from workbench.model.finding import Finding
-from workbench.model.job import Array
+from workbench.model.job import Argument, Array
+
+Inspected = Literal["full", "sampled", "none"]
 
 MOST_PRINTED_BYTES = 1 << 20
+
+
+@dataclass(frozen=True)
+class BoundLaunch:
+    """A launch as the driver would be asked for it."""
+
+    kernel: str
+    entry: str
+    arguments: tuple[tuple[str, int, Argument], ...]
+    """Each parameter's name, its offset in the parameter block, and its value in the parameter's own type."""
+    symbol_entries: dict[str, str]
 
 
 @dataclass
@@ -14,9 +29,15 @@ class Outcome:
     completed: bool = False
     """Whether every thread of every launch ran to its end."""
     changed: dict[str, Array] = field(default_factory=dict)
-    """The buffers that the job wrote, of those it asked for."""
+    """The buffers that the job wrote, of those it asked for, and its symbols."""
     stdout: str = ""
     notes: list[str] = field(default_factory=list)
+    inspected: Inspected = "none"
+    counters: Counters | None = None
+    trace: list[TracedAccess] = field(default_factory=list)
+    converted: dict[str, Array] = field(default_factory=dict)
+    """What the job's untyped buffers and symbols became, once the signature was known."""
+    bound: list[BoundLaunch] = field(default_factory=list)
     context_lost: bool = False
     """The worker can no longer use the GPU."""
 

@@ -1,15 +1,19 @@
 """The result that users hold."""
 
+import os
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal
 
 from workbench.model.comparison import Comparison
+from workbench.model.counters import Counters, TracedAccess
 from workbench.model.finding import Finding, has_error
 from workbench.model.job import Array, Device
+from workbench.model.outcome import Inspected
 from workbench.model.timing import Timing
 
 Status = Literal["passed", "failed", "refused"]
-Inspected = Literal["full", "sampled", "none"]
 
 
 @dataclass(repr=False, eq=False)
@@ -23,11 +27,20 @@ class Run:
     arrays: list[Array | None] = field(default_factory=list)
     inputs: dict[str, Array] = field(default_factory=dict)
     outputs: dict[str, Array] = field(default_factory=dict)
+    symbols: dict[str, Array] = field(default_factory=dict)
     inspected: Inspected = "none"
-    counters: None = None
+    counters: Counters | None = None
     timing: Timing | None = None
     stdout: str = ""
     _comparisons: dict[str, Comparison] = field(default_factory=dict)
+    _trace: list[TracedAccess] = field(default_factory=list)
+    _exporter: Callable[[Path], None] | None = None
+
+    def export(self, path: str | os.PathLike[str]) -> None:
+        """Writes a PyCUDA script that repeats the launch without the workbench. Larger arrays go in an .npz beside it."""
+        if self._exporter is None:
+            raise ValueError("This run never reached a launch, so there is nothing to export.")
+        self._exporter(Path(path))
 
     @property
     def status(self) -> Status:

@@ -71,7 +71,7 @@ class Problem:
         buffers |= {name: Buffer(name, shape, _FLOAT) for name, shape in outputs.items()}
         program = self.operation.program(variant.source if source is None else source, self.values)
         job = variant.job(program, self.values, buffers)
-        run, _ = execute(workspace, job, options, lambda: self.expected)
+        run, _ = execute(workspace, job, options, lambda _: self.expected)
         run.inputs = self.inputs
         run.outputs = {name: comparison.actual for name, comparison in run._comparisons.items()}
         if choice:

@@ -1,20 +1,30 @@
 """A Job becomes a Run: execute, check, explain a failure, and time only what is right."""
 
+import contextlib
+import functools
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
+from workbench.emulator.plan import Plan
 from workbench.model.comparison import Comparison, Expected
 from workbench.model.finding import Finding, Rejected
-from workbench.model.job import Array, Job
-from workbench.model.outcome import Outcome
+from workbench.model.job import Array, Job, Pointer
+from workbench.model.outcome import MOST_PRINTED_BYTES, Outcome
 from workbench.model.run import Run
 from workbench.model.timing import Timing
+from workbench.runner.export import export
 from workbench.runner.pool import find_gpu
-from workbench.runner.replay import emulate, explain
+from workbench.runner.replay import Companion, emulate, explain, join, needs_explaining
 from workbench.runner.workspace import Workspace
 
-DEFAULT_SECONDS = {"gpu": 10.0, "cpu": 60.0}
+Reference = Callable[[Outcome], Mapping[str, Expected]]
+
+_DEFAULT_SECONDS = {"gpu": 10.0, "cpu": 60.0}
+# The most thread instructions that are inspected whole, by the value of `inspect`.
+_INSPECTION = {True: 3e9, None: 5e7, False: 0}
+# Unasked, the emulator joins a GPU run only where it adds little to the wait.
+_SMALL_BYTES, _SMALL_THREADS, _SMALL_EFFORT = 2 << 20, 1 << 16, 6e7
 
 
 @dataclass(frozen=True)
@@ -31,41 +41,91 @@ class Options:
             raise ValueError(f"timeout must be a positive number of seconds, not {self.timeout!r}.")
 
 
-def execute(
-    workspace: Workspace, job: Job, options: Options, reference: Callable[[], Mapping[str, Expected]] = dict
-) -> tuple[Run, dict[str, Array]]:
-    """The run, and the buffers that it changed. `reference` gives what some buffers should hold."""
-    run, on_gpu = Run(workspace.device), workspace.device == "gpu"
-    if on_gpu and isinstance(obstacle := find_gpu(), str):
+def execute(workspace: Workspace, job: Job, options: Options, reference: Reference) -> tuple[Run, Outcome]:
+    """`reference` gives what some of the buffers should hold afterwards."""
+    run, seconds = Run(workspace.device), options.timeout or _DEFAULT_SECONDS[workspace.device]
+    if workspace.device == "cpu":
+        outcome = emulate(workspace, job, Plan(seconds, _INSPECTION[options.inspect]))
+        _judge(run, workspace, job, outcome, reference)
+        _take_inspection(run, outcome)
+    elif isinstance(obstacle := find_gpu(), str):
         run.reason = f'No GPU can be used: {obstacle}. See `workbench doctor`, or pass device="cpu".'
-        return run, {}
-    seconds = options.timeout or DEFAULT_SECONDS[workspace.device]
-    outcome = _on_gpu(workspace, job, seconds) if on_gpu else emulate(workspace, job, seconds)
+        return run, Outcome()
+    else:
+        outcome = _on_gpu(run, workspace, job, options, seconds, reference)
+    run.findings.sort(key=lambda finding: finding.severity)
+    return run, outcome
+
+
+def array_after(job: Job, outcome: Outcome, name: str) -> Array:
+    if name in outcome.changed or name in outcome.converted:
+        return (outcome.converted | outcome.changed)[name]
+    return job.buffer(name).initial_array()
+
+
+def _judge(run: Run, workspace: Workspace, job: Job, outcome: Outcome, reference: Reference) -> None:
     run.findings, run.notes, run.stdout = outcome.findings, outcome.notes, outcome.stdout
+    if len(run.stdout.encode()) >= MOST_PRINTED_BYTES:
+        run.notes.append(f"printf output was cut off at {MOST_PRINTED_BYTES:,} bytes.")
+    if outcome.bound:
+        run._exporter = functools.partial(export, job, outcome.bound, outcome.converted)
     if outcome.completed:
         workspace.watch.announce("Checking the results")
-        for name, expected in reference().items():
-            actual = outcome.changed[name] if name in outcome.changed else job.buffer(name).initial_array()
-            run._comparisons[name] = Comparison.of(name, actual, expected)
-            run.findings += filter(None, [run._comparisons[name].finding()])
-    if on_gpu and run.ok:
-        _time(workspace, run, seconds)
-    if on_gpu and not run.ok:
+        labels = {
+            value.buffer: name
+            for each in outcome.bound
+            for name, _, value in each.arguments
+            if isinstance(value, Pointer)
+        }
+        for name, expected in reference(outcome).items():
+            label = labels.get(name, name) if name.startswith("args[") else name
+            run._comparisons[label] = Comparison.of(label, array_after(job, outcome, name), expected)
+            run.findings += filter(None, [run._comparisons[label].finding()])
+
+
+def _take_inspection(run: Run, outcome: Outcome) -> None:
+    run.inspected, run.counters, run._trace = outcome.inspected, outcome.counters, outcome.trace
+    if (counters := run.counters) and run.inspected == "sampled":
+        run.notes.append(
+            f"Only a sample was inspected, {counters.blocks_counted:,} of {counters.blocks_launched:,} blocks: "
+            "races and unwritten reads in the others would go unseen."
+        )
+
+
+def _on_gpu(
+    run: Run, workspace: Workspace, job: Job, options: Options, seconds: float, reference: Reference
+) -> Outcome:
+    plan = _companion_plan(job, options)
+    with Companion(job, plan) if plan else contextlib.nullcontext() as companion:
+        try:
+            outcome: Outcome = workspace.call("execute", seconds, job=job)
+        except Rejected as rejection:
+            outcome = Outcome(list(rejection.findings))
+        _judge(run, workspace, job, outcome, reference)
         # A stray write may have hit the arrays kept on the card, so that costs the worker too.
         if outcome.context_lost or any(finding.kind == "out-of-bounds" for finding in run.findings):
             workspace.replace_worker()
-        if options.explain:
-            explain(run, job, workspace.watch)
-    run.findings.sort(key=lambda finding: finding.severity)
-    return run, outcome.changed
-
-
-def _on_gpu(workspace: Workspace, job: Job, seconds: float) -> Outcome:
-    try:
-        outcome: Outcome = workspace.call("execute", seconds, job=job)
-    except Rejected as rejection:
-        return Outcome(list(rejection.findings))
+        timed_out = any(finding.kind == "timeout" for finding in run.findings)
+        if companion and not (timed_out and options.inspect):
+            workspace.watch.announce("Inspecting on the emulator")
+            inspection = companion.outcome(workspace.watch)
+            if outcome.completed or outcome.context_lost:
+                join(run, inspection, mention_timeout=bool(options.inspect))
+                _take_inspection(run, inspection)
+    if run.ok:
+        _time(workspace, run, seconds)
+    if options.explain and run.inspected != "full" and needs_explaining(run):
+        explain(run, job, workspace.watch)
     return outcome
+
+
+def _companion_plan(job: Job, options: Options) -> Plan | None:
+    seconds, inspection = max(options.timeout or 0, _DEFAULT_SECONDS["cpu"]), _INSPECTION[options.inspect]
+    if options.inspect is not None:
+        return Plan(seconds, inspection, needs_results=False) if options.inspect else None
+    threads = sum(launch.blocks * launch.threads_per_block for launch in job.launches)
+    is_small = threads <= _SMALL_THREADS and sum(buffer.nbytes for buffer in job.buffers) <= _SMALL_BYTES
+    return Plan(seconds, inspection, needs_results=False, effort=_SMALL_EFFORT) if is_small else None
 
 
 def _time(workspace: Workspace, run: Run, seconds: float) -> None:

@@ -1,33 +1,21 @@
 """`wb.launch`: any kernel, with NumPy arrays for arguments."""
 
-import operator
+import os
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+import shlex
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
-import numpy as np
-from numpy.typing import DTypeLike
-
-from workbench.model.job import Argument, Buffer, Dim3, Job, Launch, Pointer, Program
+from workbench.model.job import Buffer, Dim3, Job, Launch, Pointer, Program
 from workbench.model.run import Run
-from workbench.runner.execution import Options, execute
+from workbench.runner.execution import Options, array_after, execute
 from workbench.runner.pool import choose_device
+from workbench.runner.user_reference import expectations
+from workbench.runner.values import as_argument, as_buffer, whole_numbers
 from workbench.runner.workspace import Workspace
 
-
-@dataclass(frozen=True, eq=False)
-class _Unwritten:
-    shape: tuple[int, ...]
-    dtype: np.dtype[Any]
-
-
-def empty(shape: int | Sequence[int], dtype: DTypeLike = "float32") -> _Unwritten:
-    """An output argument. It starts unwritten, so an element that the kernel skips is noticed."""
-    sizes = _whole_numbers("shape", shape)
-    if any(size < 0 for size in sizes):
-        raise ValueError(f"shape must not be negative: {shape!r}.")
-    return _Unwritten(sizes, np.dtype(dtype))
+Folders = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 
 
 def launch(
@@ -38,66 +26,86 @@ def launch(
     block: int | Sequence[int],
     args: Sequence[Any] = (),
     shared: int = 0,
+    symbols: Mapping[str, Any] | None = None,
     defines: Mapping[str, object] | None = None,
+    include_dirs: Folders = (),
+    options: str | Sequence[str] = (),
+    reference: Callable[..., Any] | None = None,
+    tolerance: float | None = None,
     device: str = "auto",
     inspect: bool | None = None,
     timeout: float | None = None,
 ) -> Run:
     """Compiles `source` and launches one of its kernels. Arrays are copied in; yours never change."""
-    if not isinstance(source, str):
-        raise ValueError(f"source must be CUDA text, not {type(source).__name__}. For a file, read it first.")
     if not isinstance(args, list | tuple):
         raise ValueError(f"args must be a list with an item for each parameter, not {type(args).__name__}.")
-    (shared,) = _whole_numbers("shared", [shared])
+    if not isinstance(kernel, str | None):
+        raise ValueError(f"kernel must be a kernel's name, not {kernel!r}.")
+    if reference is not None and not callable(reference):
+        raise ValueError("reference must be a function that computes the outputs from the inputs.")
+    if tolerance is not None and not (isinstance(tolerance, int | float) and tolerance >= 0):
+        raise ValueError(f"tolerance must be a number, zero or more, not {tolerance!r}.")
+    (shared,) = whole_numbers("shared", [shared])
     if shared < 0:
         raise ValueError(f"shared must not be negative: {shared}.")
-    options = Options(inspect, timeout)
+    settings, symbols = Options(inspect, timeout), symbols or {}
+    program = make_program(source, defines or {}, include_dirs, options, symbols)
     buffers: dict[int, Buffer] = {}
-    arguments = tuple(_argument(value, position, buffers) for position, value in enumerate(args))
-    program = Program(source, _defines(defines or {}))
-    launches = (Launch(program, kernel, _dim3("grid", grid), _dim3("block", block), arguments, shared),)
-    job = Job(tuple(buffers.values()), launches)
+    arguments = tuple(as_argument(f"args[{position}]", value, buffers) for position, value in enumerate(args))
+    job = Job(
+        tuple(buffers.values()),
+        (Launch(program, kernel, _dim3("grid", grid), _dim3("block", block), arguments, shared),),
+        tuple(as_buffer(name, value) for name, value in symbols.items()),
+    )
     with Workspace(choose_device(device)) as workspace:
-        run, changed = execute(workspace, job, options)
-    after = {
-        each.name: changed[each.name] if each.name in changed else each.initial_array().copy() for each in job.buffers
-    }
-    run.arrays = [after[each.buffer] if isinstance(each, Pointer) else None for each in arguments]
+        run, outcome = execute(
+            workspace, job, settings, lambda done: expectations(reference, tolerance, job, done) if reference else {}
+        )
+    after = {each.name: array_after(job, outcome, each.name).copy() for each in job.buffers}
+    typed = [value for _, _, value in outcome.bound[0].arguments] if outcome.bound else arguments
+    run.arrays = [after[each.buffer] if isinstance(each, Pointer) else None for each in typed]
+    run.symbols = {name: outcome.changed[name] for name in symbols if name in outcome.changed}
     return run
 
 
-def _argument(value: Any, position: int, buffers: dict[int, Buffer]) -> Argument:
-    if isinstance(value, np.ndarray) and value.ndim == 0:
-        value = value[()]
-    if isinstance(value, int | float | np.generic):
-        return value
-    name = f"args[{position}]"
-    if isinstance(value, _Unwritten):
-        buffer = Buffer(name, value.shape, value.dtype)
-    elif isinstance(value, np.ndarray) and not value.dtype.hasobject:
-        buffer = Buffer.holding(name, np.ascontiguousarray(value))
-    else:
-        raise ValueError(f"{name} is a {type(value).__name__}. Pass a NumPy array, wb.empty(...) or a number.")
-    return Pointer(buffers.setdefault(id(value), buffer).name)
-
-
-def _defines(defines: Mapping[str, object]) -> dict[str, str]:
+def make_program(
+    source: str,
+    defines: Mapping[str, object],
+    include_dirs: Folders = (),
+    options: str | Sequence[str] = (),
+    symbols: Iterable[str] = (),
+) -> Program:
+    if not isinstance(source, str):
+        raise ValueError(f"source must be CUDA text, not {type(source).__name__}. For a file, read it first.")
+    if not isinstance(defines, Mapping):
+        raise ValueError(f'defines must be a dict, such as {{"TILE": 16}}, not {defines!r}.')
     for name, value in defines.items():
         if not re.fullmatch(r"[A-Za-z_]\w*", str(name), re.ASCII) or "\n" in str(value):
             raise ValueError(f"defines maps macro names to values on one line; {name!r}: {value!r} is not that.")
-    return {name: str(int(value) if isinstance(value, bool) else value) for name, value in defines.items()}
+    if unnamed := [name for name in symbols if not re.fullmatch(r"\w+(::\w+)*", str(name))]:
+        raise ValueError(f"symbols maps variables' names to arrays; {unnamed[0]!r} is no such name.")
+    folders = [include_dirs] if isinstance(include_dirs, str | os.PathLike) else list(include_dirs)
+    flags = shlex.split(options) if isinstance(options, str) else list(map(str, options))
+    # The cache must know of every header, so -I counts as an include folder.
+    folders += [flag[2:] for flag in flags if flag.startswith("-I")]
+    if missing := [folder for folder in folders if not Path(folder).is_dir()]:
+        raise ValueError(f"The include folder {missing[0]} does not exist.")
+    if any(re.match(r"--?(arch|gencode|code|gpu-architecture)\b", flag) for flag in flags):
+        raise ValueError(
+            "The workbench compiles for the device that it runs on; leave the architecture out of options."
+        )
+    return Program(
+        source,
+        {name: str(int(value) if isinstance(value, bool) else value) for name, value in defines.items()},
+        tuple(Path(folder).resolve() for folder in folders),
+        tuple(flag for flag in flags if not flag.startswith("-I")),
+        tuple(symbols),
+    )
 
 
 def _dim3(what: str, sizes: int | Sequence[int]) -> Dim3:
-    numbers = _whole_numbers(what, sizes)
+    numbers = whole_numbers(what, sizes)
     if not 1 <= len(numbers) <= 3 or min(numbers) < 0:
         raise ValueError(f"{what} must be one, two or three sizes, none negative, not {sizes!r}.")
     x, y, z, *_ = *numbers, 1, 1
     return x, y, z
-
-
-def _whole_numbers(what: str, sizes: Any) -> tuple[int, ...]:
-    try:
-        return tuple(map(operator.index, sizes if np.iterable(sizes) else [sizes]))
-    except TypeError:
-        raise ValueError(f"{what} must be in whole numbers, not {sizes!r}. Divide with //.") from None

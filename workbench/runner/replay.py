@@ -1,50 +1,95 @@
-"""A GPU says only that a kernel failed. The emulator runs the same job to say where."""
+"""The emulator beside a GPU run: it inspects the same job, and finds where a failed one went wrong."""
 
+import threading
+from concurrent.futures import Future
 from dataclasses import replace
+from typing import Self
 
-from workbench.model.finding import Finding, Rejected
+from workbench.emulator.plan import Plan
+from workbench.model.finding import Finding, Kind, Rejected, has_error
 from workbench.model.job import Job
 from workbench.model.outcome import Outcome
 from workbench.model.run import Run
 from workbench.runner.watch import Watch
 from workbench.runner.workspace import Workspace
 
-_SECONDS = 4.0
+_REPLAY = Plan(seconds=4.0, inspection=1e7, needs_results=False, hunts_fault=True)
 _GRACE_SECONDS = 10.0
+_POLL_SECONDS = 0.02
 _WORTH_REPLAYING = {"crash", "out-of-bounds", "mismatch", "timeout"}
-_CAUSES = {"misaligned", "out-of-bounds", "barrier", "assert"}
+_FATAL = {"misaligned", "out-of-bounds", "assert", "crash"}
+_CAUSES = _FATAL | {"barrier", "race", "uninitialized"}
 
 
-def emulate(workspace: Workspace, job: Job, seconds: float, edges_first: bool = False) -> Outcome:
+def emulate(workspace: Workspace, job: Job, plan: Plan) -> Outcome:
     """The emulator watches its own clock, to name the line; the workspace's limit is the backstop."""
     try:
-        outcome: Outcome = workspace.call(
-            "execute", seconds + _GRACE_SECONDS, job=job, seconds=seconds, edges_first=edges_first
-        )
+        outcome: Outcome = workspace.call("execute", plan.seconds + _GRACE_SECONDS, job=job, plan=plan)
     except Rejected as rejection:
         return Outcome(list(rejection.findings))
     return outcome
 
 
+class Companion:
+    """Emulates a job in the background. Leaving the `with` block stops it."""
+
+    def __init__(self, job: Job, plan: Plan) -> None:
+        self._job, self._plan, self._watch = job, plan, Watch()
+        self._outcome: Future[Outcome] = Future()
+
+    def __enter__(self) -> Self:
+        threading.Thread(target=self._emulate, daemon=True).start()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._watch.stop.set()
+
+    def outcome(self, watch: Watch) -> Outcome:
+        while True:
+            watch.check()
+            try:
+                return self._outcome.result(_POLL_SECONDS)
+            except TimeoutError:
+                continue
+
+    def _emulate(self) -> None:
+        try:
+            with Workspace("cpu", self._watch) as workspace:
+                outcome = emulate(workspace, self._job, self._plan)
+            self._outcome.set_result(outcome)
+        except Exception as error:
+            self._outcome.set_exception(error)
+
+
+def needs_explaining(run: Run) -> bool:
+    return any(each.kind in _WORTH_REPLAYING and each.line is None for each in run.findings)
+
+
 def explain(run: Run, job: Job, watch: Watch) -> None:
-    """Puts the cause of a failed GPU run, if the emulator finds one, in place of its symptoms."""
-    if _WORTH_REPLAYING.isdisjoint(finding.kind for finding in run.findings):
-        return
     watch.announce("Replaying on the emulator")
-    unfetched = replace(job, buffers=tuple(replace(buffer, fetch=False) for buffer in job.buffers))
     with Workspace("cpu", Watch(stop=watch.stop)) as workspace:
-        replayed = emulate(workspace, unfetched, _SECONDS, edges_first=True).findings
-    causes = [finding for finding in replayed if finding.kind in _CAUSES]
-    if causes:
-        symptoms = [finding for finding in run.findings if finding.kind in ("crash", "out-of-bounds")]
+        join(run, emulate(workspace, job, _REPLAY), mention_timeout=False)
+
+
+def join(run: Run, emulated: Outcome, mention_timeout: bool) -> None:
+    """Adds the emulator's findings to a GPU run. A cause that it found takes the place of the GPU's symptoms."""
+    causes = [each for each in emulated.findings if each.kind in _CAUSES and each.thread and each not in run.findings]
+    if any(each.kind in _FATAL for each in causes):
+        symptoms = [each for each in run.findings if each.kind in ("crash", "out-of-bounds") and not each.thread]
+        run.findings = [each for each in run.findings if each not in symptoms]
         run.notes += [symptom.message for symptom in symptoms]
-        run.notes.append("The emulator replayed the launch to find the place; its addresses are its own.")
-        run.findings = causes + [finding for finding in run.findings if finding not in symptoms]
-    for finding in replayed:
-        if finding.kind == "timeout":
+        run.notes.append("The emulator ran the same launch to find the place; its addresses are its own.")
+    timed_out = any(each.kind == "timeout" for each in run.findings)
+    for finding in emulated.findings:
+        if finding.kind == "timeout" and timed_out:
             run.findings = [_placed(each, finding) if each.kind == "timeout" else each for each in run.findings]
-        elif finding.kind == "unsupported":
-            run.findings.append(replace(finding, severity="warning"))
+        elif finding not in causes and has_error([finding]) and (finding.kind != "timeout" or mention_timeout):
+            kind: Kind = "timeout" if finding.kind == "timeout" else "unsupported"
+            message = f"The emulator could not inspect all of this run. {finding.message}"
+            warning = Finding(kind, message, "warning", finding.line)
+            run.findings += [] if warning in run.findings else [warning]
+    known = {(each.kind, each.line) for each in run.findings}
+    run.findings = [each for each in causes if (each.kind, each.line) not in known] + run.findings
 
 
 def _placed(timeout: Finding, spin: Finding) -> Finding:

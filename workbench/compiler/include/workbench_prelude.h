@@ -93,6 +93,7 @@ template <class __T> struct __parameter<__T*> {
   enum : long long { __code = __element<__T>::__code | 1 << 16 | 8LL << 20 | 8LL << 32 };
 };
 
+template <size_t __n> struct __sized { char __bytes[__n]; };
 template <long long...> struct __codes {};
 template <class> struct __signature;
 template <class... __P> struct __signature<void (*)(__P...)> {

@@ -1,5 +1,18 @@
 """The instruction families. Importing one registers its decoders."""
 
-from workbench.emulator.instructions import bits, compare, control, convert, floating, integer, move, transfer
-
-__all__ = ["bits", "compare", "control", "convert", "floating", "integer", "move", "transfer"]
+from workbench.emulator.instructions import (  # noqa: F401
+    async_copy,
+    atomic,
+    barrier,
+    bits,
+    call,
+    compare,
+    control,
+    convert,
+    floating,
+    integer,
+    matrix,
+    move,
+    transfer,
+    warp,
+)

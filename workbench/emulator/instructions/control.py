@@ -1,4 +1,4 @@
-"""Branches, loops, barriers and the end of a thread."""
+"""Branches and loops."""
 
 from typing import TYPE_CHECKING
 
@@ -6,13 +6,13 @@ import numpy as np
 
 from workbench.emulator.decoding import Control, Decoding, Reader, decodes
 from workbench.emulator.group import Group
-from workbench.emulator.syntax import Immediate, Name, Unsupported
+from workbench.emulator.syntax import Name, Unsupported
 
 if TYPE_CHECKING:
     from workbench.emulator.flow import Block
     from workbench.emulator.scheduler import Scheduler
 
-_ROUNDS_BEFORE_YIELDING = 8
+_ROUNDS_BEFORE_YIELDING = 4
 
 
 @decodes("bra")
@@ -61,40 +61,14 @@ class Latch(Control):
     def __init__(self, line: int | None, body: list[Decoding]) -> None:
         self._line = line
         used = {name for op in body for name in op.reads}
-        self._polls = any(op.polls and not used.isdisjoint(op.writes) for op in body)
+        self.polls = any(op.polls and not used.isdisjoint(op.writes) for op in body)
         self._rounds = 0
 
     def run(self, group: Group, block: "Block", scheduler: "Scheduler") -> "Block | None":
         group.batch.check_clock(self._line, group.lanes)
-        if self._polls and scheduler.others_can_run:
+        if self.polls and scheduler.others_can_run:
             self._rounds += 1
             if self._rounds % _ROUNDS_BEFORE_YIELDING == 0:
                 scheduler.set_aside(group, block.successors[0])
                 return None
         return block.successors[0]
-
-
-@decodes("ret", "exit")
-class Return(Control):
-    falls_through = False
-
-    def __init__(self, op: Decoding) -> None:
-        op.flag("uni")
-
-    def run(self, group: Group, block: "Block", scheduler: "Scheduler") -> None:
-        group.batch.retire(group.lanes)
-
-
-@decodes("bar", "barrier")
-class Barrier(Control):
-    def __init__(self, op: Decoding) -> None:
-        op.ignore("cta|aligned")
-        op.required("sync")
-        if op.operands != (Immediate(0),):
-            raise Unsupported
-
-    def run(self, group: Group, block: "Block", scheduler: "Scheduler") -> "Block | None":
-        if len(group.lanes) == group.batch.living:
-            return block.successors[0]
-        scheduler.rendezvous.wait(group, block)
-        return None

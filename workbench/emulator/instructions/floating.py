@@ -90,6 +90,8 @@ def arithmetic(op: Decoding) -> Step:
     mode = op.option(*MODES, "full") or "rn"
     mode = "rn" if mode == "full" else mode
     types = [type_name] * operation.operands
+    if op.name not in ("min", "max", "abs", "neg"):
+        op.flops = (2 if operation.operands == 3 else 1) * (2 if type_name.endswith("x2") else 1)
     if type_name == "f64":
         op.ignore("approx|ftz")
         return op.compute(_on_doubles(operation, mode), types)

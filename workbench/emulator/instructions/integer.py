@@ -141,3 +141,17 @@ def dot_product(op: Decoding) -> Step:
         return total
 
     return op.compute(function, [op.type(), op.type(), "s32"])
+
+
+@decodes("vabsdiff4", "vabsdiff2", when=r"^\w+(\.[us]32){3}(\.add)?$")
+def packed_absolute_difference(op: Decoding) -> Step:
+    bits, sums = 32 // int(op.name[-1]), op.flag("add")
+    op.type()
+
+    def function(a: Array, b: Array, total: Array) -> Array:
+        differences = [np.abs(x - y).view(np.uint32) for x, y in zip(_fields(a, bits), _fields(b, bits), strict=True)]
+        if sums:
+            return sum(differences, start=total)
+        return sum((each << bits * place for place, each in enumerate(differences)), start=np.zeros(1, np.uint32))
+
+    return op.compute(function, [op.type(), op.type(), "u32"])

@@ -4,6 +4,7 @@ import numpy as np
 
 from workbench.emulator.decoding import Decoding, Step, decodes
 from workbench.emulator.group import Group
+from workbench.emulator.memory import slots_of
 from workbench.emulator.syntax import Immediate, type_bytes
 from workbench.emulator.values import UNSIGNED, bits_name, constant
 from workbench.model.job import Array
@@ -73,6 +74,19 @@ def select(op: Decoding) -> Step:
 def convert_address(op: Decoding) -> Step:
     op.ignore("to|global|shared(::cta)?|local|const|param")
     return move(op)
+
+
+@decodes("isspacep")
+def is_in_space(op: Decoding) -> Step:
+    space = op.required("global", "shared", "shared::cta", "local", "const", "param").removesuffix("::cta")
+    target, read = op.writer(op.operands[0]), op.source(1, "s64")
+    spaces = (space, "const", "param") if space == "global" else (space,)  # their windows lie inside the global one
+
+    def step(group: Group) -> None:
+        slots = [slot for slot, region in group.batch.memory.regions.items() if region.space in spaces]
+        group[target] = np.isin(slots_of(read(group)), slots)
+
+    return step
 
 
 @decodes("prefetch", "prefetchu", "nanosleep", "pmevent")

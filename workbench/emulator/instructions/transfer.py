@@ -3,6 +3,7 @@
 from workbench.emulator import access
 from workbench.emulator.decoding import Decoding, Step, decodes
 from workbench.emulator.group import Group
+from workbench.emulator.instructions import call
 from workbench.emulator.instructions.move import with_immediates_as_bits
 from workbench.emulator.site import Site
 from workbench.emulator.values import UNSIGNED, dtype_of
@@ -19,12 +20,16 @@ def space_of(op: Decoding) -> str | None:
 def _shape(op: Decoding) -> tuple[str | None, bool, str]:
     op.ignore(f"{CACHE_HINTS}|{SCOPES}|v2|v4")
     strong = op.option("volatile", "relaxed", "acquire", "release", "cv") is not None
-    return space_of(op), strong, op.type()
+    space = space_of(op)
+    op.touches_memory = space in (None, "global", "shared")
+    return space, strong, op.type()
 
 
 @decodes("ld", "ldu")
 def load(op: Decoding) -> Step:
     space, strong, type_name = _shape(op)
+    if call.is_call_parameter(op, op.operands[1]):
+        return call.load_parameter(op, type_name)
     op.polls = strong
     dtype = dtype_of(type_name)
     size = dtype.itemsize
@@ -43,11 +48,13 @@ def load(op: Decoding) -> Step:
 @decodes("st")
 def store(op: Decoding) -> Step:
     space, strong, type_name = _shape(op)
-    count = len(op.elements(1))
+    if call.is_call_parameter(op, op.operands[0]):
+        return call.store_parameter(op, type_name)
+    releases, count = ".release" in op.instruction.spelling, len(op.elements(1))
     op.operands = (op.operands[0], *op.elements(1))
     type_name = with_immediates_as_bits(op, type_name)
     readers = [op.source(1 + position, type_name) for position in range(count)]
-    site = Site("writes", space, op.address(0), dtype_of(type_name).itemsize * count, op.line, strong)
+    site = Site("writes", space, op.address(0), dtype_of(type_name).itemsize * count, op.line, strong, releases)
 
     def step(group: Group) -> None:
         access.store(group, site, [read(group) for read in readers])

@@ -1,0 +1,1 @@
+"""Checks and counts that watch a launch without taking part in it."""

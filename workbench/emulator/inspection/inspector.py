@@ -1,0 +1,47 @@
+"""The inspection of one launch. Instructions tell it what they do."""
+
+from typing import TYPE_CHECKING
+
+from workbench.emulator.access import Access
+from workbench.emulator.inspection.order import Order
+from workbench.emulator.inspection.races import Races
+from workbench.emulator.inspection.tally import Tally
+from workbench.emulator.inspection.targets import parameters_never_written
+from workbench.emulator.inspection.unwritten import check_written
+from workbench.emulator.memory import ARRIVING
+from workbench.model.job import Array
+
+if TYPE_CHECKING:
+    from workbench.emulator.batch import Batch
+    from workbench.emulator.machine import Machine
+
+MOST_BLOCKS = 1 << 20
+
+
+class Inspector:
+    def __init__(self, machine: "Machine", tally: Tally) -> None:
+        self.tally, self.order = tally, Order(min(machine.launch.blocks, MOST_BLOCKS))
+        self.sees_all_global_writes = True
+        callees = [each for each in machine.routines.values() if each is not machine.kernel]
+        harmless = parameters_never_written(machine.kernel, callees)
+        written = {region for name, region in machine.pointed_at.items() if name not in harmless}
+        self._races = Races(self.order, set(machine.pointed_at.values()) - written)
+
+    def start_batch(self, batch: "Batch") -> None:
+        self._batch = batch
+        for part in (self.tally, self.order, self._races):
+            part.start_batch(batch)
+
+    def accessed(self, access: Access, values: list[Array] | None = None) -> None:
+        """Called before the access takes effect."""
+        space = access.region.space
+        if space in ("global", "shared"):
+            if access.site.verb != "writes" and (space == "shared" or self.sees_all_global_writes):
+                check_written(self._batch, access)
+            self._races.check(access, values)
+            self.tally.accessed(access)
+
+    def copy_started(self, access: Access) -> None:
+        """From now on the copy may land, so it races with earlier reads. It counts as a write when it does land."""
+        self._races.check(access, None, remember=False)
+        access.mark(ARRIVING)

@@ -1,0 +1,120 @@
+"""Finds accesses to the same bytes by different threads, one of them a write, that nothing puts in order."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from workbench.emulator.access import Access
+from workbench.emulator.faults import element_name
+from workbench.emulator.inspection.history import History
+from workbench.emulator.inspection.order import SITE_MASK, Order
+from workbench.emulator.memory import Region
+from workbench.emulator.values import spread
+from workbench.model.card import WARP
+from workbench.model.job import Array
+
+if TYPE_CHECKING:
+    from workbench.emulator.batch import Batch
+
+# The kinds of access, as (writes, is atomic or volatile), and the earlier kinds that each can race with.
+_Kind = tuple[bool, bool]
+_KINDS: list[_Kind] = [(True, False), (True, True), (False, False), (False, True)]
+_RIVALS = {kind: [other for other in _KINDS if (kind[0] or other[0]) and not (kind[1] and other[1])] for kind in _KINDS}
+_VERBS = {"reads": "reads", "writes": "writes", "updates": "atomically updates"}
+
+
+class Races:
+    def __init__(self, order: Order, never_written: set[Region]) -> None:
+        self._order, self._never_written = order, never_written
+        self._histories: dict[tuple[Region, _Kind], History] = {}
+        self._sites: dict[tuple[str, int | None], int] = {("accesses", None): 1}
+        self._full_barriers = 0
+
+    def start_batch(self, batch: "Batch") -> None:
+        self._batch = batch
+        self._histories = {key: history for key, history in self._histories.items() if key[0].space != "shared"}
+
+    def check(self, access: Access, values: list[Array] | None, remember: bool = True) -> None:
+        """`values` are those about to be stored, where they are known."""
+        region, site, lanes = access.region, access.site, access.pointers.lanes
+        if site.strong:
+            self._order.strong_access(site, lanes)
+        if region in self._never_written:
+            return
+        if self._full_barriers != self._order.full_barriers:
+            self._full_barriers = self._order.full_barriers
+            for (each, _), outdated in self._histories.items():
+                if each.space == "shared":
+                    outdated.outdate()
+        kind = site.verb != "reads", site.strong
+        for rival in _RIVALS[kind]:
+            history = self._histories.get((region, rival))
+            if history and history.is_current and (remember or not rival[0]):
+                self._check_against(history, access, values if rival[0] else None)
+        if not remember:
+            return
+        if values and not site.strong and len(lanes) > 1:
+            self._check_lanes_against_each_other(access, values)
+        if (region, kind) not in self._histories:
+            self._histories[region, kind] = History(region, self._order.flip)
+        self._histories[region, kind].add(access, self._order.stamps(lanes), self._site_number(access))
+
+    def _check_against(self, history: History, access: Access, values: list[Array] | None) -> None:
+        lanes = access.pointers.lanes
+        rivals = np.zeros(len(lanes), np.int64)
+        for earlier in history.earlier(access):
+            positions = self._order.unordered(earlier, lanes)
+            rivals[positions] = earlier[positions]
+        if len(positions := np.flatnonzero(rivals)):
+            same = np.full(len(lanes), values is not None)
+            for position, value in enumerate(values or ()):
+                same &= access.read(value.itemsize, position) == value
+            self._report(access, positions, rivals[positions], same[positions])
+
+    def _check_lanes_against_each_other(self, access: Access, values: list[Array]) -> None:
+        lanes, derived = access.pointers.lanes, access.pointers.derived
+        if "clashes" not in derived:
+            indices = spread(access.indices(1), len(lanes))
+            order = np.argsort(indices, kind="stable")
+            repeated = np.flatnonzero(np.diff(indices[order]) == 0)
+            derived["clashes"] = order[repeated], order[repeated + 1]
+        first, second = derived["clashes"]
+        if len(first):
+            columns = [spread(value, len(lanes)) for value in values]
+            same = np.logical_and.reduce([column[first] == column[second] for column in columns])
+            self._report(access, second, self._order.stamps(lanes)[first] | self._site_number(access), same)
+
+    def _site_number(self, access: Access) -> int:
+        site = _VERBS[access.site.verb], access.site.line
+        if site not in self._sites and len(self._sites) < SITE_MASK:
+            self._sites[site] = len(self._sites) + 1
+        return self._sites.get(site, 1)
+
+    def _report(self, access: Access, positions: Array, rivals: Array, same_value: Array) -> None:
+        batch, machine, harmless = self._batch, self._batch.machine, bool(same_value.all())
+        if not harmless:
+            positions, rivals = positions[~same_value], rivals[~same_value]
+        lanes, rival = access.pointers.lanes[positions], int(rivals[0])
+        verb, line = list(self._sites)[(rival & SITE_MASK) - 1]
+        block, thread = self._order.author(rival)
+        place = element_name(access.region, access.offset_of(positions[0]), access.site.width)
+        if harmless:
+            advice = "Both write the same value, so the result is not in doubt; one thread's write would do."
+        elif block != batch.blocks[lanes[0] // batch.stride]:
+            advice = (
+                "Nothing orders different blocks: use an atomic, give each thread its own element, or launch twice."
+            )
+        elif verb == access.site.verb:
+            advice = "Use an atomic, give each thread its own element, or put a barrier between the two."
+        elif thread // WARP == lanes[0] % batch.stride // WARP:
+            advice = "Even a warp's lanes need not run in step: put __syncthreads() or __syncwarp() between the two."
+        else:
+            advice = "Put a __syncthreads() between the two."
+        message = (
+            f"{batch.who(lanes[0]).capitalize()} {_VERBS[access.site.verb]} {place}, and "
+            f"{machine.who(*machine.locate(block, thread))} {verb} it on line {line}, in either order. {advice}"
+        )
+        pair = frozenset((line, access.site.line))
+        batch.report(
+            "race", message, access.site.line, lanes, "warning" if harmless else "error", access.region.name, pair
+        )

@@ -1,0 +1,76 @@
+"""cp.async. A copy reads its source at once but lands only at its wait, so that a missing wait shows."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from workbench.emulator import access
+from workbench.emulator.decoding import Decoding, Step, decodes
+from workbench.emulator.group import Group
+from workbench.emulator.in_flight import Copy
+from workbench.emulator.instructions.transfer import CACHE_HINTS
+from workbench.emulator.site import Site
+from workbench.emulator.syntax import Immediate, Name, Unsupported
+from workbench.emulator.values import spread
+from workbench.model.job import Array
+
+
+def _literal(op: Decoding, position: int) -> int:
+    if not isinstance(operand := op.operands[position], Immediate):
+        raise Unsupported
+    return int(operand.value)
+
+
+@decodes("cp", when=r"^cp\.async\.c[ag]\.")
+def copy(op: Decoding) -> Step:
+    op.ignore(f"async|shared(::cta)?|global|{CACHE_HINTS}")
+    width, op.touches_memory = _literal(op, 2), True
+    to, source = (
+        Site("writes", "shared", op.address(0), width, op.line),
+        Site("reads", "global", op.address(1), width, op.line),
+    )
+    limit = op.operands[3] if len(op.operands) > 3 + ("cache_hint" in op.instruction.spelling) else op.operands[2]
+    ignores = isinstance(limit, Name) and op.function.register_type(limit.text) == "pred"
+    read_limit = op.reader(limit, "pred" if ignores else "u32")
+
+    def fetch(group: Group) -> list[Array]:
+        """Bytes beyond a lane's limit are not read, and arrive as zeros."""
+        lengths = np.where(read_limit(group), 0, width) if ignores else read_limit(group)
+        if (lengths >= width).all():
+            return access.load(group, source, 4)
+        lengths, addresses = (spread(each, len(group.lanes)) for each in (lengths, access.base_of(group, source)))
+        words = np.zeros((len(lengths), width // 4), np.uint32)
+        if (whole := lengths >= width).any():
+            words[whole] = np.stack(access.load(group.part(whole), source, 4, addresses[whole]), axis=1)
+        for byte in range(width):
+            if (chosen := ~whole & (lengths > byte)).any():
+                (values,) = access.load(group.part(chosen), replace(source, width=1), 1, addresses[chosen] + byte)
+                words.view(np.uint8)[chosen, byte] = values
+        return list(words.T)
+
+    def step(group: Group) -> None:
+        batch, count = group.batch, len(group.lanes)
+        words = [spread(word, count) for word in fetch(group)]
+        for part in access.resolve(group, to):
+            if batch.inspector:
+                batch.inspector.copy_started(part)
+        batch.in_flight.start(Copy(to, group.lanes, spread(access.base_of(group, to), count), words))
+
+    return step
+
+
+@decodes("cp", when=r"^cp\.async\.(commit_group|wait_group|wait_all)$")
+def commit_or_wait(op: Decoding) -> Step:
+    op.flag("async")
+    action = op.required("commit_group", "wait_group", "wait_all")
+    newest_left = _literal(op, 0) if action == "wait_group" else 0
+
+    def step(group: Group) -> None:
+        batch = group.batch
+        if action != "wait_group":
+            batch.in_flight.commit(group.lanes)
+        if action != "commit_group":
+            for each in batch.in_flight.finish(group.lanes, newest_left):
+                access.store(Group(batch, group.frame, each.lanes), each.site, each.words, each.addresses)
+
+    return step

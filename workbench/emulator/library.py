@@ -1,0 +1,99 @@
+"""The functions that the driver supplies to kernels: printf and assert."""
+
+import re
+import struct
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from workbench.emulator.group import Group
+from workbench.emulator.memory import slot_of
+from workbench.emulator.values import spread
+from workbench.model.finding import Rejected
+from workbench.model.job import Array
+from workbench.model.outcome import MOST_PRINTED_BYTES
+
+_CONVERSION = re.compile(rb"%([-+ #0]*)(\*|\d*)(?:\.(\*|\d*))?(hh|h|ll|l|z|j|t|L)?([diouxXeEfFgGaAcsp%])")
+_LONGEST_STRING = 1 << 16
+
+
+def _pointers(group: Group, low: Array, high: Array) -> Iterator[int]:
+    return iter(spread(high.astype(np.uint64) << 32 | low, len(group.lanes)).tolist())
+
+
+def _bytes_at(group: Group, lane: int, address: int, most: int) -> bytes:
+    """Nothing, where the address is not in any region."""
+    region = group.batch.memory.regions.get(slot_of(address))
+    if region is None or not 0 <= (offset := address - region.base) < region.size:
+        return b""
+    start = offset + region.stride * {"local": lane, "shared": lane // group.batch.stride}.get(region.space, 0)
+    return region.data[start : start + min(most, region.size - offset)].tobytes()
+
+
+def _string_at(group: Group, lane: int, address: int) -> bytes:
+    return _bytes_at(group, lane, address, _LONGEST_STRING).partition(b"\0")[0] if address else b"(null)"
+
+
+def _formatted(group: Group, lane: int, template: bytes, packed: bytes) -> tuple[bytes, int]:
+    """The text and the number of arguments used. Each argument is aligned to its size in `packed`."""
+    position = used = 0
+
+    def take(code: str) -> int:
+        nonlocal position, used
+        size = struct.calcsize(code)
+        position, used = position + -position % size + size, used + 1
+        value: int = struct.unpack(code, packed[position - size : position].ljust(size, b"\0"))[0]
+        return value
+
+    def convert(match: re.Match[bytes]) -> bytes:
+        flags, width, precision, length, kind = (part if part is None else part.decode() for part in match.groups())
+        if kind == "%":
+            return b"%"
+        columns = take("i") if width == "*" else int(width or 0)
+        digits = take("i") if precision == "*" else -1 if precision is None else int(precision or 0)
+        layout = f"%{flags}{'-' * (columns < 0)}{min(abs(columns), _LONGEST_STRING) or ''}"
+        spec = layout + (f".{min(digits, _LONGEST_STRING)}" if digits >= 0 else "")
+        if kind == "s":
+            return f"{spec}s".encode() % _string_at(group, lane, take("Q"))
+        if kind == "c":
+            return f"{layout}c".encode() % (take("I") & 0xFF)
+        if kind == "p":
+            return f"{layout}s".encode() % (b"%#x" % address if (address := take("Q")) else b"(nil)")
+        if kind in "aA":
+            text = re.sub(r"\.?0*p", "p", float(take("d")).hex())
+            return (f"{layout}s" % (text.upper() if kind == "A" else text)).encode()
+        if kind in "eEfFgG":
+            return (f"{spec}{kind}" % take("d")).encode()
+        bits = {None: 32, "h": 16, "hh": 8}.get(length, 64)
+        value = take("Q" if bits == 64 else "I") % (1 << bits)
+        value -= (value >> bits - 1 << bits) if kind in "di" else 0
+        if "#" in flags and (kind == "o" or not value):
+            return (f"{layout}s" % f"{'0' * bool(value)}{value:o}").encode()
+        return (f"{spec}{kind}" % value).encode()
+
+    return _CONVERSION.sub(convert, template), used
+
+
+def _printf(group: Group, words: list[Array], line: int | None) -> list[Array]:
+    printed, counts = group.batch.machine.printed, np.zeros(len(group.lanes), np.uint32)
+    calls = zip(group.lanes.tolist(), _pointers(group, *words[:2]), _pointers(group, *words[2:]), strict=True)
+    for position, (lane, template, arguments) in enumerate(calls):
+        if len(printed) >= MOST_PRINTED_BYTES:
+            break
+        packed = _bytes_at(group, lane, arguments, 512)
+        text, counts[position] = _formatted(group, lane, _string_at(group, lane, template), packed)
+        printed += text
+    return [counts]
+
+
+def _assertion_failed(group: Group, words: list[Array], line: int | None) -> list[Array]:
+    batch, lane = group.batch, int(group.lanes[0])
+    condition = _string_at(group, lane, next(_pointers(group, *words[:2]))).decode(errors="replace")
+    message = f"assert({condition}) failed in {batch.who(lane)}. Print the values that it tests, just before it."
+    raise Rejected(batch.finding("assert", message, line, lane, count=len(group.lanes)))
+
+
+LIBRARY: dict[str | None, Callable[[Group, list[Array], int | None], list[Array]]] = {
+    "vprintf": _printf,
+    "__assertfail": _assertion_failed,
+}

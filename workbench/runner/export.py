@@ -1,0 +1,126 @@
+"""Writes a job as a PyCUDA script that needs nothing of the workbench."""
+
+import io
+import keyword
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from workbench.compiler.text import instantiations, self_contained
+from workbench.model.folders import write_atomically
+from workbench.model.job import Argument, Array, Job, Launch, Pointer
+from workbench.model.outcome import BoundLaunch
+
+_LONGEST_LITERAL = 16
+_OWN_NAMES = {"np", "cuda", "pycuda", "Path", "SourceModule", "SOURCE", "module", "kernel", "saved", "array", "name"}
+_OPENING = '''\
+"""Repeats a run of Kernel Workbench with PyCUDA alone. It checks nothing: try it under compute-sanitizer or ncu."""
+{pathlib}
+import numpy as np
+import pycuda.autoinit
+import pycuda.driver as cuda
+from pycuda.compiler import SourceModule
+
+SOURCE = {source}
+
+module = SourceModule(SOURCE, options={options!r}, no_extern_c=True)
+'''
+
+
+def export(job: Job, bound: Sequence[BoundLaunch], converted: Mapping[str, Array], path: Path) -> None:
+    script = _Script(bound)
+    passed = [each for each in job.buffers if each.name in script.names]
+    for buffer in passed:
+        name, contents = script.names[buffer.name], converted.get(buffer.name, buffer.contents)
+        if contents is None:
+            script.add(f"{name} = np.full({buffer.data_bytes}, 0xFF, np.uint8)  # unwritten")
+            script.add(f"{name} = {name}.view({_dtype(buffer.dtype)}).reshape({buffer.shape})")
+        else:
+            script.add(f"{name} = {script.array(name, contents)}")
+        host = f"np.append({name}, np.zeros({buffer.spare_elements}, {name}.dtype))" if buffer.spare_elements else name
+        script.add(f"{name}_gpu = cuda.to_device({host})" if buffer.nbytes else f"{name}_gpu = cuda.mem_alloc(1)")
+    for symbol in job.symbols:
+        if (contents := converted.get(symbol.name, symbol.contents)) is not None:
+            entry = bound[0].symbol_entries[symbol.name]
+            script.add(f"cuda.memcpy_htod(module.get_global({entry!r})[0], {script.array(entry, contents)})")
+    for launch, binding in zip(job.launches, bound, strict=True):
+        script.add_launch(launch, binding)
+    script.add("cuda.Context.synchronize()\n")
+    for name in (script.names[each.name] for each in passed if each.fetch and each.nbytes):
+        script.add(f'cuda.memcpy_dtoh({name}, {name}_gpu)\nprint("{name} =", {name})')
+
+    program, arrays_path = job.launches[0].program, path.with_suffix(".npz")
+    source = self_contained(program.text, program.include_folders) + instantiations(each.kernel for each in bound)
+    pathlib = "\nfrom pathlib import Path\n" if script.saved else ""
+    text = _OPENING.format(pathlib=pathlib, source=_string_literal(source), options=program.compiler_options())
+    if script.saved:
+        text += 'saved = np.load(Path(__file__).with_suffix(".npz"))\n'
+        packed = io.BytesIO()
+        np.savez(packed, allow_pickle=False, **script.saved)
+        write_atomically(arrays_path, packed.getvalue())
+    write_atomically(path, "\n".join([text, *script.lines, ""]).encode())
+
+
+class _Script:
+    def __init__(self, bound: Sequence[BoundLaunch]) -> None:
+        self.lines: list[str] = []
+        self.saved: dict[str, Array] = {}
+        self.names: dict[str, str] = {}
+        """Each buffer's variable, named after its parameter where it has no better name."""
+        for parameter, _, value in (each for launch in bound for each in launch.arguments):
+            if isinstance(value, Pointer) and value.buffer not in self.names:
+                name = re.sub(r"\W", "", value.buffer if value.buffer.isidentifier() else parameter)
+                while keyword.iskeyword(name) or name in {*_OWN_NAMES, "int", "print", "file", *self.names.values()}:
+                    name += "_"
+                self.names[value.buffer] = name
+
+    def add(self, line: str) -> None:
+        self.lines.append(line)
+
+    def array(self, name: str, contents: Array) -> str:
+        if contents.size <= _LONGEST_LITERAL and contents.dtype.kind in "biuf" and np.isfinite(contents).all():
+            return f"np.array({contents.tolist()}, {_dtype(contents.dtype)})"
+        self.saved[name] = contents
+        return f'saved["{name}"]'
+
+    def add_launch(self, launch: Launch, binding: BoundLaunch) -> None:
+        arguments, end = [], 0
+        for _, offset, value in binding.arguments:
+            # PyCUDA aligns numbers and pointers itself, but not bytes.
+            padding = bytes(offset - end) if _is_opaque(value) else b""
+            arguments.append(self._argument(value, padding))
+            end = offset + (value.nbytes if isinstance(value, np.generic) else 8)
+        self.add(f'\nkernel = module.get_function("{binding.entry}")')
+        if launch.shared:
+            self.add(f"kernel.set_attribute(cuda.function_attribute.MAX_DYNAMIC_SHARED_SIZE_BYTES, {launch.shared})")
+        arguments += [
+            f"grid={launch.grid}",
+            f"block={launch.block}",
+            *([f"shared={launch.shared}"] * bool(launch.shared)),
+        ]
+        self.add(f"kernel({', '.join(arguments)})")
+
+    def _argument(self, value: Argument, padding: bytes) -> str:
+        if isinstance(value, Pointer):
+            allocation = f"{self.names[value.buffer]}_gpu"
+            return f"np.uintp(int({allocation}) + {value.offset_bytes})" if value.offset_bytes else allocation
+        number = np.asarray(value)
+        if _is_opaque(value):
+            return f'np.frombuffer(bytes.fromhex("{(padding + number.tobytes()).hex()}"), np.uint8)'
+        return f"{_dtype(number.dtype)}({number.item() if np.isfinite(number) else repr(str(number))})"
+
+
+def _is_opaque(value: Argument) -> bool:
+    """PyCUDA has no format for these, so they go as bytes."""
+    return isinstance(value, np.void | np.bool_ | np.float16)
+
+
+def _dtype(dtype: np.dtype[np.generic]) -> str:
+    return f"np.{dtype.name}" if dtype.kind in "iuf" else f"np.dtype({dtype.descr if dtype.names else dtype.str!r})"
+
+
+def _string_literal(text: str) -> str:
+    escaped = text.replace("\\", "\\\\").replace('"""', '\\"\\"\\"').replace("\r", "").replace("\0", "")
+    return f'"""\\\n{escaped.rstrip()}\n"""'
