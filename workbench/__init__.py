@@ -4,6 +4,7 @@ Only the names in `__all__` are public. Each is loaded when first used, so impor
 """
 
 import importlib as _importlib
+import sys as _sys
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 if _TYPE_CHECKING:
@@ -38,3 +39,14 @@ def __getattr__(name: str) -> object:
 
 def __dir__() -> list[str]:
     return __all__
+
+
+def load_ipython_extension(shell: object) -> None:
+    """For `%load_ext workbench`. Importing the package in IPython does the same."""
+    from workbench.panels.notebook import register
+
+    register(shell)
+
+
+if "IPython" in _sys.modules and (_shell := _sys.modules["IPython"].get_ipython()):
+    load_ipython_extension(_shell)

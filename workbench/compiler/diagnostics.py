@@ -24,6 +24,8 @@ def findings_in(log: str, source: str, failed: bool) -> list[Finding]:
             line: int | None = int(match["line"] or match["host_line"])
             message, file = match["text"], PurePath(match["file"]).name
             if file != SOURCE_NAME:
+                if match["level"] == "warning" and "redefinition of macro" in message:
+                    continue  # CUDA's headers define the prelude's limits again
                 message = f"In {file}, line {line}: {message}"
                 line = _line_that_leads_to(file, lines[position + 1 :], source)
         elif (match := _BACK_END.match(text)) and "aborted due to errors" not in text:

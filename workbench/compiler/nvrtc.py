@@ -4,7 +4,7 @@ import functools
 import hashlib
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -55,9 +55,19 @@ def source_options(program: Program) -> list[str]:
 
 def compile_program(program: Program, target: str, name_expressions: Sequence[str] = ()) -> Compilation:
     """A target of `compute_XX` gives PTX; `sm_XX` also gives a cubin, and the assembler's report."""
+    compilation = _compile(program, target, name_expressions)
+    # NVRTC takes a generic lambda for host code. The option that mends this would also forgive a missing __device__.
+    complaints = re.findall(r"-default-device.*\n(.*)", compilation.log)
+    if complaints and all(re.search(r"\]\s*\([^)]*\bauto\b", line) for line in complaints):
+        return _compile(replace(program, options=(*program.options, "-default-device")), target, name_expressions)
+    return compilation
+
+
+def _compile(program: Program, target: str, name_expressions: Sequence[str]) -> Compilation:
     options = [
         f"--gpu-architecture={target}",
         "--pre-include=workbench_prelude.h",
+        "--device-int128",
         "--no-cache",  # NVRTC's own cache starts the driver, and forgets the assembler's report
         # NVRTC always optimises device code, and rejects the option with which nvcc optimises host code.
         *(option for option in source_options(program) if not re.fullmatch(r"-O\d", option)),

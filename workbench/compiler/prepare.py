@@ -9,7 +9,7 @@ from workbench.model.outcome import BoundLaunch, Outcome
 
 
 def prepare(job: Job, card: Card, target: str, outcome: Outcome) -> tuple[Job, list[Kernel]]:
-    """The job with every value typed, and each launch's kernel. Raises Rejected; what else it learns goes in `outcome`."""
+    """The job with every value typed, and each launch's kernel. Raises Rejected, and adds to `outcome`."""
     buffers, symbols = ({each.name: each for each in given} for given in (job.buffers, job.symbols))
     kernels, launches = [], []
     for launch in job.launches:

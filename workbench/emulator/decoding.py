@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, TypeVar
 import numpy as np
 
 from workbench.emulator.group import Group
+from workbench.emulator.site import Site
 from workbench.emulator.syntax import Address, Function, Immediate, Instruction, Name, Operand, Unsupported
 from workbench.emulator.values import UNSIGNED, DType, constant, dtype_of, reinterpret
 from workbench.model.finding import Finding, Rejected
@@ -47,6 +48,8 @@ class Decoding:
         """Whether the result may change because another thread ran."""
         self.touches_memory = False
         self.flops = 0
+        self.site: Site | None = None
+        """Of a plain load."""
 
     def option(self, *choices: str) -> str | None:
         """Takes the first of the instruction's modifiers that is among the choices."""
@@ -162,7 +165,7 @@ def decode(op: Decoding) -> Step | Control:
                 if not op.modifiers:
                     return action
                 break
-    except Unsupported:
+    except (Unsupported, IndexError, ValueError):  # the last two come of operands that the family does not expect
         pass
 
     def refuse(group: Group) -> None:

@@ -27,8 +27,6 @@ _TARGET = f"sm_{EMULATED.architecture}"
 _SECONDS_TO_COUNT_A_FAULT = 1.0
 _SAMPLE_LANES = 2048
 _ALWAYS_WHOLE_LANES = 8192
-# The race checker needs up to eight bytes for each byte of a buffer.
-_MOST_INSPECTED_BYTES = 64 << 20
 
 
 class Emulator:
@@ -136,8 +134,7 @@ class _Emulation:
             for blocks in np.array_split(sample, -(-len(sample) // most)):
                 yield blocks, inspector
             whole = (self._tally.thread_instructions - counted) * launch.blocks / len(sample)
-            nbytes = sum(buffer.nbytes for buffer in self._job.buffers)
-            if whole > plan.inspection or launch.blocks > MOST_BLOCKS or nbytes > _MOST_INSPECTED_BYTES:
+            if whole > plan.inspection or launch.blocks > MOST_BLOCKS or not (inspector and inspector.fits_in_memory):
                 inspector = None
                 machine.findings.counts_are_complete = len(sample) == launch.blocks
         if inspector or plan.needs_results or plan.hunts_fault:

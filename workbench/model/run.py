@@ -33,11 +33,12 @@ class Run:
     timing: Timing | None = None
     stdout: str = ""
     _comparisons: dict[str, Comparison] = field(default_factory=dict)
+    _source: str = ""
     _trace: list[TracedAccess] = field(default_factory=list)
     _exporter: Callable[[Path], None] | None = None
 
     def export(self, path: str | os.PathLike[str]) -> None:
-        """Writes a PyCUDA script that repeats the launch without the workbench. Larger arrays go in an .npz beside it."""
+        """Writes a standalone PyCUDA script that repeats the launch. Larger arrays go in an .npz beside it."""
         if self._exporter is None:
             raise ValueError("This run never reached a launch, so there is nothing to export.")
         self._exporter(Path(path))

@@ -2,10 +2,11 @@
 
 import base64
 import html
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from workbench.model.finding import Finding
+from workbench.model.counters import Counters
+from workbench.model.finding import Finding, has_error
 from workbench.model.run import Run
 from workbench.plots._alignment import alignment, misalignment
 from workbench.plots._errors import errors
@@ -43,15 +44,29 @@ def notice(title: str, text: str = "", status: str = "refused") -> Markup:
     return _result(tag("div", f"kw-verdict kw-{status}", tag("div", "kw-title", title), tag("div", "kw-message", text)))
 
 
-def run_report(run: Run, caption: str, pictures: Iterable[Picture] = ()) -> Markup:
+def run_report(run: Run, caption: str, pictures: Iterable[Picture] = (), with_source: bool = False) -> Markup:
     lines = [tag("div", "kw-title", headline(run)), tag("div", "kw-aside", caption)]
     if run.reason:
         lines.append(tag("div", "kw-message", run.reason))
-    lines += [_finding(finding, alone=len(run.findings) == 1) for finding in run.findings]
+    source = dict(enumerate(run._source.split("\n"), start=1))
+    for finding in run.findings:
+        lines.append(_finding(finding, alone=len(run.findings) == 1))
+        if with_source and finding.line in source:
+            lines.append(tag("pre", "", f"{finding.line:>3} │ {source[finding.line].strip()}"))
     lines += [tag("div", "kw-message kw-aside", note) for note in run.notes]
     if run.stdout:
         lines.append(tag("pre", "", run.stdout))
-    return _result(tag("div", f"kw-verdict kw-{run.status}", *lines), _pictures(pictures))
+    costs = [_costs(run.counters, source, is_open=with_source and run.ok)] if run.counters else []
+    return _result(tag("div", f"kw-verdict kw-{run.status}", *lines), _pictures(pictures), *costs)
+
+
+def compile_report(names: Sequence[str], findings: Sequence[Finding]) -> Markup:
+    if has_error(findings):
+        status, lines = "failed", [tag("div", "kw-title", f"✗ {_TITLES['compile']}")]
+    else:
+        calls = ", ".join(f"{name}(grid=…, block=…, args=[…])" for name in names)
+        status, lines = "passed", [tag("div", "", tag("b", "", "✓ Compiled."), f" Launch it with {calls}.")]
+    return _result(tag("div", f"kw-verdict kw-{status}", *lines, *(_finding(each, alone=False) for each in findings)))
 
 
 def ladder_report(rungs: Sequence[Rung], title: str, caption: str, picture: Picture) -> Markup:
@@ -71,7 +86,8 @@ def headline(run: Run) -> str:
     if run.status == "refused":
         return "Not run"
     if run.ok:
-        return "✓ Matches NumPy" if run._comparisons else "✓ Ran with no fault found"
+        coverage = {"full": "", "sampled": " in a sample of its blocks", "none": "; not inspected"}[run.inspected]
+        return "✓ Matches NumPy" if run._comparisons else f"✓ Ran with no fault found{coverage}"
     first = run.findings[0]
     return f"✗ {_TITLES[first.kind]}" + (f" on line {first.line}" if first.line else "")
 
@@ -80,6 +96,33 @@ def _finding(finding: Finding, alone: bool) -> Markup:
     if alone and finding.severity == "error":
         return tag("div", "kw-message", finding.message)
     return tag("div", "kw-message", tag("b", "", str(finding).removesuffix(finding.message)), finding.message)
+
+
+def _costs(counters: Counters, source: Mapping[int, str], is_open: bool) -> Markup:
+    def against_ideal(own: Counters, space: str, unit: str) -> Markup:
+        actual, ideal = (
+            sum(getattr(own, f"{space}_{way}_{prefix}{unit}") for way in ("load", "store")) for prefix in ("", "ideal_")
+        )
+        excess = f" ({actual / ideal:.1f} × ideal)" if actual > 1.05 * ideal else ""
+        return tag("td", "kw-excess" if excess else "", f"{actual:,}{excess}" if actual else "")
+
+    def row(label: str, own: Counters) -> Markup:
+        numbers = (f"{each:,}" if each else "" for each in (own.atomics, own.flops, own.warp_instructions))
+        cells = [against_ideal(own, "global", "sectors"), against_ideal(own, "shared", "wavefronts")]
+        cells += [tag("td", "", text) for text in (*numbers, f"{own.active_lanes:.0f}")]
+        return tag("tr", "", tag("td", "kw-source", label), *cells)
+
+    titles = ("line", "global sectors", "shared wavefronts", "atomics", "FLOPs", "warp instr.", "active lanes")
+    rows = [
+        row(f"{line:>3} {source.get(line, '').strip()}", own)
+        for line, own in counters.by_line.items()
+        if own.flops or own.atomics or any(value for name, value in vars(own).items() if name.endswith("requests"))
+    ]
+    table = tag("table", "", tag("tr", "", *(tag("th", "", title) for title in titles)), *rows, row("total", counters))
+    summary = f"Counted by the emulator, in {counters.blocks_counted:,} of {counters.blocks_launched:,} blocks"
+    caveat = "Counts are of PTX. Shared wavefronts are an upper bound: the assembler may merge neighbouring accesses."
+    details = tag("details", "kw-costs", tag("summary", "", summary), table, tag("div", "kw-aside", caveat))
+    return Markup(details.replace("<details", "<details open", 1)) if is_open else details
 
 
 def _pictures(pictures: Iterable[Picture]) -> Markup:

@@ -22,7 +22,7 @@ Reference = Callable[[Outcome], Mapping[str, Expected]]
 
 _DEFAULT_SECONDS = {"gpu": 10.0, "cpu": 60.0}
 # The most thread instructions that are inspected whole, by the value of `inspect`.
-_INSPECTION = {True: 3e9, None: 5e7, False: 0}
+_INSPECTION = {True: 5e9, None: 5e7, False: 0}
 # Unasked, the emulator joins a GPU run only where it adds little to the wait.
 _SMALL_BYTES, _SMALL_THREADS, _SMALL_EFFORT = 2 << 20, 1 << 16, 6e7
 
@@ -65,6 +65,7 @@ def array_after(job: Job, outcome: Outcome, name: str) -> Array:
 
 def _judge(run: Run, workspace: Workspace, job: Job, outcome: Outcome, reference: Reference) -> None:
     run.findings, run.notes, run.stdout = outcome.findings, outcome.notes, outcome.stdout
+    run._source = job.launches[0].program.text
     if len(run.stdout.encode()) >= MOST_PRINTED_BYTES:
         run.notes.append(f"printf output was cut off at {MOST_PRINTED_BYTES:,} bytes.")
     if outcome.bound:

@@ -6,7 +6,7 @@ from workbench.emulator.access import Access
 from workbench.emulator.inspection.order import Order
 from workbench.emulator.inspection.races import Races
 from workbench.emulator.inspection.tally import Tally
-from workbench.emulator.inspection.targets import parameters_never_written
+from workbench.emulator.inspection.targets import parameters_never_written, speculated_loads
 from workbench.emulator.inspection.unwritten import check_written
 from workbench.emulator.memory import ARRIVING
 from workbench.model.job import Array
@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from workbench.emulator.machine import Machine
 
 MOST_BLOCKS = 1 << 20
+# The race checker keeps about eight bytes for each byte that may be written.
+_MOST_WRITTEN_BYTES = 64 << 20
 
 
 class Inspector:
@@ -26,6 +28,8 @@ class Inspector:
         harmless = parameters_never_written(machine.kernel, callees)
         written = {region for name, region in machine.pointed_at.items() if name not in harmless}
         self._races = Races(self.order, set(machine.pointed_at.values()) - written)
+        self.fits_in_memory = sum(region.size for region in written) <= _MOST_WRITTEN_BYTES
+        self._speculated = {site for routine in machine.routines.values() for site in speculated_loads(routine)}
 
     def start_batch(self, batch: "Batch") -> None:
         self._batch = batch
@@ -36,10 +40,12 @@ class Inspector:
         """Called before the access takes effect."""
         space = access.region.space
         if space in ("global", "shared"):
+            self.tally.accessed(access)
+            if access.site in self._speculated:
+                return
             if access.site.verb != "writes" and (space == "shared" or self.sees_all_global_writes):
                 check_written(self._batch, access)
             self._races.check(access, values)
-            self.tally.accessed(access)
 
     def copy_started(self, access: Access) -> None:
         """From now on the copy may land, so it races with earlier reads. It counts as a write when it does land."""

@@ -1,12 +1,10 @@
-"""Proves, from the code alone, which of a kernel's arguments it never writes through.
-
-Reads of such a buffer cannot race, so they need no history, and most of a kernel's traffic is such reads.
-"""
+"""What the code alone shows about a kernel's accesses."""
 
 from collections import defaultdict
 from collections.abc import Iterable
 
 from workbench.emulator.flow import Routine
+from workbench.emulator.site import Site
 from workbench.emulator.syntax import Address
 
 _ANYWHERE = "#anywhere"
@@ -23,6 +21,7 @@ def _stores(routine: Routine) -> Iterable[str]:
 
 
 def parameters_never_written(kernel: Routine, callees: Iterable[Routine]) -> set[str]:
+    """Reads of such a buffer cannot race, so they need no history, and most of a kernel's traffic is such reads."""
     if any(next(iter(_stores(each)), None) for each in callees):
         return set()
     parameters = {each.name for each in kernel.function.parameters}
@@ -41,3 +40,21 @@ def parameters_never_written(kernel: Routine, callees: Iterable[Routine]) -> set
             reached.add(name)
             pending += sources[name]
     return set() if _ANYWHERE in reached else parameters - reached
+
+
+def speculated_loads(routine: Routine) -> list[Site]:
+    """Loads of a fixed shared address that only feed a selection.
+
+    The compiler turns `mine ? value : 0` into such a load by every thread, which the source never asked for.
+    """
+    ops = [op for block in routine.blocks for op in block.decoded]
+    needed = {name for op in ops if op.name != "selp" for name in op.reads}
+    return [
+        op.site
+        for op in ops
+        if op.site
+        and op.site.space == "shared"
+        and not op.site.strong
+        and not routine.function.register_type(op.site.address.base or "")
+        and needed.isdisjoint(op.writes)
+    ]

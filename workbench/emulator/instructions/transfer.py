@@ -34,7 +34,7 @@ def load(op: Decoding) -> Step:
     dtype = dtype_of(type_name)
     size = dtype.itemsize
     targets = [op.writer(each) for each in op.elements(0)]
-    site = Site("reads", space, op.address(1), size * len(targets), op.line, strong)
+    site = op.site = Site("reads", space, op.address(1), size * len(targets), op.line, strong)
     wide = op.register_dtype(targets[0], UNSIGNED[size])
     narrow = dtype if dtype.kind == "i" else UNSIGNED[size]
 
