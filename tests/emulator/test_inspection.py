@@ -43,6 +43,8 @@ def test_a_race_names_both_accesses(device):
         ("s[t] = t; if (t >= n) return; __syncthreads(); y[t] = s[63 - t];", {}, []),
         ("if (t == 0) s[0] = x[0]; y[t] = t == 0 ? *(s + 0) : t;", {}, []),
         ("if (t < n) s[t] = t; __syncthreads();\ny[t] = s[t];", {}, [("uninitialized", 3)]),
+        ("int old = x[0], seen; do { seen = old; old = atomicCAS(x, seen, seen * 3); } while (old != seen);", {}, []),
+        ("int old = x[1];\natomicCAS(x + t, old, 5);", {}, [("race", 3)]),
         ("atomicAdd(y, 1);", {}, [("uninitialized", 2)]),
     ],
 )
@@ -72,6 +74,7 @@ def test_a_write_through_a_pointer_from_memory_is_still_checked():
             "another, on line",
         ),
         ("s[t] = t; if (t < n)\n__syncthreads();\ny[t] = s[63 - t];", "skips this barrier"),
+        ("if (t > 60) return; s[t] = t; if (t < n)\n__syncthreads();\ny[t] = s[60 - t];", "skips this barrier"),
         ("for (int i = 0; i < t; ++i) { x[t] += i;\n__syncthreads(); }\ny[t] = 1;", "skips this barrier"),
         ("if (t >= n) { y[t] = 0; return; }\ns[t] = t; __syncthreads();\ny[t] = s[n - 1 - t];", None),
         ("for (int i = t; i < 100; i += 64) { x[i] = 1;\n__syncthreads();\ny[i] = 2; }", None),
@@ -96,7 +99,9 @@ def test_a_copy_is_unreadable_until_its_wait_even_over_older_data():
 
 
 def test_endless_recursion_and_endless_printing_end():
-    source = "__device__ __noinline__ int f(int n) {\nreturn n ? f(n + 1) ^ f(n + 2) : 0; }\n__global__ void k(int* y) { *y = f(*y); }"
+    source = """__device__ __noinline__ int f(volatile int* n) {
+      return *n ? f(n) * 3 + *n : 0; }
+    __global__ void k(int* y) { *y = f(y); }"""
     assert errors(wb.launch(source, grid=1, block=1, args=[[1]], device="cpu")) == [("out-of-bounds", 2)]
     run = launch('for (int i = 0; i < 300; ++i) printf("%100d", t);')
     assert len(run.stdout) == 1 << 20

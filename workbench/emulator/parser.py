@@ -54,6 +54,8 @@ class _Parser:
         self._user_files = {number for number, path in files if PurePath(path).name == SOURCE_NAME}
         self._user_lines: dict[tuple[str, ...], int | None] = {}
         self._outer_lines: dict[tuple[str, ...], int | None] = {}
+        self._origins: dict[tuple[str, ...], tuple[str, ...]] = {}
+        self._origin: tuple[str, ...] = ()
         self._line: int | None = None
         self._outer_line: int | None = None
 
@@ -187,6 +189,7 @@ class _Parser:
         self._user_lines[place] = own or called_from
         outer = self._outer_lines.get(caller, called_from) if caller[0] else own
         self._outer_line = self._outer_lines[place] = outer or None
+        self._origin = self._origins[place] = place + self._origins.get(caller, caller) if caller[0] else place
         # Line 0 marks code that the compiler merged or moved; the line before it is the best guess.
         if place[1] != "0" or called_from:
             self._line = own or called_from
@@ -198,7 +201,7 @@ class _Parser:
             guard, token = Name(self._next(), negated), self._next()
         while self._peek().startswith("."):
             token += self._next()
-        return Instruction(token, self._operands(";"), guard, self._line, self._outer_line)
+        return Instruction(token, self._operands(";"), guard, self._line, self._outer_line, self._origin)
 
     def _operands(self, closer: str) -> tuple[Operand, ...]:
         operands: list[Operand] = []

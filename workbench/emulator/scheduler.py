@@ -74,7 +74,7 @@ class Scheduler:
             if inspector:
                 inspector.tally.executed(group, block)
             if may_skip_a_barrier and block.last_access:
-                batch.skips.touched(group, block.last_access, self.rendezvous.blocks_at_barriers())
+                batch.skips.touched(group, block, self.rendezvous.blocks_at_barriers())
             for step, dead in block.steps:
                 step(group)
                 for name in dead:

@@ -43,6 +43,8 @@ class Instruction:
     """The innermost line of the user's source, where there is one."""
     outer_line: int | None = None
     """The line of the function itself, before inlining. None where the compiler merged several."""
+    origin: tuple[str, ...] = ()
+    """Its place in the source and the calls that were inlined. Copies that the compiler made share it."""
 
 
 @dataclass(frozen=True)
@@ -94,6 +96,8 @@ def source_name(mangled: str) -> str:
     """A variable's name as its author wrote it: the last part of its mangled name."""
     if not mangled.startswith("_Z"):
         return mangled
+    # The compiler splits a small array into variables that end in _$_0, _$_1 and so on.
+    mangled = re.sub(r"_\$_\d+$", "", mangled)
     stem = re.sub(r"_\d+$", "", mangled) if mangled.startswith("_ZZ") else mangled
     for candidate in (mangled, mangled.removesuffix("E"), stem):
         for length in re.finditer(r"(?=(\d+)([A-Za-z_]\w*)$)", candidate):

@@ -6,7 +6,7 @@ from workbench.emulator.access import Access
 from workbench.emulator.inspection.order import Order
 from workbench.emulator.inspection.races import Races
 from workbench.emulator.inspection.tally import Tally
-from workbench.emulator.inspection.targets import parameters_never_written, speculated_loads
+from workbench.emulator.inspection.targets import first_guesses, parameters_never_written, speculated_loads
 from workbench.emulator.inspection.unwritten import check_written
 from workbench.emulator.memory import ARRIVING
 from workbench.model.job import Array
@@ -30,6 +30,7 @@ class Inspector:
         self._races = Races(self.order, set(machine.pointed_at.values()) - written)
         self.fits_in_memory = sum(region.size for region in written) <= _MOST_WRITTEN_BYTES
         self._speculated = {site for routine in machine.routines.values() for site in speculated_loads(routine)}
+        self._guesses = {site for routine in machine.routines.values() for site in first_guesses(routine)}
 
     def start_batch(self, batch: "Batch") -> None:
         self._batch = batch
@@ -45,7 +46,8 @@ class Inspector:
                 return
             if access.site.verb != "writes" and (space == "shared" or self.sees_all_global_writes):
                 check_written(self._batch, access)
-            self._races.check(access, values)
+            if access.site not in self._guesses:
+                self._races.check(access, values)
 
     def copy_started(self, access: Access) -> None:
         """From now on the copy may land, so it races with earlier reads. It counts as a write when it does land."""

@@ -104,6 +104,8 @@ class Races:
             advice = (
                 "Nothing orders different blocks: use an atomic, give each thread its own element, or launch twice."
             )
+        elif (verb == _VERBS["updates"]) != (access.site.verb == "updates"):
+            advice = "An atomic is safe only against other atomics: put a __syncthreads() between the two."
         elif verb == access.site.verb:
             advice = "Use an atomic, give each thread its own element, or put a barrier between the two."
         elif thread // WARP == lanes[0] % batch.stride // WARP:

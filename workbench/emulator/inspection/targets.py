@@ -1,11 +1,12 @@
 """What the code alone shows about a kernel's accesses."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
-from workbench.emulator.flow import Routine
+from workbench.emulator.decoding import Decoding
+from workbench.emulator.flow import Block, Routine
 from workbench.emulator.site import Site
-from workbench.emulator.syntax import Address
+from workbench.emulator.syntax import Address, Name
 
 _ANYWHERE = "#anywhere"
 _LOADS = ("ld", "ldu", "atom")
@@ -42,19 +43,62 @@ def parameters_never_written(kernel: Routine, callees: Iterable[Routine]) -> set
     return set() if _ANYWHERE in reached else parameters - reached
 
 
+def first_guesses(routine: Routine) -> list[Site]:
+    """Plain loads that start a compare-and-swap loop. A stale value only costs the loop another round."""
+    ops = [op for block in routine.blocks for op in block.decoded]
+    swaps = [op for op in ops if op.name == "atom" and ".cas" in op.instruction.spelling]
+    writers: defaultdict[str, list[Decoding]] = defaultdict(list)
+    for op in ops if swaps else ():
+        for name in op.writes:
+            writers[name].append(op)
+
+    def target(address: Address) -> Address:
+        while len(found := writers[address.base or ""]) == 1 and found[0].name in ("mov", "cvta") and found[0].reads:
+            address = Address(min(found[0].reads), address.offset)
+        return address
+
+    guesses = []
+    for swap in swaps:
+        _, address, expected, *_ = swap.instruction.operands
+        reached, pending = set(), [expected.text] if isinstance(expected, Name) else []
+        while pending:
+            for op in set(writers[pending.pop()]) - reached:
+                reached.add(op)
+                pending += () if op.name in _LOADS else op.reads
+        if isinstance(address, Address):
+            guesses += [op.site for op in reached if op.site and target(op.site.address) == target(address)]
+    return guesses
+
+
 def speculated_loads(routine: Routine) -> list[Site]:
     """Loads of a fixed shared address that only feed a selection.
 
     The compiler turns `mine ? value : 0` into such a load by every thread, which the source never asked for.
     """
-    ops = [op for block in routine.blocks for op in block.decoded]
-    needed = {name for op in ops if op.name != "selp" for name in op.reads}
     return [
         op.site
-        for op in ops
+        for block in routine.blocks
+        for position, op in enumerate(block.decoded)
         if op.site
         and op.site.space == "shared"
         and not op.site.strong
         and not routine.function.register_type(op.site.address.base or "")
-        and needed.isdisjoint(op.writes)
+        and all(user.name == "selp" for name in op.writes for user in _users(name, block, position + 1))
     ]
+
+
+def _users(register: str, block: Block, position: int) -> Iterator[Decoding]:
+    """The instructions that may read the value that a register holds at this place."""
+    seen: set[Block] = set()
+    pending = [(block, position)]
+    while pending:
+        block, position = pending.pop()
+        for op in block.decoded[position:]:
+            if register in op.reads:
+                yield op
+            if register in op.writes:
+                break
+        else:
+            following = {each for each in block.successors if register in each.live_in} - seen
+            seen |= following
+            pending += [(each, 0) for each in following]

@@ -78,7 +78,7 @@ class Barrier(Meeting):
             owners = party.lanes // batch.stride
             for earlier in np.unique(first_seen[owners]):
                 other = parties[earlier]
-                if earlier >= 0 and (other.frame, other.block) != (party.frame, party.block):
+                if earlier >= 0 and _place_in_source(other) != _place_in_source(party):
                     lanes = party.lanes[first_seen[owners] == earlier]
                     batch.report("barrier", _apart(batch, lanes[0], other), party.block.line, lanes)
             first_seen[owners] = np.where(first_seen[owners] < 0, number, first_seen[owners])
@@ -90,6 +90,15 @@ class Barrier(Meeting):
             "can never go on. Every thread of a block must reach the same barriers in the same order."
         )
         raise Rejected(batch.finding("barrier", message, party.block.line, lane, count=len(party.lanes)))
+
+
+def _place_in_source(party: "Party") -> list[object]:
+    """Unrolling a loop copies its barrier, and threads that wait at different copies have done nothing wrong."""
+    frame, blocks = party.frame, [party.block]
+    while frame.caller and frame.call:
+        blocks.append(frame.call)
+        frame = frame.caller
+    return [block.decoded[-1].instruction.origin for block in blocks]
 
 
 def _apart(batch: "Batch", lane: int, other: "Party") -> str:
