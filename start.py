@@ -11,9 +11,11 @@ import contextlib
 import hashlib
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
+import sysconfig
 import time
 from pathlib import Path
 
@@ -106,22 +108,50 @@ def install(extra: str) -> None:
 
 def install_pycuda() -> None:
     """A failure is remembered until the compilers change, so that it does not slow every start."""
-    toolkit = os.environ.get("CUDA_ROOT") or os.environ.get("CUDA_HOME") or "/usr/local/cuda"
-    path = os.environ.get("PATH", "") + os.pathsep + str(Path(toolkit) / "bin")
+    toolkit = find_toolkit()
+    # PyCUDA looks for the headers beside the first nvcc on PATH, which may be a wrapper that has none.
+    path = os.pathsep.join([*([str(toolkit / "bin")] if toolkit else []), os.environ.get("PATH", "")])
     stamp, log_file = VENV / "installed-gpu", VENV / "pycuda-failure.log"
     state = fingerprint(*(shutil.which(tool, path=path) for tool in ("nvcc", "g++", "cl")))
     if read(stamp) == state:
         return
     if not read(log_file).startswith(state):
-        say("There is an NVIDIA driver, so PyCUDA is being built. This takes a few minutes.")
-        succeeded, log = pip("gpu", {**os.environ, "PATH": path})
-        if succeeded:
-            stamp.write_text(state)
-            return
+        if not (log := missing_for_build(toolkit)):
+            say("There is an NVIDIA driver, so PyCUDA is being built. This takes a few minutes.")
+            succeeded, log = pip("gpu", {**os.environ, "PATH": path})
+            if succeeded:
+                stamp.write_text(state)
+                return
         log_file.write_text(f"{state}\n{log}", encoding="utf-8")
     cause, remedy = explain_pycuda_failure(read(log_file))
     say(f"PyCUDA is not installed: {cause}. {remedy}")
     say(f"The build's log is {log_file}; delete it to try again. Going on with the CPU emulator.")
+
+
+def find_toolkit() -> Path | None:
+    nvcc = shutil.which("nvcc")
+    named = [os.environ.get(name) for name in ("CUDA_ROOT", "CUDA_HOME", "CUDA_PATH")]
+    places = map(Path, filter(None, [nvcc and Path(nvcc).resolve().parent.parent, *named, "/usr/local/cuda"]))
+    return next((place for place in places if (place / "include" / "cuda.h").exists()), None)
+
+
+def missing_for_build(toolkit: Path | None) -> str:
+    """The compiler's complaint about a missing header, in a second instead of minutes into the build."""
+    if sys.platform == "win32":
+        return ""
+    folders = [sysconfig.get_path("include"), *([toolkit / "include"] if toolkit else [])]
+    compiler = shlex.split(os.environ.get("CXX") or "g++")
+    try:
+        tried = subprocess.run(
+            [*compiler, "-E", "-xc++", *(f"-I{folder}" for folder in folders), "-"],
+            input="#include <cuda.h>\n#include <curand.h>\n#include <Python.h>\n",
+            capture_output=True,
+            text=True,
+            env={**os.environ, "LC_ALL": "C"},
+        )
+    except OSError as error:
+        return str(error)
+    return tried.stderr if "No such file" in tried.stderr else ""
 
 
 def explain_pycuda_failure(log: str) -> tuple[str, str]:

@@ -67,7 +67,8 @@ def numba_seconds(n):
 
     @cuda.jit
     def kernel(a, b, c):
-        a_tile, b_tile = cuda.shared.array((16, 16), float32), cuda.shared.array((16, 16), float32)
+        a_tile = cuda.shared.array((16, 16), float32)  # the simulator tells shared arrays apart by their lines
+        b_tile = cuda.shared.array((16, 16), float32)
         x, y = cuda.threadIdx.x, cuda.threadIdx.y
         col, row = cuda.grid(2)
         total = 0.0
@@ -99,12 +100,10 @@ if __name__ == "__main__":
     once = measure("one thread, 100,000 rounds", loop(100_000))
     ours = measure("tiled matmul 256 cubed, fully inspected", matmul(256))
     print(f"peak memory of a worker: {max(map(peak_megabytes, psutil.Process().children())):.0f} MB")
-    print(
-        f"ten times the work, Linear: {measure('  7,850 inputs', linear(7850, inspect=True)) / whole:.1f} times the time"
-    )
+    tenfold = measure("  7,850 inputs", linear(7850, inspect=True))
+    print(f"ten times the work, Linear: {tenfold / whole:.1f} times the time")
     print(f"ten times the work, loop: {measure('  1,000,000 rounds', loop(1_000_000)) / once:.1f} times the time")
     if importlib.util.find_spec("numba"):
         theirs = numba_seconds(64)
-        print(
-            f"Numba's simulator, 64 cubed: {theirs:.2f} s; ours does {64 * theirs / ours:.0f} times its multiply-adds a second"
-        )
+        print(f"Numba's simulator, 64 cubed: {theirs:.2f} s")
+        print(f"ours does {64 * theirs / ours:.0f} times its multiply-adds a second")

@@ -35,8 +35,14 @@ def test_a_failed_pycuda_build_is_explained(start, log, cause):
 def test_a_failed_pycuda_build_is_tried_once_and_explained_every_time(start, tmp_path, monkeypatch, capsys):
     attempts = []
     monkeypatch.setattr(start, "VENV", tmp_path)
+    monkeypatch.setattr(start, "missing_for_build", lambda toolkit: "")
     monkeypatch.setattr(start, "pip", lambda extra, _: attempts.append(extra) or (False, "cuda.h: No such file"))
     for _ in range(2):
         start.install_pycuda()
         assert "Going on with the CPU emulator" in capsys.readouterr().err
     assert attempts == ["gpu"]
+
+
+def test_a_missing_compiler_is_found_before_the_build(start, monkeypatch):
+    monkeypatch.setenv("CXX", "absent-g++")
+    assert "no C++ compiler" in start.explain_pycuda_failure(start.missing_for_build(None))[0]

@@ -14,9 +14,9 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
+from agreement.cases import counters, faults, results
 
 import workbench as wb
-from agreement.cases import counters, faults, results
 
 FOLDER = Path(__file__).parent / "breadth"
 METRICS = {

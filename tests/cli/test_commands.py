@@ -19,7 +19,9 @@ def test_run_exits_by_the_verdict(device, capsys):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_run_takes_a_source_file(tmp_path, capsys, encoding):
     path = tmp_path / "mine.cu"
-    path.write_text(edited("naive", "sum + b[output]", "sum"), encoding, newline="\r\n")
+    (tmp_path / "beside.h").write_text("#define NO_BIAS 0")
+    source = '#include "beside.h"\n' + edited("naive", "b[output]", "NO_BIAS")
+    path.write_text(source, encoding, newline="\r\n")
     assert main(["run", "linear", *SMALL, "--variant=naive", "--source", str(path), "--device=cpu"]) == 1
     assert "mismatch: 800 of 800" in capsys.readouterr().out
 
@@ -40,6 +42,7 @@ def test_compare_marks_faulty_variants_and_labels_recorded_times(device, capsys)
     ("arguments", "words"),
     [
         (["run", "conv"], "choices are: linear"),
+        (["run", "linear", "device=cpu"], "write --device"),
         (["run", "linear", "785"], "name=value"),
         (["run", "linear", "inputs=7,85"], "whole number"),
         (["run", "linear", "--source", "missing.cu"], "missing.cu"),
@@ -58,7 +61,7 @@ def test_bench_needs_a_gpu(capsys):
 
 
 def test_doctor_has_a_remedy_for_everything_missing(capsys):
-    assert main(["doctor", "--json"]) == 0
+    assert main(["--json", "doctor"]) == 0
     checks = {check["name"]: check for check in json.loads(capsys.readouterr().out)["checks"]}
     assert {"driver", "card", "nvcc", "PyCUDA", "NVRTC"} <= checks.keys()
     assert checks["NVRTC"]["ok"]

@@ -34,7 +34,8 @@ def integers(generator, bits):
     edges = [0, 1, 2, 31, 32, 33, 63, 64, 255, (1 << bits - 1) - 1, 1 << bits - 1, -2, -1]
     values = [
         edges[generator.integers(len(edges))] if generator.random() < 0.3
-        else int(generator.choice([-1, 1])) * (int.from_bytes(generator.bytes(8)) >> int(generator.integers(64 - bits, 64)))
+        else int(generator.choice([-1, 1]))
+        * (int.from_bytes(generator.bytes(8)) >> int(generator.integers(64 - bits, 64)))
         for _ in range(LANES)
     ]  # fmt: skip
     return np.array([value % (1 << bits) for value in values], f"uint{bits}")

@@ -87,7 +87,8 @@ def test_barriers(body, expected):
 
 
 def test_a_copy_is_unreadable_until_its_wait_even_over_older_data():
-    start = 's[t] = 0; asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" :: "r"((int)__cvta_generic_to_shared(s + t)), "l"(x + t) : "memory");'
+    start = 's[t] = 0; asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" :: '
+    start += '"r"((int)__cvta_generic_to_shared(s + t)), "l"(x + t) : "memory");'
     wait = 'asm volatile("cp.async.wait_all;" ::: "memory");'
     early = launch(f"{start} __syncthreads();\ny[t] = s[t]; {wait}")
     assert errors(early) == [("uninitialized", 3)]

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-
 from emulator.instruction import apply, assert_matches, integers, signed
 
 TYPES = [f"{kind}{bits}" for kind in "su" for bits in (16, 32, 64)]

@@ -5,7 +5,6 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-
 from emulator.instruction import LANES, apply, assert_matches, integers, signed
 
 # The bits of the exponent and of the fraction.

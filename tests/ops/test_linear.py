@@ -119,6 +119,9 @@ def test_the_seed_decides_the_inputs():
         ({"device": "tpu"}, "auto, gpu, cpu"),
         ({"timeout": 0}, "positive"),
         ({"seed": -1}, "seed"),
+        ({"arrays": [1]}, "dict of inputs"),
+        ({"arrays": {"b": [1j]}}, "real numbers"),
+        ({"arrays": {"x": np.ones((2, 3)), "w": np.ones((3, 5))}}, r"w\[outputs, inputs\] has shape"),
         ({"arrays": {"q": [1]}}, "x, w, b"),
         ({"arrays": {"x": np.ones((2, 3))}, "inputs": 4}, r"needs \(2, 4\)"),
     ],
@@ -132,3 +135,28 @@ def test_a_job_too_large_for_the_emulator_is_refused_before_it_starts():
     run = wb.run("linear", batch=256, inputs=25088, outputs=4096, device="cpu")
     assert (run.status, run.ok, run.findings) == ("refused", False, [])
     assert "GFLOP" in run.reason
+
+
+def test_a_right_kernel_passes_inputs_whose_errors_all_fall_one_way(device):
+    arrays = {"x": np.full((1, 25088), 0.1), "w": np.full((2, 25088), 0.7), "b": np.zeros(2)}
+    assert wb.run("linear", "naive", arrays=arrays, device=device, inspect=False).ok
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r", "\r\n"])
+def test_a_source_with_no_variant_is_launched_like_the_one_it_resembles(line_end):
+    source = edited("naive", "sum + b[output]", "b[output] + sum").replace("\n", line_end)
+    run = wb.run("linear", source=source, device="cpu", **SMALL)
+    assert run.ok, run
+    assert "most like naive" in run.notes[0]
+
+
+def test_a_failing_edit_is_told_how_it_was_launched():
+    run = wb.run("linear", "tiled", source=LINEAR.variant("naive").source, device="cpu", **SMALL)
+    assert "launched as tiled is: grid (3, 1, 1), block (16, 16, 1)" in run.notes[-1]
+
+
+@pytest.mark.parametrize("batch", [1, 33, 2_000_000, 5_000_000])
+def test_auto_chooses_a_grid_that_can_launch(batch):
+    values = LINEAR.values({"batch": batch, "inputs": 1, "outputs": 1})
+    rows_per_block = {"tiled": 16, "padded_rows": 64, "naive": batch}[LINEAR.resolve("auto", values)[0].name]
+    assert batch / rows_per_block <= 65535

@@ -151,3 +151,23 @@ def test_late_results_and_errors_of_replaced_work_are_dropped():
     background.start(slow)
     background.wait()
     assert isinstance(shown[-1], RuntimeError)
+
+
+def kept_texts():
+    return [json.loads(path.read_text())["text"] for path in data_folder().glob("drafts/linear/*.kept")]
+
+
+def test_two_panels_do_not_lose_each_others_edits():
+    first, second = (wb.panel("linear", device="cpu") for _ in range(2))
+    type_source(first, "// first")
+    type_source(second, "// second")
+    type_source(second, "// second, more")
+    assert "Another panel had edited" in second._source.problem.value
+    assert kept_texts() == ["// first"]
+
+
+def test_reset_keeps_the_edit_on_disk():
+    panel = wb.panel("linear", device="cpu")
+    type_source(panel, "// hours of work")
+    panel._source.reset.click()
+    assert kept_texts() == ["// hours of work"]

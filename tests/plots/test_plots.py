@@ -50,7 +50,7 @@ def test_timings_places_measured_runs_and_never_the_emulators():
         "wrong": wb.run("linear", "packed", device="cpu", **SMALL | {"inputs": 13}),
     }
     figure = wb.plots.timings(runs)
-    assert texts(figure)[0] == "fast is fastest, at 10.0 µs"
+    assert texts(figure)[0] == "fast is fastest of those timed, at 10.0 µs"
     assert texts(figure)[2:] == [
         "2.00 ms ± 1.0%",
         "10.0 µs ± 5.0%",

@@ -8,14 +8,15 @@ from support import errors
 
 import workbench as wb
 
-ADD = "__global__ void add(const float* a, const float* b, float* c, int n) {\n int t = threadIdx.x; if (t < n) c[t] = a[t] + b[t]; }"
+ADD = """__global__ void add(const float* a, const float* b, float* c, int n) {
+  int t = threadIdx.x; if (t < n) c[t] = a[t] + b[t]; }"""
 SUM4 = "__global__ void k(const float4* x, float* y) {\n float4 v = *x; *y = v.x + v.y + v.z + v.w; }"
 MIXED = """#include "common/pack.cuh"
 struct Mix { char tag; double scale; };
 __constant__ float weights[4];
 namespace state { __device__ int calls = 10; }
 template <class T> __global__ void k(bool on, Mix mix, int2 pair, const T* x, T* y, const float* absent) {
-  y[threadIdx.x] = on * mix.tag * mix.scale * weights[threadIdx.x] * x[threadIdx.x] + pair.y + (absent ? 1 : sizeof(Pack));
+  int t = threadIdx.x; y[t] = on * mix.tag * mix.scale * weights[t] * x[t] + pair.y + (absent ? 1 : sizeof(Pack));
   if (atomicAdd(&state::calls, 1) >= 14) __trap();
 }"""
 MIX = np.dtype([("tag", "i1"), ("scale", "f8")], align=True)

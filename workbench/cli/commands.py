@@ -17,17 +17,20 @@ from workbench.studies.benchmark import measure
 from workbench.studies.ladder import Rung, climb, time_numpy
 from workbench.studies.recorded import write_recording
 
+_OPTIONS = ("device", "seed", "timeout", "source")
+
 
 def run(options: Namespace) -> bool:
     settings = _settings(options.sizes)
     name = settings.pop("variant", options.variant)
     problem = _problem(options, settings)
     variant, source = problem.operation.variant(name), None
+    folders = (options.source.resolve().parent,) if options.source else ()
     if options.source:
         raw = options.source.read_bytes()
         source = raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", errors="replace")
     with Workspace(choose_device(options.device)) as workspace:
-        result = problem.run(workspace, name, source, Options(timeout=options.timeout))
+        result = problem.run(workspace, name, source, Options(timeout=options.timeout), folders)
     if options.json:
         print_json({"op": problem.operation.name, "variant": name, "sizes": problem.values} | run_fields(result))
     else:
@@ -77,7 +80,9 @@ def bench(options: Namespace) -> bool:
             table.append((operation.name, sizes, listed(each.variant), time))
             _progress(f"{len(rows)} measured")
     _progress("")
-    if options.record:
+    if options.record and not sound:
+        print(f"workbench: a sound variant failed, so {options.record} was not written.", file=sys.stderr)
+    elif options.record:
         write_recording(options.record, card.name, (row for row in rows if row["us"] is not None))
     if options.json:
         print_json(rows)
@@ -90,6 +95,8 @@ def bench(options: Namespace) -> bool:
 def _settings(pairs: list[str]) -> dict[str, str]:
     if malformed := [pair for pair in pairs if "=" not in pair]:
         raise ValueError(f"Write sizes as name=value, such as inputs=785, not {malformed[0]!r}.")
+    if options := [name for pair in pairs if (name := pair.partition("=")[0]) in _OPTIONS]:
+        raise ValueError(f"{options[0]} is an option, not a size: write --{options[0]}.")
     return {name.lower(): value for name, _, value in (pair.partition("=") for pair in pairs)}
 
 

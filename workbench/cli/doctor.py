@@ -3,8 +3,10 @@
 import importlib.metadata
 import re
 import subprocess
+import sys
 from argparse import Namespace
 from dataclasses import asdict, dataclass
+from pathlib import Path
 
 from workbench.cli.output import print_json
 from workbench.gpu.toolkit import find_nvcc
@@ -76,6 +78,8 @@ def _pycuda() -> _Check:
     except importlib.metadata.PackageNotFoundError:
         version = None
     remedy = 'For a GPU, install the toolkit and a C++ compiler, then `pip install ".[gpu]"` or `python start.py`.'
+    if (log := Path(sys.prefix) / "pycuda-failure.log").exists():
+        remedy = f"Its build failed; {log} says why. Mend that, delete the log, and run `python start.py` again."
     return _check("PyCUDA", version, "not installed", remedy)
 
 

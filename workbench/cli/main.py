@@ -1,6 +1,7 @@
 """Reads the command line. Exits 0 on success, 1 on a failed kernel or check, and 2 on a wrong call."""
 
 import argparse
+import importlib.metadata
 import io
 import sys
 from collections.abc import Sequence
@@ -10,13 +11,16 @@ from workbench.cli import commands, doctor, lab
 from workbench.runner.pool import DEVICES
 
 _INTERRUPTED = 130
+_OWN_OPTIONS = ("-h", "--help", "--version", "--json")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
-    if not arguments or (arguments[0].startswith("-") and arguments[0] not in ("-h", "--help")):
+    if arguments[:1] == ["--json"]:
+        arguments = [*arguments[1:], "--json"]
+    if not arguments or (arguments[0].startswith("-") and arguments[0] not in _OWN_OPTIONS):
         return lab.open_lab(arguments)
     parser = _parser()
     options, rest = parser.parse_known_args(arguments)
@@ -33,11 +37,19 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _INTERRUPTED
 
 
+def _version() -> str:
+    try:
+        return importlib.metadata.version("kernel-workbench")
+    except importlib.metadata.PackageNotFoundError:
+        return "a checkout that is not installed"
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="workbench",
         description="With no subcommand, opens JupyterLab on the first notebook; options such as --port go on to it.",
     )
+    parser.add_argument("--version", action="version", version=_version())
     subcommands = parser.add_subparsers(required=True, metavar="subcommand")
     run = subcommands.add_parser("run", help="run one variant and check it against NumPy")
     compare = subcommands.add_parser("compare", help="run every variant at one shape")

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -81,8 +81,7 @@ def _typed_argument(parameter: Parameter, value: Argument, buffers: dict[str, Bu
     if parameter.is_scalar:
         if value is None or isinstance(value, Pointer | np.void):
             raise _Mismatch(f"it was given {'None' if value is None else 'an array'}. Pass a number.")
-        number: np.generic = _converted(np.array(value), parameter)[()]
-        return number
+        return cast(np.generic, _converted(np.array(value), parameter)[()])
     contents = (
         _typed_buffer(parameter, buffers[value.buffer]).contents if isinstance(value, Pointer) else np.array(value)
     )

@@ -18,7 +18,7 @@ _LONGEST_STRING = 1 << 16
 
 
 def _pointers(group: Group, low: Array, high: Array) -> Iterator[int]:
-    return iter(spread(high.astype(np.uint64) << 32 | low, len(group.lanes)).tolist())
+    return map(int, spread(high.astype(np.uint64) << 32 | low, len(group.lanes)))
 
 
 def _bytes_at(group: Group, lane: int, address: int, most: int) -> bytes:
@@ -46,11 +46,11 @@ def _formatted(group: Group, lane: int, template: bytes, packed: bytes) -> tuple
         return value
 
     def convert(match: re.Match[bytes]) -> bytes:
-        flags, width, precision, length, kind = (part if part is None else part.decode() for part in match.groups())
+        flags, width, precision, length, kind = (part.decode() for part in match.groups(b""))
         if kind == "%":
             return b"%"
         columns = take("i") if width == "*" else int(width or 0)
-        digits = take("i") if precision == "*" else -1 if precision is None else int(precision or 0)
+        digits = take("i") if precision == "*" else -1 if match[3] is None else int(precision or 0)
         layout = f"%{flags}{'-' * (columns < 0)}{min(abs(columns), _LONGEST_STRING) or ''}"
         spec = layout + (f".{min(digits, _LONGEST_STRING)}" if digits >= 0 else "")
         if kind == "s":
@@ -64,7 +64,7 @@ def _formatted(group: Group, lane: int, template: bytes, packed: bytes) -> tuple
             return (f"{layout}s" % (text.upper() if kind == "A" else text)).encode()
         if kind in "eEfFgG":
             return (f"{spec}{kind}" % take("d")).encode()
-        bits = {None: 32, "h": 16, "hh": 8}.get(length, 64)
+        bits = {"": 32, "h": 16, "hh": 8}.get(length, 64)
         value = take("Q" if bits == 64 else "I") % (1 << bits)
         value -= (value >> bits - 1 << bits) if kind in "di" else 0
         if "#" in flags and (kind == "o" or not value):

@@ -24,7 +24,7 @@ def _kernel_line(frame: Frame, instruction: Instruction | None) -> int:
     if instruction is None:
         return 0
     while frame.caller and frame.call:
-        frame, instruction = frame.caller, frame.call.decoded[-1].instruction
+        instruction, frame = frame.call.decoded[-1].instruction, frame.caller
     return instruction.outer_line or 0
 
 

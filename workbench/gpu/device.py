@@ -84,7 +84,7 @@ class Gpu:
     def time(self, report: Report) -> Timing | Finding:
         """Of the job last executed."""
         try:
-            samples = sample_times(
+            samples, held = sample_times(
                 self._launches,
                 [*self._changed, *self._snapshots],
                 self._harness,
@@ -94,7 +94,7 @@ class Gpu:
             return Finding("crash", f'The kernel passed once, then crashed when repeated: "{_words(error)}".')
         finally:
             self._printed.take()
-        return Timing._of(samples, self.card.name)
+        return replace(Timing._of(samples, self.card.name), _includes_queueing=not held)
 
     def release(self, report: Report) -> None:
         self._drop_job()

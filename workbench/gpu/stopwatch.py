@@ -22,8 +22,8 @@ def sample_times(
     changed: Sequence[GuardedBuffer | Snapshot],
     harness: Harness,
     pulse: Callable[[], None],
-) -> list[float]:
-    """Microseconds for each repeat of all the launches."""
+) -> tuple[list[float], bool]:
+    """Microseconds for each repeat of all the launches, and whether the stream could be held for them."""
     main, start, end = cuda.Stream(), cuda.Event(), cuda.Event()
     others = {number: (cuda.Stream(), cuda.Event()) for number in {each.launch.stream for each in launches} - {0}}
 
@@ -49,7 +49,7 @@ def sample_times(
     samples = [once(can_hold) for _ in range(_FEWEST_SAMPLES)]
     while len(samples) < _MOST_SAMPLES and time.monotonic() < deadline and not _settled(samples):
         samples.append(once(can_hold))
-    return samples
+    return samples, can_hold
 
 
 def _settled(samples: list[float]) -> bool:

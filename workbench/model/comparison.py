@@ -12,6 +12,16 @@ from workbench.model.job import POISON, Array
 class Expected:
     values: Array
     tolerance: Array
+    worst_case: Array | None = None
+    """A wider tolerance for inputs that are not random, whose rounding errors may all fall one way."""
+
+
+def unwritten_in(array: Array) -> Array:
+    """Only floats show it: as an integer, the poison is a number that a kernel may well write."""
+    if array.dtype.kind != "f":
+        return np.zeros(array.shape, bool)
+    poison = np.frombuffer(bytes([POISON]) * array.itemsize, f"u{array.itemsize}")
+    return np.asarray(array.view(poison.dtype) == poison[0])
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,10 +38,7 @@ class Comparison:
         with np.errstate(all="ignore"):
             excess = np.abs(actual.astype(np.float64) - expected.values) / expected.tolerance
         excess = np.where(np.isnan(excess), np.inf, excess)
-        unwritten = np.zeros(actual.shape, bool)
-        if actual.dtype.kind == "f":
-            poison = np.frombuffer(bytes([POISON]) * actual.itemsize, f"u{actual.itemsize}")
-            unwritten = actual.view(poison.dtype) == poison[0]
+        unwritten = unwritten_in(actual)
         same = (actual == expected.values) | (np.isnan(actual) & np.isnan(expected.values))
         return cls(name, actual, expected, np.where(same & ~unwritten, 0.0, excess), unwritten)
 

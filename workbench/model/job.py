@@ -1,6 +1,7 @@
 """What a device is asked to do. Both devices take the same Job."""
 
 import math
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -27,6 +28,10 @@ class Program:
     options: tuple[str, ...] = ()
     symbols: tuple[str, ...] = ()
     """The __constant__ and __device__ variables that the job sets or reads."""
+
+    def __post_init__(self) -> None:
+        # Compilers take neither a lone carriage return for a line's end, nor anything after a NUL.
+        object.__setattr__(self, "text", re.sub(r"\r\n?", "\n", self.text).replace("\0", " "))
 
     def compiler_options(self) -> list[str]:
         """All but the include folders."""

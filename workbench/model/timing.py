@@ -12,6 +12,7 @@ class Timing:
     """The interquartile range."""
     samples: tuple[float, ...] = field(repr=False)
     card: str
+    _includes_queueing: bool = field(default=False, repr=False)
 
     @classmethod
     def _of(cls, samples_us: list[float], card: str) -> "Timing":

@@ -21,4 +21,6 @@ def random_input(generator: np.random.Generator, shape: tuple[int, ...]) -> Arra
 def expected_sum(total: Array, sum_of_squares: Array, terms: int) -> Expected:
     """Rounding errors add up like a random walk over partial sums, whose size these two bound."""
     tolerance = _SAFETY * _UNIT_ROUNDOFF * np.sqrt(terms * (sum_of_squares + total**2))
-    return Expected(total, tolerance + terms * _SMALLEST_STEP)
+    # The magnitudes of the terms add up to at most sqrt(terms × sum_of_squares).
+    worst_case = terms * _UNIT_ROUNDOFF * np.sqrt(terms * sum_of_squares)
+    return Expected(total, tolerance + terms * _SMALLEST_STEP, worst_case)

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from workbench.model.card import EMULATED
 from workbench.model.comparison import Expected
 from workbench.model.job import Array, Buffer, Dim3, Job, Launch, Pointer, Program
 from workbench.ops.accuracy import expected_sum
@@ -90,7 +91,9 @@ def _library_rule(v: Values, *tested: str) -> tuple[str, str]:
 
 def _auto(v: Values) -> tuple[str, str]:
     columns, rows, _ = _tiles(v, 64)
-    if v["batch"] <= 32 or columns * rows < 32:
+    if rows > EMULATED.grid[1]:
+        return "naive", "the batch needs more rows of tiles than a grid may have"
+    if -(-v["batch"] // 16) <= EMULATED.grid[1] and (v["batch"] <= 32 or columns * rows < 32):
         return "tiled", "there are too few outputs to fill the card with 64 × 64 tiles"
     return "padded_rows", "the batch fills 64 × 64 tiles, and reuses each padded row enough to pay for the copy"
 
@@ -166,7 +169,7 @@ LINEAR = Operation(
     ),
     auto=_auto,
     presets=(
-        _preset("the crash", 16, 785, 6000),
+        _preset("crashes packed", 16, 785, 6000),
         _preset("three more inputs", 16, 788, 6000),
         _preset("a single sample", 1, 785, 6000),
         _preset("a small layer", 16, 13, 50),

@@ -3,7 +3,9 @@
 import operator
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from difflib import SequenceMatcher
 
+from workbench.compiler.text import without_comments
 from workbench.model.comparison import Expected
 from workbench.model.folders import KERNELS
 from workbench.model.job import Array, Buffer, Job, Program
@@ -124,6 +126,14 @@ class Operation:
             return variant, None
         chosen, reason = variant.choose(values)
         return self.resolve(chosen, values)[0], f"{name} chose {chosen}: {reason}."
+
+    def most_like(self, source: str) -> Variant:
+        """The variant that a source was most likely edited from, and whose launches it therefore expects."""
+        words = without_comments(source).split()
+        return max(
+            (each for each in self.variants if isinstance(each, Variant)),
+            key=lambda each: SequenceMatcher(None, without_comments(each.source).split(), words).ratio(),
+        )
 
     def program(self, source: str, values: Values) -> Program:
         return Program(source, {each.macro: str(values[each.name]) for each in self.parameters})

@@ -3,12 +3,15 @@
 import functools
 import math
 from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from workbench.compiler.text import code_digest
 from workbench.model.comparison import Expected
-from workbench.model.job import Array, Buffer, Device
+from workbench.model.job import Array, Buffer, Device, Job
 from workbench.model.run import Run
 from workbench.ops.accuracy import random_input
 from workbench.ops.operation import Operation, Values
@@ -42,7 +45,13 @@ class Problem:
     @functools.cached_property
     def expected(self) -> Mapping[str, Expected]:
         with np.errstate(all="ignore"):
-            return self.operation.reference(self.inputs)
+            expected = self.operation.reference(self.inputs)
+        if not self._given:
+            return expected
+        return {
+            name: each if each.worst_case is None else Expected(each.values, np.fmax(each.tolerance, each.worst_case))
+            for name, each in expected.items()
+        }
 
     def keep_in(self, workspace: Workspace) -> None:
         """Sends the inputs to the device once, for all the runs that follow in this workspace."""
@@ -56,13 +65,24 @@ class Problem:
         flops = self.operation.flops(self.values)
         if device == "cpu" and options.timeout is None and flops > _MOST_EMULATED_FLOPS:
             return (
-                f"{flops / 1e9:,.1f} GFLOP would keep the emulator busy for minutes; it takes on "
-                f"{_MOST_EMULATED_FLOPS / 1e9:g}. Choose smaller sizes, use a GPU, or pass a timeout= to insist."
+                f"This is {flops / 1e9:,.1f} GFLOP, and the emulator's limit is {_MOST_EMULATED_FLOPS / 1e9:g}. "
+                "Choose smaller sizes or use a GPU. To wait for it anyway, give a timeout= in seconds."
             )
         return None
 
-    def run(self, workspace: Workspace, variant_name: str, source: str | None, options: Options) -> Run:
+    def run(
+        self,
+        workspace: Workspace,
+        variant_name: str,
+        source: str | None,
+        options: Options,
+        folders: tuple[Path, ...] = (),
+    ) -> Run:
+        """`folders` hold headers that `source` includes."""
         variant, choice = self.operation.resolve(variant_name, self.values)
+        if variant_name == "auto" and source is not None:
+            variant = self.operation.most_like(source)
+            choice = f"No variant was named, and the source is most like {variant.name}."
         if reason := self.refusal(workspace.device, options):
             return Run(workspace.device, reason=reason)
         workspace.watch.announce("Making inputs")
@@ -70,10 +90,12 @@ class Problem:
         buffers = {name: Buffer.holding(name, array) for name, array in (self._kept or self.inputs).items()}
         buffers |= {name: Buffer(name, shape, _FLOAT) for name, shape in outputs.items()}
         program = self.operation.program(variant.source if source is None else source, self.values)
-        job = variant.job(program, self.values, buffers)
+        job = variant.job(replace(program, include_folders=folders), self.values, buffers)
         run, _ = execute(workspace, job, options, lambda _: self.expected)
         run.inputs = self.inputs
         run.outputs = {name: comparison.actual for name, comparison in run._comparisons.items()}
+        if source is not None and any(each.severity == "error" and each.kind != "compile" for each in run.findings):
+            run.notes += [_geometry(variant.name, job)] if code_digest(source) != code_digest(variant.source) else []
         if choice:
             run.notes.insert(0, choice)
         return run
@@ -82,9 +104,16 @@ class Problem:
         shapes = self.operation.inputs(self.values)
         if name not in shapes:
             raise ValueError(f"{self.operation.name} has no input {name!r}. Its inputs are {', '.join(shapes)}.")
+        if np.asarray(array).dtype.kind not in "biuf":
+            raise ValueError(f"{name} must hold real numbers, not {np.asarray(array).dtype}.")
         converted = np.array(array, _FLOAT, order="C")
         if converted.shape != shapes[name]:
             raise ValueError(
                 f"{name} has shape {converted.shape}, but {self.operation.describe(self.values)} needs {shapes[name]}."
             )
         return converted
+
+
+def _geometry(variant: str, job: Job) -> str:
+    shapes = {f"grid {each.grid}, block {each.block}": None for each in job.launches}
+    return f"Your source was launched as {variant} is: {'; then '.join(shapes)}."

@@ -31,6 +31,8 @@ def run(
         raise ValueError(f"source must be CUDA text, not {type(source).__name__}. For a file, read it first.")
     found = find_operation(operation)
     found.variant(variant)
+    if not isinstance(arrays, Mapping | None):
+        raise ValueError(f"arrays must be a dict of inputs by name, not {type(arrays).__name__}.")
     problem = Problem(found, found.values(_sizes_of(found, arrays or {}) | sizes), seed, arrays)
     options = Options(inspect, timeout)
     with Workspace(choose_device(device)) as workspace:
@@ -41,9 +43,14 @@ def _sizes_of(operation: Operation, arrays: Mapping[str, ArrayLike]) -> dict[str
     """The sizes that the given arrays' shapes reveal, found by giving each size a telltale value."""
     telltales = {1_000_003 * position: size.name for position, size in enumerate(operation.sizes, start=1)}
     shapes = operation.inputs(operation.values({name: value for value, name in telltales.items()}))
-    return {
-        telltales[telltale]: length
-        for name, array in arrays.items()
-        for telltale, length in zip(shapes.get(name, ()), np.shape(array), strict=False)
-        if telltale in telltales
-    }
+    found: dict[str, tuple[str, int]] = {}
+    for name, array in arrays.items():
+        for telltale, length in zip(shapes.get(name, ()), np.shape(array), strict=False):
+            if size := telltales.get(telltale):
+                first, agreed = found.setdefault(size, (name, length))
+                if length != agreed:
+                    layout = ", ".join(telltales.get(each, "…") for each in shapes[name])
+                    raise ValueError(
+                        f"{first} makes {size} {agreed:,}, but {name}[{layout}] has shape {np.shape(array)}."
+                    )
+    return {size: length for size, (_, length) in found.items()}

@@ -25,8 +25,12 @@ def load_draft(file: str) -> str | None:
         return None
     except (ValueError, KeyError, TypeError):
         problem = "is damaged"
-    aside = path.rename(path.with_name(f"{path.name}.{time.time_ns()}.kept"))
-    raise UnreadableDraft(f"Your draft of {file} {problem}. It is kept as {aside}.")
+    raise UnreadableDraft(f"Your draft of {file} {problem}. It is kept as {set_aside(file)}.")
+
+
+def set_aside(file: str) -> Path:
+    path = _path(file)
+    return path.rename(path.with_name(f"{path.name}.{time.time_ns()}.kept"))
 
 
 def save_draft(file: str, text: str) -> None:

@@ -75,6 +75,27 @@ function newLine(input) {
   type("\n" + line.match(/^[ \t]*/)[0] + (line.trimEnd().endsWith("{") ? INDENT : ""));
 }
 
+// Typing waits in the browser until Python has it, so it outlives a kernel that is busy or was restarted.
+const unsaved = {
+  key: (file) => `kernel-workbench:unsaved:${file}`,
+  keep(file, base, text) {
+    attempt(() => localStorage.setItem(this.key(file), JSON.stringify({ base, text })));
+  },
+  // The waiting text, if it was typed over `base` and differs from it. Anything else is out of date.
+  over(file, base) {
+    const kept = attempt(() => JSON.parse(localStorage.getItem(this.key(file))));
+    if (kept?.base === base && kept.text !== base) return kept.text;
+    attempt(() => localStorage.removeItem(this.key(file)));
+  },
+};
+
+// A browser may forbid storage, or have no room.
+function attempt(action) {
+  try {
+    return action();
+  } catch {}
+}
+
 function render({ model, el }, views) {
   const gutter = element("div", "kw-gutter");
   const code = element("div", "kw-code");
@@ -89,7 +110,7 @@ function render({ model, el }, views) {
   scroller.append(gutter, sheet);
   el.append(scroller);
 
-  let file, unsent, tabLeaves;
+  let file, revision, unsent, tabLeaves;
 
   function paint(marks = []) {
     const lines = highlightedLines(input.value);
@@ -121,9 +142,20 @@ function render({ model, el }, views) {
     send();
     if (file !== model.get("file")) scroller.scrollTop = 0;
     file = model.get("file");
-    input.value = model.get("text");
+    revision = model.get("revision");
+    const waiting = unsaved.over(file, model.get("text"));
+    input.value = waiting ?? model.get("text");
+    if (waiting !== undefined) model.send({ type: "edit", file, text: waiting });
     paint();
     showMarks();
+  }
+
+  function acknowledged() {
+    if (file === model.get("file") && revision === model.get("revision")) keepTyping();
+  }
+
+  function keepTyping() {
+    unsaved.keep(file, model.get("text"), input.value);
   }
 
   function follow(text) {
@@ -134,6 +166,7 @@ function render({ model, el }, views) {
   input.addEventListener("input", () => {
     clearTimeout(unsent);
     unsent = setTimeout(send, QUIET_MS);
+    keepTyping();
     paint();
     input.scrollTop = input.scrollLeft = 0;
     for (const other of views) if (other !== follow) other(input.value);
@@ -157,6 +190,7 @@ function render({ model, el }, views) {
   });
 
   model.on("change:revision", load);
+  model.on("change:text", acknowledged);
   model.on("change:marks", showMarks);
   views.add(follow);
   load();

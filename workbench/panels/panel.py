@@ -20,21 +20,24 @@ from workbench.panels.markup import Markup, tag
 from workbench.panels.source_pane import SourcePane
 from workbench.plots._timings import ladder_times
 from workbench.runner.execution import Options
-from workbench.runner.pool import POOLS, choose_device, find_gpu
+from workbench.runner.pool import NO_PYCUDA, POOLS, choose_device, find_gpu
 from workbench.runner.watch import Watch
 from workbench.runner.workspace import Workspace
 from workbench.studies.ladder import Rung, climb, rung, time_numpy
 
 
-def panel(operation: str, variant: str | None = None, *, device: str = "auto", **sizes: int) -> "Panel":
+def panel(
+    operation: str, variant: str | None = None, *, device: str = "auto", timeout: float | None = None, **sizes: int
+) -> "Panel":
     """A live panel for an operation, opened at this variant and these sizes and parameters."""
     found = find_operation(operation)
-    return Panel(found, found.variant(variant or found.variants[0].name).name, found.values(sizes), device)
+    name = found.variant(variant or found.variants[0].name).name
+    return Panel(found, name, found.values(sizes), device, Options(timeout=timeout))
 
 
 class Panel:
-    def __init__(self, operation: Operation, variant: str, values: Values, device: str) -> None:
-        self._operation, self._device = operation, choose_device(device)
+    def __init__(self, operation: Operation, variant: str, values: Values, device: str, options: Options) -> None:
+        self._operation, self._device, self._options = operation, choose_device(device), options
         # The emulator is needed either way: to run kernels, or to explain the GPU's crashes.
         POOLS["cpu"].warm_up()
         self._run: Run | None = None
@@ -78,9 +81,13 @@ class Panel:
         return self._widget._repr_mimebundle_(**options) | {"text/plain": f"A live panel for {self._operation.name}."}
 
     def _heading(self, wanted: str) -> Markup:
-        gpu = "it was not asked for" if wanted == "cpu" else find_gpu()
-        without_gpu = "CPU emulator" if self._device == "cpu" else f"No GPU: {gpu}"
-        where = gpu.name if isinstance(gpu, Card) else without_gpu
+        gpu = None if wanted == "cpu" else find_gpu()
+        if isinstance(gpu, Card):
+            where = gpu.name
+        elif self._device == "gpu":
+            where = f"No GPU: {gpu}"
+        else:
+            where = "CPU emulator" if gpu in (None, NO_PYCUDA) else f"CPU emulator, because {gpu}"
         name, formula = self._operation.name, self._operation.formula
         return tag(
             "div", "kw-heading", tag("b", "", name), tag("span", "kw-quiet", formula), tag("span", "kw-chip", where)
@@ -134,7 +141,7 @@ class Panel:
 
         def work(watch: Watch, publish: Publish) -> None:
             with Workspace(self._device, watch) as workspace:
-                run = problem.run(workspace, variant.name, source, Options())
+                run = problem.run(workspace, variant.name, source, self._options)
             watch.announce("Drawing")
             pictures = markup.explaining_pictures(run)
             own = rung(problem, variant, run, source)
@@ -167,7 +174,7 @@ class Panel:
                 publish(lambda: self._show(page, state, run, source))
 
             with Workspace(self._device, Watch(report, watch.stop)) as workspace:
-                for each in climb(problem, workspace, Options(), edits):
+                for each in climb(problem, workspace, self._options, edits):
                     rungs.append(each)
                     self._remember(problem, each)
                     if len(rungs) < len(chosen):

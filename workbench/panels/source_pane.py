@@ -8,7 +8,7 @@ import ipywidgets as widgets
 from workbench.compiler.text import included_files
 from workbench.model.folders import KERNELS
 from workbench.ops.operation import Variant
-from workbench.panels.drafts import UnreadableDraft, discard_draft, load_draft, save_draft
+from workbench.panels.drafts import UnreadableDraft, discard_draft, load_draft, save_draft, set_aside
 from workbench.panels.editor import Editor
 from workbench.panels.markup import tag
 
@@ -18,6 +18,8 @@ class SourcePane:
         self._on_edit = on_edit
         self._originals: dict[str, str] = {}
         self._unsaved: dict[str, str] = {}
+        self._last_seen: dict[str, str | None] = {}
+        """What this pane last read from each draft, or wrote to it."""
         self._before_reset: dict[str, str] = {}
         self.editor = Editor(self._edited, on_run)
         self.reset = widgets.Button()
@@ -35,22 +37,32 @@ class SourcePane:
         original = self._originals.setdefault(file, variant.source)
         if file == self.editor.file:
             return self.editor.text
-        draft = self._unsaved.get(file)
+        if (draft := self._unsaved.get(file)) is None:
+            draft = self._last_seen[file] = self._stored(file)
+        return original if draft is None else draft
+
+    def _stored(self, file: str) -> str | None:
         try:
-            draft = load_draft(file) if draft is None else draft
+            return load_draft(file)
         except (UnreadableDraft, OSError) as error:
             self._warn(str(error))
-        return original if draft is None else draft
+            return None
+
+    def _save(self, file: str, text: str) -> None:
+        if self._stored(file) not in (None, text, self._last_seen.get(file)):
+            self._warn(f"Another panel had edited {file} too. Its text is kept as {set_aside(file)}.")
+        if text == self._originals[file]:
+            discard_draft(file)
+        else:
+            save_draft(file, text)
+        self._last_seen[file] = text
 
     def _edited(self, file: str, text: str) -> None:
         if file not in self._originals:
             return
         self._before_reset.pop(file, None)
         try:
-            if text == self._originals[file]:
-                discard_draft(file)
-            else:
-                save_draft(file, text)
+            self._save(file, text)
         except OSError as error:
             self._unsaved[file] = text
             self._warn(f"Your edit could not be saved ({error}). It lasts until the notebook's kernel stops.")
@@ -63,6 +75,11 @@ class SourcePane:
     def _reset_or_restore(self) -> None:
         file, text = self.editor.file, self.editor.text
         restoring = file in self._before_reset
+        if not restoring:
+            # Undo reset lasts only until the next edit or restart; the file lasts.
+            with contextlib.suppress(OSError):
+                self._save(file, text)
+                set_aside(file)
         self.editor.show(file, self._before_reset[file] if restoring else self._originals[file])
         self._edited(file, self.editor.text)
         if not restoring:

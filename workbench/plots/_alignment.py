@@ -58,7 +58,7 @@ def alignment(run: Run) -> Picture:
     key = [
         Patch(label="aligned access", **_SOUND),
         Patch(label="misaligned access", **_FAULTY),
-        Patch(label="other memory", facecolor=PALE),
+        Patch(label="not touched by this instruction", facecolor=PALE),
     ]
     figure.legend(handles=key, loc="outside lower center", ncols=3, frameon=False, fontsize=10)
     return figure

@@ -13,6 +13,8 @@ from workbench.studies.ladder import Rung
 
 def timings(runs: Mapping[str, Run]) -> Picture:
     """The runs' times under their labels. A run that failed, or ran on the emulator, has no time."""
+    if not isinstance(runs, Mapping):
+        raise ValueError('timings takes runs by their labels, such as {"mine": run}.')
     if not runs:
         raise ValueError("There are no runs to draw.")
     return ladder_times([Rung(label, label, run, edited=False, recorded=None) for label, run in runs.items()])
@@ -21,7 +23,8 @@ def timings(runs: Mapping[str, Run]) -> Picture:
 def ladder_times(rungs: Sequence[Rung], numpy: Timing | None = None, current: str | None = None) -> Picture:
     timed = [(rung, rung.timing) for rung in rungs if rung.timing]
     labels = [rung.label for rung in rungs] + (["NumPy, on this CPU"] if numpy else [])
-    figure, axes = picture(*_heading(timed, current), height=1.25 + 0.27 * len(labels))
+    all_timed = all(rung.timing for rung in rungs if rung.verdict == "passed")
+    figure, axes = picture(*_heading(timed, current, all_timed), height=1.25 + 0.27 * len(labels))
     slowest = max((timing.median_us for _, timing in timed), default=numpy.median_us if numpy else 0)
     for position, rung in enumerate(rungs):
         if rung.timing:
@@ -58,7 +61,7 @@ def _bar(axes: Axes, position: int, timing: Timing, colour: str, slowest: float)
         axes.text(end + timing.spread_us / 2 + 0.025 * slowest, position, text, va="center", color=INK)
 
 
-def _heading(timed: list[tuple[Rung, Timing]], current: str | None) -> tuple[str, str]:
+def _heading(timed: list[tuple[Rung, Timing]], current: str | None, all_timed: bool) -> tuple[str, str]:
     if not timed:
         return (
             "No kernel time to show",
@@ -66,7 +69,8 @@ def _heading(timed: list[tuple[Rung, Timing]], current: str | None) -> tuple[str
         )
     own = [(rung, timing) for rung, timing in timed if rung.name == current]
     rung, timing = own[0] if own else min(timed, key=lambda pair: pair[1].median_us)
-    headline = f"{rung.name} {'takes' if own or len(timed) == 1 else 'is fastest, at'} {format_time(timing.median_us)}"
+    rank = "is fastest, at" if all_timed else "is fastest of those timed, at"
+    headline = f"{rung.name} {'takes' if own or len(timed) == 1 else rank} {format_time(timing.median_us)}"
     if rung.recorded:
         return (
             f"{headline} (recorded)",

@@ -136,6 +136,8 @@ def _time(workspace: Workspace, run: Run, seconds: float) -> None:
         result = rejection.findings[0]
     if isinstance(result, Timing):
         run.timing = result
+        if result._includes_queueing:
+            run.notes.append("The launches could not all be queued in advance, so the time includes the host's share.")
     else:
         run.findings.append(result)
         workspace.replace_worker()

@@ -122,5 +122,5 @@ def _dtype(dtype: np.dtype[np.generic]) -> str:
 
 
 def _string_literal(text: str) -> str:
-    escaped = text.replace("\\", "\\\\").replace('"""', '\\"\\"\\"').replace("\r", "").replace("\0", "")
+    escaped = text.replace("\\", "\\\\").replace('"""', '\\"\\"\\"').replace("\r", "")
     return f'"""\\\n{escaped.rstrip()}\n"""'

@@ -7,7 +7,11 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from workbench.model.comparison import unwritten_in
 from workbench.model.job import Buffer, Dim3, Job, Launch, Pointer, Program
+from workbench.model.outcome import Outcome
 from workbench.model.run import Run
 from workbench.runner.execution import Options, array_after, execute
 from workbench.runner.pool import choose_device
@@ -64,8 +68,21 @@ def launch(
     after = {each.name: array_after(job, outcome, each.name).copy() for each in job.buffers}
     typed = [value for _, _, value in outcome.bound[0].arguments] if outcome.bound else arguments
     run.arrays = [after[each.buffer] if isinstance(each, Pointer) else None for each in typed]
+    if outcome.completed and not reference:
+        run.notes += filter(None, (_left_unwritten(job, outcome, position) for position in range(len(arguments))))
     run.symbols = {name: outcome.changed[name] for name in symbols if name in outcome.changed}
     return run
+
+
+def _left_unwritten(job: Job, outcome: Outcome, position: int) -> str | None:
+    """No fault, since a kernel may mean to fill only part of an array, but seldom what its author wants."""
+    name, _, value = outcome.bound[0].arguments[position]
+    if not isinstance(value, Pointer) or job.buffer(value.buffer).contents is not None:
+        return None
+    array = array_after(job, outcome, value.buffer)
+    if len(left := np.flatnonzero(unwritten_in(array))):
+        return f"{len(left):,} of the {array.size:,} elements of {name} were never written, the first at {left[0]:,}."
+    return None
 
 
 def make_program(

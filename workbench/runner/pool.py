@@ -3,6 +3,7 @@
 import functools
 import importlib.util
 import threading
+import time
 
 from workbench.model.card import Card
 from workbench.model.job import Device
@@ -10,7 +11,9 @@ from workbench.runner.watch import Watch
 from workbench.runner.worker import Overdue, Worker, WorkerFailed
 
 DEVICES = ("auto", "gpu", "cpu")
+NO_PYCUDA = "PyCUDA is not installed"
 _IDLE_SECONDS = 300.0
+_RETRY_SECONDS = 60.0
 _MOST_IDLE = 2
 
 
@@ -60,11 +63,23 @@ class Pool:
 POOLS: dict[Device, Pool] = {"gpu": Pool("gpu"), "cpu": Pool("cpu")}
 
 
-@functools.cache
 def find_gpu() -> Card | str:
-    """The card, or why none can be used. A worker finds out: this process must never start CUDA."""
+    """The card, or why none can be used. A shared card may be full just now, so a failure is not final."""
+    found, when = _probe()
+    if isinstance(found, str) and time.monotonic() - when > _RETRY_SECONDS:
+        _probe.cache_clear()
+    return _probe()[0]
+
+
+@functools.cache
+def _probe() -> tuple[Card | str, float]:
+    return _ask_a_worker(), time.monotonic()
+
+
+def _ask_a_worker() -> Card | str:
+    """This process must never start CUDA."""
     if importlib.util.find_spec("pycuda") is None:
-        return "PyCUDA is not installed"
+        return NO_PYCUDA
     try:
         worker = POOLS["gpu"].take(Watch())
     except WorkerFailed as failure:

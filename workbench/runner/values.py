@@ -25,7 +25,7 @@ class View:
 
 
 def empty(shape: int | Sequence[int], dtype: DTypeLike = "float32") -> Unwritten:
-    """An output argument. It starts unwritten, so an element that the kernel skips is noticed."""
+    """An output argument. It starts unwritten: every byte is 0xFF, which reads as NaN in a float."""
     sizes = whole_numbers("shape", shape)
     if any(size < 0 for size in sizes):
         raise ValueError(f"shape must not be negative: {shape!r}.")

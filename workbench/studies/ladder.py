@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from workbench.compiler.text import code_digest
 from workbench.model.run import Run
 from workbench.model.timing import Timing
 from workbench.ops.operation import Dispatch, Variant, listed
@@ -41,7 +42,7 @@ class Rung:
 def rung(problem: Problem, variant: Variant | Dispatch, run: Run | None, source: str | None = None) -> Rung:
     """A recorded time stands in only without a GPU, and only for an unedited kernel that has not failed."""
     chosen, _ = problem.operation.resolve(variant.name, problem.values)
-    edited = source not in (None, chosen.source)
+    edited = source is not None and code_digest(source) != code_digest(chosen.source)
     may_stand_in = not edited and (run is None or (run.device == "cpu" and run.status != "failed"))
     recorded = recorded_time(problem.operation, chosen, problem.values) if may_stand_in else None
     return Rung(variant.name, listed(variant) + (", edited" if edited else ""), run, edited, recorded)

@@ -117,7 +117,7 @@ class Order:
         ordered |= self._released[lanes - lanes % stride + self._thread(earlier)] <= self._acquired[lanes]
         block_acquired = self._acquired.reshape(-1, stride).max(axis=1)[lanes // stride]
         handed_over = self._block_released[earlier >> self._block_shift] <= block_acquired
-        return positions[~np.where(other_block, handed_over, ordered)]
+        return np.compress(~np.where(other_block, handed_over, ordered), positions)
 
     def author(self, stamp: int) -> tuple[int, int]:
         """The block and the thread, each flattened."""

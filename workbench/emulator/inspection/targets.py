@@ -60,7 +60,8 @@ def first_guesses(routine: Routine) -> list[Site]:
     guesses = []
     for swap in swaps:
         _, address, expected, *_ = swap.instruction.operands
-        reached, pending = set(), [expected.text] if isinstance(expected, Name) else []
+        reached: set[Decoding] = set()
+        pending = [expected.text] if isinstance(expected, Name) else []
         while pending:
             for op in set(writers[pending.pop()]) - reached:
                 reached.add(op)

@@ -67,7 +67,7 @@ def store_parameter(op: Decoding, type_name: str) -> Step:
 
     def step(group: Group) -> None:
         for name, read, start, place in pieces:
-            word = (read(group) >> 8 * start).astype(np.uint32)
+            word: Array = (read(group) >> 8 * start).astype(np.uint32)
             if size < 4:
                 kept = np.uint32(~((1 << 8 * size) - 1 << 8 * place) & 0xFFFFFFFF)
                 word = reinterpret(group[name], _WORD) & kept | word << 8 * place

@@ -131,9 +131,8 @@ def transfer_fragment(op: Decoding) -> Step:
     loads, role = op.required("load", "store") == "load", op.required("a", "b", "c", "d")
     rows_are_contiguous = (op.required("row", "col") == "row") != (role == "b")
     space, type_name = space_of(op), op.required(*_TYPES)
-    fragment = _fragments(op, *(["f64" if role in "cd" else type_name] * 2), type_name)[
-        "abcd".index(role) - (role == "d")
-    ]
+    factors = "f64" if role in "cd" else type_name
+    fragment = _fragments(op, factors, factors, type_name)["abcd".index(role) - (role == "d")]
     major, minor = fragment.places if rows_are_contiguous else reversed(fragment.places)
     stride = op.operands[2] if len(op.operands) > 2 else Immediate(int(minor.max()) + 1)
     read_stride, size = op.reader(stride, "u32"), fragment.size
