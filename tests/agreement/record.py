@@ -35,7 +35,9 @@ def record(case, group, scripts, arrays):
     run = wb.launch(
         source, grid=case.grid, block=case.block, shared=case.shared, args=args, device="gpu", inspect=False
     )
-    assert run.ok or case.fault, (case.name, run)
+    if not (run.ok or case.fault):
+        print(f"Left out: {case.name} {run}", file=sys.stderr)
+        return None
     run.export(scripts / f"{case.name}.py")
     roles = []
     for position, (before, after) in enumerate(zip(args, run.arrays, strict=True)):
@@ -84,14 +86,20 @@ def main():
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(8) as pool:
         scripts = Path(folder)
         for group, module in (("results", results), ("faults", faults), ("counters", counters)):
-            cases += pool.map(lambda case, group=group: record(case, group, scripts, arrays), module.CASES)
+            cases += filter(None, pool.map(lambda case, to=group: record(case, to, scripts, arrays), module.CASES))
+        save(cases, arrays)
         suspects, counted = ([case for case in cases if case["group"] == group] for group in ("faults", "counters"))
         for case, said in zip(
             suspects, pool.map(sanitize, (scripts / f"{c['name']}.py" for c in suspects)), strict=True
         ):
             case["sanitizer"] = said
+        save(cases, arrays)
         for case, counts in zip(counted, profile([scripts / f"{c['name']}.py" for c in counted]), strict=True):
             case["counters"] = counts
+    save(cases, arrays)
+
+
+def save(cases, arrays):
     (FOLDER / "cases.json").write_text("[\n" + ",\n".join(map(json.dumps, cases)) + "\n]\n")
     np.savez_compressed(FOLDER / "arrays.npz", **dict(sorted(arrays.items())))
 

@@ -9,7 +9,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from workbench.cli.output import print_json
-from workbench.gpu.toolkit import find_nvcc
+from workbench.compiler.toolkit import find_nvcc
 from workbench.runner.launching import launch
 from workbench.runner.pool import find_gpu
 from workbench.runner.values import empty

@@ -12,10 +12,12 @@ from cuda import pathfinder
 from cuda.bindings import nvrtc
 
 from workbench.compiler.diagnostics import SOURCE_NAME
+from workbench.compiler.toolkit import toolkit_folder_with
 from workbench.model.folders import KERNELS
 from workbench.model.job import Program
 
 _STAND_INS = Path(__file__).parent / "include"
+_RUNTIME_PART = "crt/mma.h"
 # Host headers whose device-side contents NVRTC and the prelude already have.
 _EMPTY_HEADERS = [
     "assert.h", "cassert", "climits", "cstddef", "cstdio", "cstdlib", "cstring", "limits.h", "math.h",
@@ -102,8 +104,11 @@ def _compile(program: Program, target: str, name_expressions: Sequence[str]) -> 
 
 @functools.cache
 def _include_folders() -> list[str]:
-    found = [pathfinder.find_nvidia_header_directory(part) for part in ("cudart", "cccl")]
-    return [str(_STAND_INS), *filter(None, found)]
+    found = list(filter(None, (pathfinder.find_nvidia_header_directory(part) for part in ("cudart", "cccl"))))
+    # An environment made for PyTorch has the runtime's wheel, but not the one with the rest of its headers.
+    if not any(Path(folder, _RUNTIME_PART).exists() for folder in found):
+        found += filter(None, [toolkit_folder_with(_RUNTIME_PART)])
+    return list(map(str, [_STAND_INS, *found]))
 
 
 def _fetch(handle: Any, get_size: Any, get_contents: Any) -> bytes:

@@ -15,7 +15,7 @@ from workbench.compiler import cache, nvrtc
 from workbench.compiler.diagnostics import findings_in
 from workbench.compiler.kernel import Kernel
 from workbench.compiler.text import instantiations
-from workbench.gpu.toolkit import find_nvcc
+from workbench.compiler.toolkit import find_nvcc
 from workbench.model.card import Card
 from workbench.model.finding import Finding, Rejected
 from workbench.model.job import Program
