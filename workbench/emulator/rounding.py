@@ -1,7 +1,6 @@
 """Floating-point formats, and correctly rounded arithmetic in any of PTX's rounding modes."""
 
 import math
-import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
@@ -143,7 +142,7 @@ def _rounded_fraction(exact: Fraction, mode: str) -> float:
         return nearest
     downward = mode == "rm" or (mode == "rz" and exact > 0)
     if (nearest > exact) if downward else (nearest < exact):
-        return math.nextafter(nearest, -sys.float_info.max if downward else sys.float_info.max)
+        return math.nextafter(nearest, -math.inf if downward else math.inf)
     return nearest
 
 

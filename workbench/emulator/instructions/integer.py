@@ -59,10 +59,11 @@ def _with_carry(op: Decoding, first: Reader, second: Reader, type_name: str) -> 
 
     def step(group: Group) -> None:
         a, b = first(group).view(dtype), second(group).view(dtype)
-        carry = reinterpret(group[_CARRY], BOOL) if reads_carry else np.zeros(1, bool)
-        result = group[target] = a - b - carry if subtracts else a + b + carry
+        carry = reinterpret(group[_CARRY], BOOL) if reads_carry else np.full(1, subtracts)
+        # The card subtracts by adding the complement, so its flag means "no borrow". 128-bit division relies on it.
+        result = group[target] = a + (~b if subtracts else b) + carry
         if sets_carry:
-            group[_CARRY] = (a < b) | (carry & (a == b)) if subtracts else (result < a) | (carry & (result == a))
+            group[_CARRY] = (result < a) | (carry & (result == a))
 
     return step
 

@@ -80,7 +80,7 @@ def convert_address(op: Decoding) -> Step:
 def is_in_space(op: Decoding) -> Step:
     space = op.required("global", "shared", "shared::cta", "local", "const", "param").removesuffix("::cta")
     target, read = op.writer(op.operands[0]), op.source(1, "s64")
-    spaces = (space, "const", "param") if space == "global" else (space,)  # their windows lie inside the global one
+    spaces = (space, "param") if space == "global" else (space,)  # that window lies inside the global one
 
     def step(group: Group) -> None:
         slots = [slot for slot, region in group.batch.memory.regions.items() if region.space in spaces]
