@@ -1,6 +1,7 @@
 from pathlib import Path
 
-from workbench.ops.linear import LINEAR
+import workbench as wb
+from workbench.ops.choosing import find_variant
 
 ROOT = Path(__file__).resolve().parent.parent
 SMALL = {"batch": 3, "inputs": 20, "outputs": 40}
@@ -15,8 +16,12 @@ def line_of(source, fragment):
     return line
 
 
-def edited(variant, old, new):
-    source = LINEAR.variant(variant).source
+def source_of(variant, operation="linear"):
+    return find_variant(wb.operations[operation], variant)._text
+
+
+def edited(variant, old, new, operation="linear"):
+    source = source_of(variant, operation)
     assert old in source
     return source.replace(old, new)
 

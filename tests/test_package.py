@@ -14,5 +14,5 @@ def test_importing_loads_nothing_heavy():
 
 @pytest.mark.parametrize("name", wb.__all__)
 def test_every_public_name_loads_and_is_documented(name):
-    assert getattr(wb, name).__name__.endswith(name)
+    assert getattr(getattr(wb, name), "__name__", name).endswith(name)
     assert f"wb.{name}" in (ROOT / "docs" / "api.md").read_text(encoding="utf-8")

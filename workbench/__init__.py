@@ -11,20 +11,36 @@ if _TYPE_CHECKING:
     from workbench import plots
     from workbench.model.finding import Finding
     from workbench.model.run import Run
+    from workbench.ops.catalogue import operations
+    from workbench.ops.operation import Launch, Operand, Operation, Parameter, Variant
     from workbench.ops.running import run
     from workbench.panels.panel import panel
     from workbench.runner.launching import launch
     from workbench.runner.values import empty, view
+    from workbench.studies.results import Results
+    from workbench.studies.study import compare, sweep
 
-__all__ = ["Finding", "Run", "empty", "launch", "panel", "plots", "run", "view"]
+__all__ = [
+    "Finding", "Launch", "Operand", "Operation", "Parameter", "Results", "Run", "Variant",
+    "compare", "empty", "launch", "operations", "panel", "plots", "run", "sweep", "view",
+]  # fmt: skip
 
 _HOMES = {
     "Finding": "model.finding",
+    "Launch": "ops.operation",
+    "Operand": "ops.operation",
+    "Operation": "ops.operation",
+    "Parameter": "ops.operation",
+    "Results": "studies.results",
     "Run": "model.run",
+    "Variant": "ops.operation",
+    "compare": "studies.study",
     "empty": "runner.values",
     "launch": "runner.launching",
+    "operations": "ops.catalogue",
     "panel": "panels.panel",
     "run": "ops.running",
+    "sweep": "studies.study",
     "view": "runner.values",
 }
 

@@ -30,12 +30,26 @@ def test_compare_marks_faulty_variants_and_labels_recorded_times(device, capsys)
     assert main(["compare", "linear", *SMALL, "--device", device]) == 0
     rows = {line.split()[0]: line for line in capsys.readouterr().out.splitlines()}
     assert rows["packed"].split() == ["packed", "(faulty)", "misaligned"]
-    assert ("recorded on" in rows["tiled"]) == (device == "cpu")
+    assert ("(recorded)" in rows["tiled"]) == (device == "cpu")
     assert "CPU" in rows["NumPy"]
 
     assert main(["compare", "linear", *SMALL, "--device", device, "--json"]) == 0
-    tiled = json.loads(capsys.readouterr().out)["variants"][1]
-    assert (tiled["timing"] is None) == (tiled["recorded"] is not None) == (device == "cpu")
+    tiled = json.loads(capsys.readouterr().out)["rows"][1]
+    assert tiled["time_us"] > 0
+    assert tiled["recorded"] == (device == "cpu")
+
+
+def test_sweep_takes_lists_and_ranges(tmp_path, capsys):
+    arguments = ["sweep", "relu", "n=3..7..2", "pack_size=1,4", "--variant=packed", "--device=cpu"]
+    assert main([*arguments, "--json", "--csv", str(tmp_path / "r.csv")]) == 0
+    rows = json.loads(capsys.readouterr().out)["rows"]
+    assert [(row["n"], row["pack_size"]) for row in rows] == [(n, size) for n in (3, 5, 7) for size in (1, 4)]
+    assert len((tmp_path / "r.csv").read_text().splitlines()) == 7
+
+
+def test_list_marks_faulty_variants(capsys):
+    assert main(["list"]) == 0
+    assert "packed (faulty)" in capsys.readouterr().out.splitlines()[0]
 
 
 @pytest.mark.parametrize(
@@ -43,6 +57,8 @@ def test_compare_marks_faulty_variants_and_labels_recorded_times(device, capsys)
     [
         (["run", "conv"], "choices are: linear"),
         (["run", "linear", "device=cpu"], "write --device"),
+        (["sweep", "linear", "outputs=6,000"], "commas separate values"),
+        (["sweep", "linear", "outputs=9..1"], "going up"),
         (["run", "linear", "785"], "name=value"),
         (["run", "linear", "inputs=7,85"], "whole number"),
         (["run", "linear", "--source", "missing.cu"], "missing.cu"),

@@ -1,9 +1,8 @@
 import numpy as np
 import pytest
-from support import edited, errors, line_of
+from support import edited, errors, line_of, source_of
 
 import workbench as wb
-from workbench.ops.linear import LINEAR
 
 X = np.arange(256, dtype=np.int32)
 
@@ -147,5 +146,5 @@ def test_the_trace_holds_real_addresses_and_does_not_grow_with_the_work():
     short, long = (wb.run("linear", "naive", batch=1, inputs=k, outputs=40, device="cpu")._trace for k in (40, 400))
     assert len(short) == len(long)
     first = next(each for each in long if each.buffer == "w")
-    assert first.line == line_of(LINEAR.variant("naive").source, "sum +=")
+    assert first.line == line_of(source_of("naive"), "sum +=")
     assert (first.offsets == first.threads.astype(int) * 1600).all()

@@ -4,8 +4,9 @@ from support import SMALL, edited, errors
 
 import workbench as wb
 from workbench.model.comparison import Comparison
-from workbench.ops.linear import LINEAR
+from workbench.ops.catalogue.linear import LINEAR
 from workbench.ops.problem import Problem
+from workbench.ops.sizes import checked_values
 
 PRODUCT = "sum += x[sample * inputs + k] * w[output * inputs + k];"
 STORE = "y[element] = sum + b[output];"
@@ -45,7 +46,7 @@ def test_tf32_rounding_fails(device, inputs):
 
 @pytest.mark.parametrize("inputs", [1, 13, 785, 25088])
 def test_every_order_of_summation_passes(inputs):
-    problem = Problem(LINEAR, LINEAR.values({"batch": 2, "inputs": inputs, "outputs": 100}), seed=inputs)
+    problem = Problem(LINEAR, checked_values(LINEAR, {"batch": 2, "inputs": inputs, "outputs": 100}), seed=inputs)
     x, w, b = problem.inputs.values()
     terms = x[:, None, :] * w
     for total in (terms.cumsum(axis=2)[..., -1], terms[..., ::-1].cumsum(axis=2)[..., -1], terms.sum(axis=2), x @ w.T):

@@ -2,13 +2,16 @@ import re
 
 import numpy as np
 import pytest
-from support import SMALL, edited, errors, line_of
+from support import SMALL, edited, errors, line_of, source_of
 
 import workbench as wb
 from workbench.compiler.kernel import compile_kernel
-from workbench.ops.linear import LINEAR
+from workbench.ops.catalogue.linear import LINEAR
+from workbench.ops.choosing import find_variant, resolve
+from workbench.ops.jobs import program_of
+from workbench.ops.sizes import checked_values
 
-PACKED_LOAD = line_of(LINEAR.variant("packed").source, "reinterpret_cast")
+PACKED_LOAD = line_of(source_of("packed"), "reinterpret_cast")
 SOUND = [variant.name for variant in LINEAR.variants if not variant.fault]
 
 
@@ -78,7 +81,7 @@ def test_rounding_the_buffers_exposes_the_silent_bug(device):
 @pytest.mark.parametrize("variant", ["packed", "padded_rows", "peeled"])
 def test_pack_size_sets_the_width_of_the_loads(variant):
     def vector_loads(pack_size):
-        program = LINEAR.program(LINEAR.variant(variant).source, {"pack_size": pack_size})
+        program = program_of(LINEAR, find_variant(LINEAR, variant), {"pack_size": pack_size})
         ptx = compile_kernel(program, "linear", "compute_80").ptx
         return set(re.findall(r"ld\.global\.(v\d)\.f32[^\]]*?(\+16)?\]", ptx))
 
@@ -151,12 +154,12 @@ def test_a_source_with_no_variant_is_launched_like_the_one_it_resembles(line_end
 
 
 def test_a_failing_edit_is_told_how_it_was_launched():
-    run = wb.run("linear", "tiled", source=LINEAR.variant("naive").source, device="cpu", **SMALL)
+    run = wb.run("linear", "tiled", source=source_of("naive"), device="cpu", **SMALL)
     assert "launched as tiled is: grid (3, 1, 1), block (16, 16, 1)" in run.notes[-1]
 
 
 @pytest.mark.parametrize("batch", [1, 33, 2_000_000, 5_000_000])
 def test_auto_chooses_a_grid_that_can_launch(batch):
-    values = LINEAR.values({"batch": batch, "inputs": 1, "outputs": 1})
-    rows_per_block = {"tiled": 16, "padded_rows": 64, "naive": batch}[LINEAR.resolve("auto", values)[0].name]
+    values = checked_values(LINEAR, {"batch": batch, "inputs": 1, "outputs": 1})
+    rows_per_block = {"tiled": 16, "padded_rows": 64, "naive": batch}[resolve(LINEAR, "auto", values)[0].name]
     assert batch / rows_per_block <= 65535

@@ -4,13 +4,12 @@ import urllib.request
 
 import pytest
 from lab import browser_page, field, jupyterlab, open_first_notebook, press, run_first_cell
-from support import line_of, runaway
+from support import line_of, runaway, source_of
 
-from workbench.ops.linear import LINEAR
 from workbench.runner.pool import choose_device
 
 expect = pytest.importorskip("playwright.sync_api").expect
-NAIVE = LINEAR.variant("naive").source
+NAIVE = source_of("naive")
 
 
 @pytest.fixture
@@ -28,7 +27,7 @@ def test_the_server_listens_on_loopback_and_wants_its_token(tmp_path):
 
 
 def test_the_785_story(page):
-    title, line = page.locator(".kw-title"), line_of(LINEAR.variant("packed").source, "reinterpret_cast")
+    title, line = page.locator(".kw-title"), line_of(source_of("packed"), "reinterpret_cast")
     field(page, "variant").select_option(label="packed (faulty)")
     press(page, "Run")
     expect(title).to_have_text(f"✗ Misaligned address on line {line}")
@@ -80,7 +79,7 @@ def test_the_editor_with_real_keys(page):
     expect(page.locator(".kw-gutter .kw-error").last).to_have_text(str(typed.count("\n") + 1))
 
     field(page, "variant").select_option(label="tiled")
-    expect(editor).to_have_value(LINEAR.variant("tiled").source)
+    expect(editor).to_have_value(source_of("tiled"))
     field(page, "variant").select_option(label="naive")
     expect(editor).to_have_value(typed)
 

@@ -2,14 +2,13 @@ import json
 import threading
 
 import pytest
-from support import SMALL, edited, errors, runaway
+from support import SMALL, edited, errors, runaway, source_of
 
 import workbench as wb
 from workbench.model.folders import data_folder
-from workbench.ops.linear import LINEAR
 from workbench.panels.background import Background
 
-NAIVE = LINEAR.variant("naive").source
+NAIVE = source_of("naive")
 
 
 def type_source(panel, text):
@@ -171,3 +170,25 @@ def test_reset_keeps_the_edit_on_disk():
     type_source(panel, "// hours of work")
     panel._source.reset.click()
     assert kept_texts() == ["// hours of work"]
+
+
+@pytest.mark.parametrize("name", [name for name in wb.operations if name != "linear"])
+def test_every_operation_has_a_panel(name):
+    panel = wb.panel(name, device="cpu")
+    assert panel._controls.preset.label.endswith("for a laptop")
+    assert panel.run().wait().ok
+
+
+def test_a_refusal_shows_before_run_is_pressed_and_unused_parameters_dim():
+    panel = wb.panel("conv2d", "fully_connected", device="cpu")
+    assert "needs padding 0" in panel._about.value
+    assert panel.run().wait().status == "refused"
+    panel._controls.variant.value = "implicit_gemm"
+    assert [name for name, each in panel._controls.parameters.items() if "kw-unused" in each._dom_classes] == [
+        "block_size"
+    ]
+
+
+def test_operations_that_share_a_file_do_not_share_its_draft():
+    type_source(wb.panel("add", device="cpu"), "// mine")
+    assert wb.panel("subtract", device="cpu")._source.editor.text == source_of("scalar", "subtract")

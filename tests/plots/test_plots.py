@@ -52,7 +52,7 @@ def test_timings_places_measured_runs_and_never_the_emulators():
     figure = wb.plots.timings(runs)
     assert texts(figure)[0] == "fast is fastest of those timed, at 10.0 µs"
     assert texts(figure)[2:] == [
-        "2.00 ms ± 1.0%",
+        "2.00 ms ± 1.0%, off the scale →",
         "10.0 µs ± 5.0%",
         "✓ passed; no time without a GPU",
         "✗ misaligned: not timed",

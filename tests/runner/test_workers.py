@@ -11,8 +11,9 @@ import pytest
 from support import SMALL, errors, runaway
 
 import workbench as wb
-from workbench.ops.linear import LINEAR
+from workbench.ops.catalogue.linear import LINEAR
 from workbench.ops.problem import Problem
+from workbench.ops.sizes import checked_values
 from workbench.runner.execution import Options
 from workbench.runner.pool import Pool
 from workbench.runner.watch import Stopped, Watch
@@ -34,7 +35,7 @@ def run_runaway(device, when_running):
 
     watch = Watch(report)
     with Workspace(device, watch) as workspace:
-        return Problem(LINEAR, LINEAR.values(SMALL)).run(workspace, "naive", runaway(device), Options())
+        return Problem(LINEAR, checked_values(LINEAR, SMALL)).run(workspace, "naive", runaway(device), Options())
 
 
 def test_a_runaway_kernel_times_out(device):
@@ -65,10 +66,9 @@ def test_a_worker_killed_from_outside_is_a_crash(device):
 
 
 def test_kept_arrays_survive_the_loss_of_their_worker(device):
-    problem = Problem(LINEAR, LINEAR.values(SMALL))
+    problem = Problem(LINEAR, checked_values(LINEAR, SMALL))
     with Workspace(device) as workspace:
-        problem.keep_in(workspace)
-        assert problem.run(workspace, "naive", None, Options()).ok
+        assert problem.run(workspace, "naive", None, Options(), keep=True).ok
         workspace.replace_worker()
         assert problem.run(workspace, "tiled", None, Options()).ok
 

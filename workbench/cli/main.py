@@ -53,9 +53,11 @@ def _parser() -> argparse.ArgumentParser:
     subcommands = parser.add_subparsers(required=True, metavar="subcommand")
     run = subcommands.add_parser("run", help="run one variant and check it against NumPy")
     compare = subcommands.add_parser("compare", help="run every variant at one shape")
+    sweep = subcommands.add_parser("sweep", help="vary one or two sizes, as in inputs=780..790 pack_size=1,2,4")
+    catalogue = subcommands.add_parser("list", help="show the operations, their sizes and their variants")
     bench = subcommands.add_parser("bench", help="time every variant at every preset, on a GPU")
     check = subcommands.add_parser("doctor", help="show what is installed, and how to mend what is not")
-    for each in (run, compare):
+    for each in (run, compare, sweep):
         each.add_argument("operation", help="such as linear")
         each.add_argument("sizes", nargs="*", metavar="name=value", help="sizes and parameters, such as inputs=785")
         each.add_argument("--device", choices=DEVICES, default="auto")
@@ -63,11 +65,17 @@ def _parser() -> argparse.ArgumentParser:
         each.add_argument("--timeout", type=float, metavar="SECONDS")
     run.add_argument("--variant", default="auto")
     run.add_argument("--source", type=Path, metavar="FILE", help="a .cu file to run in place of the variant's")
-    bench.add_argument("operation", nargs="?", help="all of them if left out")
-    bench.add_argument("--record", type=Path, metavar="FILE", help="try every parameter too, and save the times")
+    for each in (compare, sweep):
+        each.add_argument("--variant", action="append", default=[], help="only this one; may be repeated")
+        each.add_argument("--csv", type=Path, metavar="FILE", help="save the table too")
+    bench.add_argument("operations", nargs="*", metavar="operation", help="all of them if left out")
+    bench.add_argument("--every-parameter", action="store_true", help="try each parameter's other choices too")
+    bench.add_argument("--record", type=Path, metavar="FILE", help="measure the times that FILE lacks, and add them")
     for each, command in (
         (run, commands.run),
         (compare, commands.compare),
+        (sweep, commands.sweep),
+        (catalogue, commands.catalogue),
         (bench, commands.bench),
         (check, doctor.doctor),
     ):

@@ -6,14 +6,13 @@ from typing import Any
 
 from workbench.model.run import Run
 from workbench.model.timing import Timing
+from workbench.studies.results import aligned
 
 _FINDING_FIELDS = ("kind", "severity", "message", "line", "block", "thread", "buffer", "count")
 
 
 def print_table(rows: Sequence[Sequence[str]]) -> None:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        print("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
+    print(*aligned(rows), sep="\n")
 
 
 def print_json(value: object) -> None:

@@ -16,7 +16,7 @@ from workbench.compiler.signature import (
     symbol_expressions,
     symbol_from,
 )
-from workbench.compiler.text import declared_kernels
+from workbench.compiler.text import declared_kernels, included_files
 from workbench.model.finding import Finding, Rejected
 from workbench.model.job import Program
 
@@ -63,7 +63,7 @@ def compile_kernel(program: Program, name: str | None, target: str) -> Kernel:
     return Kernel(
         name=chosen,
         entry=entry,
-        parameters=parameters_in(probe, declared.get(_bare(chosen), [])),
+        parameters=parameters_in(probe, declared.get(_bare(chosen)) or _named_in_headers(program, _bare(chosen))),
         symbols={
             each[0]: symbol_from(*each) for each in zip(program.symbols, symbols[::2], symbols[1::2], strict=True)
         },
@@ -74,6 +74,10 @@ def compile_kernel(program: Program, name: str | None, target: str) -> Kernel:
         registers=int(report[1]) if report else None,
         static_shared_bytes=int(shared[1]) if shared else 0,
     )
+
+
+def _named_in_headers(program: Program, kernel: str) -> list[str | None]:
+    return declared_kernels("\n".join(included_files(program.text, program.include_folders).values())).get(kernel, [])
 
 
 def _unknown_symbol(program: Program, target: str, kernel: str) -> Finding:

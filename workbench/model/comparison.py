@@ -7,13 +7,13 @@ import numpy as np
 from workbench.model.finding import Finding
 from workbench.model.job import POISON, Array
 
+_PIECE = 1 << 16
+
 
 @dataclass(frozen=True, eq=False)
 class Expected:
     values: Array
     tolerance: Array
-    worst_case: Array | None = None
-    """A wider tolerance for inputs that are not random, whose rounding errors may all fall one way."""
 
 
 def unwritten_in(array: Array) -> Array:
@@ -35,12 +35,21 @@ class Comparison:
 
     @classmethod
     def of(cls, name: str, actual: Array, expected: Expected) -> "Comparison":
-        with np.errstate(all="ignore"):
-            excess = np.abs(actual.astype(np.float64) - expected.values) / expected.tolerance
-        excess = np.where(np.isnan(excess), np.inf, excess)
-        unwritten = unwritten_in(actual)
-        same = (actual == expected.values) | (np.isnan(actual) & np.isnan(expected.values))
-        return cls(name, actual, expected, np.where(same & ~unwritten, 0.0, excess), unwritten)
+        unwritten, excess = unwritten_in(actual), np.empty(actual.shape, np.float32)
+        arrays: list[Array] = [
+            each.reshape(-1) for each in (actual, expected.values, expected.tolerance, unwritten, excess)
+        ]
+        # In pieces that stay in the cache: an output may have a hundred million elements.
+        for start in range(0, actual.size, _PIECE):
+            got, wanted, tolerance, poisoned, result = (each[start : start + _PIECE] for each in arrays)
+            with np.errstate(all="ignore"):
+                result[:] = np.abs(got.astype(np.float64) - wanted) / tolerance
+                if not np.isfinite(result).all():
+                    # A value too large for the output's type is right as an infinity.
+                    same = got == (wanted.astype(got.dtype) if got.dtype.kind == "f" else wanted)
+                    result[np.isnan(result)] = np.inf
+                    result[np.isinf(result) & (same | (np.isnan(got) & np.isnan(wanted) & ~poisoned))] = 0
+        return cls(name, actual, expected, excess, unwritten)
 
     @property
     def worst(self) -> float:

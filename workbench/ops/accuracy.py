@@ -1,26 +1,97 @@
-"""Inputs and tolerances that accept any order of summation in float32 and nothing worse."""
+"""Inputs and tolerances that accept any order of summation and nothing worse."""
+
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
 from workbench.model.comparison import Expected
 from workbench.model.job import Array
+from workbench.ops.calling import call_by_name
+from workbench.ops.operation import Operand, Operation, Values
+from workbench.ops.sizes import shape_of
+from workbench.runner.user_reference import relative_tolerance
 
-_UNIT_ROUNDOFF = 2.0**-24
+UNIT_ROUNDOFF = 2.0**-24
 _SAFETY = 8
-_SMALLEST_STEP = 2.0**-149
 
 
-def random_input(generator: np.random.Generator, shape: tuple[int, ...]) -> Array:
+def random_input(rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
     """Random signs, and magnitudes from 0.5 to 1: no product is small enough to be dropped unnoticed."""
-    bits = generator.integers(0, 1 << 32, shape, np.uint32)
+    bits = np.asarray(rng.integers(0, 1 << 32, shape, np.uint32))
     bits &= 0x807FFFFF
     bits |= np.float32(0.5).view(np.uint32)
     return bits.view(np.float32)
 
 
-def expected_sum(total: Array, sum_of_squares: Array, terms: int) -> Expected:
-    """Rounding errors add up like a random walk over partial sums, whose size these two bound."""
-    tolerance = _SAFETY * _UNIT_ROUNDOFF * np.sqrt(terms * (sum_of_squares + total**2))
-    # The magnitudes of the terms add up to at most sqrt(terms × sum_of_squares).
-    worst_case = terms * _UNIT_ROUNDOFF * np.sqrt(terms * sum_of_squares)
-    return Expected(total, tolerance + terms * _SMALLEST_STEP, worst_case)
+def filled(name: str, operand: Operand, known: Values, rng: np.random.Generator) -> Array:
+    shape, dtype = shape_of(operand, known), np.dtype(operand.dtype)
+    if operand.fill is None:
+        contents = random_input(rng, shape) if dtype.kind == "f" else rng.integers(0, 100, shape)
+    else:
+        contents = np.asarray(call_by_name(f"{name}'s fill", operand.fill, {**known, "rng": rng, "shape": shape}))
+        if contents.shape not in (shape, ()):
+            raise ValueError(f"{name}'s fill returned shape {contents.shape}, not {shape}.")
+    return np.asarray(contents if contents.shape == shape else np.full(shape, contents), dtype, order="C")
+
+
+def evaluate(operation: Operation, known: Values, inputs: Mapping[str, Array]) -> dict[str, Array]:
+    """The reference's outputs, in the precision of these inputs."""
+    with np.errstate(all="ignore"):
+        result = call_by_name("reference", operation.reference, {**known, **inputs}, list(inputs.values()))
+    outputs = operation._outputs
+    if not isinstance(result, Mapping):
+        values = result if isinstance(result, tuple) else (result,)
+        result = dict(zip(outputs, values, strict=True)) if len(values) == len(outputs) else {}
+    if result.keys() != outputs.keys() or any(np.asarray(each).dtype.kind not in "biuf" for each in result.values()):
+        raise ValueError(f"reference must return an array of numbers for each of {', '.join(outputs)}.")
+    shaped = {}
+    for name, operand in outputs.items():
+        array, shape = np.asarray(result[name]), shape_of(operand, known)
+        if array.size != np.prod(shape) or (array.ndim == len(shape) and array.shape != shape):
+            raise ValueError(f"reference returned shape {array.shape} for {name}, whose shape is {shape}.")
+        shaped[name] = array.reshape(shape)
+    return shaped
+
+
+def expectations(
+    operation: Operation, known: Values, inputs: Mapping[str, Array], are_random: bool
+) -> dict[str, Expected]:
+    exact = evaluate(operation, known, {name: _widened(each) for name, each in inputs.items()})
+    squares, terms = {}, 0
+    if operation.terms:
+        # A sum of products of the inputs, taken of their squares, is the sum of its terms' squares.
+        squares = evaluate(operation, known, {name: np.square(each, dtype=np.float64) for name, each in inputs.items()})
+        terms = call_by_name("terms", operation.terms, known)
+    expected = {}
+    for name, operand in operation._outputs.items():
+        values, dtype, own = exact[name], np.dtype(operand.dtype), operation.tolerance
+        summed = name in squares and dtype.kind == "f"
+        with np.errstate(all="ignore"):
+            tolerance: Any = None
+            if callable(own):
+                tolerance = call_by_name("tolerance", own, {**known, **inputs, "expected": values})
+            elif own is not None or not summed:
+                tolerance = relative_tolerance(values, dtype, own)
+            if summed and (tolerance is None or not are_random):
+                tolerance = _tolerance_of_sum(values, np.abs(squares[name]), terms, dtype, are_random)
+            elif tolerance is None:
+                tolerance = relative_tolerance(values, dtype, None)
+        expected[name] = Expected(values, np.broadcast_to(tolerance, values.shape))
+    return expected
+
+
+def _widened(array: Array) -> Array:
+    """Always a copy, so that a reference which works in place spoils nothing."""
+    return array.astype(np.float64 if array.dtype.kind == "f" else np.int64)
+
+
+def _tolerance_of_sum(total: Array, squares: Array, terms: Any, dtype: np.dtype[Any], are_random: bool) -> Array:
+    """Rounding errors add up like a random walk over the partial sums, whose size `total` and `squares` bound."""
+    limits = np.finfo(dtype)
+    roundoff = float(limits.eps) / 2
+    tolerance: Array = _SAFETY * roundoff * np.sqrt(terms * (squares + total**2))
+    if not are_random:
+        # Then they may all fall one way. The terms' magnitudes add up to at most sqrt(terms × squares).
+        tolerance = np.fmax(tolerance, terms * roundoff * np.sqrt(terms * squares))
+    return np.asarray(tolerance + terms * float(limits.smallest_subnormal))

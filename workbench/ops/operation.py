@@ -1,65 +1,109 @@
-"""How an operation describes itself. Panels, plots and the command line are built from this."""
+"""How an operation describes itself. Runs, panels, studies and the command line are all built from this.
 
-import operator
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from difflib import SequenceMatcher
+Every function in a description takes, by name, whichever sizes and parameters it wants.
+"""
 
-from workbench.compiler.text import without_comments
-from workbench.model.comparison import Expected
-from workbench.model.folders import KERNELS
-from workbench.model.job import Array, Buffer, Job, Program
+import os
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
 
 Values = Mapping[str, int]
 """A value for each of an operation's sizes and parameters."""
-Shapes = Mapping[str, tuple[int, ...]]
+Shape = str | int | Sequence[str | int]
 
-_LARGEST_SIZE = 2**31 - 1
-
-
-@dataclass(frozen=True)
-class Size:
-    name: str
-    default: int
-
-    def check(self, value: int) -> None:
-        if not 1 <= value <= _LARGEST_SIZE:
-            raise ValueError(f"{self.name} must be from 1 to {_LARGEST_SIZE:,}, not {value:,}.")
+_OPTIONS = "operation variant variants source sources arrays seed device inspect timeout"
+# Results have a column for each size beside these, and descriptions' functions may ask for the last few.
+_RESERVED = frozenset(f"{_OPTIONS} status verdict card rng shape expected".split())
 
 
 @dataclass(frozen=True)
 class Parameter:
     """A choice made at compile time. The source sees it as a macro of the same name in capitals."""
 
-    name: str
     default: int
-    choices: tuple[int, ...]
-    remarks: Mapping[int, str]
+    choices: Sequence[int]
+    _: KW_ONLY
+    remarks: Mapping[int, str] = field(default_factory=dict)
     """What a user should know about some of the choices."""
 
-    @property
-    def macro(self) -> str:
-        return self.name.upper()
+    def __post_init__(self) -> None:
+        if self.default not in self.choices:
+            raise ValueError(f"The default, {self.default!r}, must be among the choices, {self.choices!r}.")
 
-    def check(self, value: int) -> None:
-        if value not in self.choices:
-            raise ValueError(f"{self.name} must be one of {', '.join(map(str, self.choices))}, not {value}.")
+
+@dataclass(frozen=True)
+class Operand:
+    """An input or output that needs more than its shape."""
+
+    shape: Shape
+    dtype: DTypeLike = "float32"
+    _: KW_ONLY
+    fill: Callable[..., Any] | None = None
+    """Makes its contents, and may ask for `rng` and `shape`. Without it inputs are random and outputs unwritten."""
+
+    def __post_init__(self) -> None:
+        if np.dtype(self.dtype).kind not in "iuf":
+            raise ValueError(f"An operand holds integers or floats, not {np.dtype(self.dtype)}.")
+
+    @property
+    def _dimensions(self) -> tuple[str | int, ...]:
+        return (self.shape,) if isinstance(self.shape, str | int) else tuple(self.shape)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Launch:
+    block: int | Sequence[int]
+    grid: int | Sequence[int] | None = None
+    threads: int | Sequence[int] | None = None
+    """In place of `grid`: the threads needed along each axis, which are rounded up to whole blocks."""
+    kernel: str | None = None
+    args: Mapping[str, Any] | Sequence[Any] | None = None
+    """A list gives every argument. A dict gives those that the kernel's parameter names do not explain."""
+    shared: int = 0
+    stream: int = 0
+
+    def __post_init__(self) -> None:
+        if (self.grid is None) == (self.threads is None):
+            raise ValueError("A Launch takes either grid=, in blocks, or threads=, to be rounded up to blocks.")
 
 
 @dataclass(frozen=True)
 class Variant:
     name: str
-    summary: str
-    file: str
-    """Under kernels/."""
-    job: Callable[[Program, Values, Mapping[str, Buffer]], Job]
-    """Builds the launches, given the operation's input and output buffers."""
+    source: str | os.PathLike[str]
+    """CUDA text, or a Path to it."""
+    launch: Callable[..., Launch | Sequence[Launch]]
+    _: KW_ONLY
+    summary: str = ""
+    refuse: Callable[..., str | None] | None = None
+    """Says what the variant needs, as in "needs padding 0", where it cannot serve the sizes."""
+    capability: tuple[int, int] | None = None
     fault: str | None = None
-    """When a variant kept for its bug goes wrong."""
+    """When a variant that is kept for its bug goes wrong."""
+    _spare: Callable[..., Mapping[str, int]] | None = None
+    """Zeros to allocate after some of the inputs."""
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.name, str) and self.name.strip() and self.name.isprintable()) or self.name == "auto":
+            raise ValueError(f'A variant needs a name on one line, other than "auto"; {self.name!r} is not that.')
+        # A cell of %%kernel has its text in `source`.
+        object.__setattr__(self, "source", getattr(self.source, "source", self.source))
+        if isinstance(self.source, os.PathLike):
+            object.__setattr__(self, "source", Path(self.source).absolute())
+        elif not isinstance(self.source, str) or re.fullmatch(r"[^\n;]*\.cuh?", self.source):
+            raise ValueError(f"{self.name}'s source must be CUDA text or a pathlib.Path, not {self.source!r}.")
+        if not callable(self.launch):
+            raise ValueError("launch must be a function of the sizes, as in lambda n: wb.Launch(threads=n, block=256).")
 
     @property
-    def source(self) -> str:
-        return (KERNELS / self.file).read_text(encoding="utf-8")
+    def _text(self) -> str:
+        return self.source if isinstance(self.source, str) else read_source(Path(self.source))
 
 
 @dataclass(frozen=True)
@@ -68,81 +112,97 @@ class Dispatch:
 
     name: str
     summary: str
-    choose: Callable[[Values], tuple[str, str]]
-    """The chosen variant's name, and the reason."""
+    choose: Callable[..., str | tuple[str, str]]
+    """The chosen variant's name, and perhaps the reason."""
     fault: str | None = None
 
 
-@dataclass(frozen=True)
-class Preset:
-    label: str
-    sizes: Values
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False, eq=False)
 class Operation:
     name: str
-    formula: str
-    sizes: tuple[Size, ...]
-    parameters: tuple[Parameter, ...]
-    inputs: Callable[[Values], Shapes]
-    outputs: Callable[[Values], Shapes]
-    reference: Callable[[Mapping[str, Array]], Mapping[str, Expected]]
-    numpy: Callable[[Mapping[str, Array]], object]
-    """The operation as a NumPy user would write it, to be timed."""
-    flops: Callable[[Values], int]
-    variants: tuple[Variant | Dispatch, ...]
-    auto: Callable[[Values], tuple[str, str]]
-    presets: tuple[Preset, ...]
+    _: KW_ONLY
+    sizes: Values
+    """With their defaults."""
+    inputs: Mapping[str, Shape | Operand]
+    outputs: Mapping[str, Shape | Operand]
+    reference: Callable[..., Any]
+    variants: Sequence[Variant | Dispatch]
+    parameters: Mapping[str, Parameter] = field(default_factory=dict)
+    derived: Mapping[str, Callable[..., int]] = field(default_factory=dict)
+    """Sizes that follow from the others."""
+    may_be_zero: Sequence[str] = ()
+    defines: Mapping[str, object] = field(default_factory=dict)
+    terms: Callable[..., Any] | None = None
+    """Says that each output is a sum of this many products of inputs, from which its tolerance follows."""
+    tolerance: float | Callable[..., Any] | None = None
+    flops: Callable[..., int] | None = None
+    auto: Callable[..., str | tuple[str, str]] | None = None
+    presets: Mapping[str, Values] = field(default_factory=dict)
+    formula: str = ""
 
-    def values(self, given: Mapping[str, object]) -> dict[str, int]:
-        """The given sizes and parameters, checked, with defaults for the rest."""
-        fields: dict[str, Size | Parameter] = {each.name: each for each in self.sizes}
-        fields |= {each.name: each for each in self.parameters}
-        if unknown := [name for name in given if name not in fields]:
-            raise ValueError(f"{self.name} has no {unknown[0]!r}. It takes {', '.join(fields)}.")
-        values = {}
-        for name, field in fields.items():
-            value = given.get(name, field.default)
-            if isinstance(value, bool) or not hasattr(value, "__index__"):
-                raise ValueError(f"{name} must be a whole number, not {value!r}.")
-            values[name] = operator.index(value)
-            field.check(values[name])
-        return values
+    def __post_init__(self) -> None:
+        _check_names(self)
+        _check_shapes(self)
 
-    def variant(self, name: str) -> Variant | Dispatch:
-        if name == "auto":
-            return Dispatch("auto", "The best sound variant for the shape.", self.auto)
-        for variant in self.variants:
-            if variant.name == name:
-                return variant
-        choices = ", ".join(["auto", *map(listed, self.variants)])
-        raise ValueError(f"{self.name} has no variant {name!r}. The choices are: {choices}.")
+    def with_variants(self, *variants: Variant) -> "Operation":
+        """A copy with these variants added."""
+        return replace(self, variants=(*self.variants, *variants))
 
-    def resolve(self, name: str, values: Values) -> tuple[Variant, str | None]:
-        """The variant whose kernel runs, and what a dispatcher says of its choice."""
-        variant = self.variant(name)
-        if isinstance(variant, Variant):
-            return variant, None
-        chosen, reason = variant.choose(values)
-        return self.resolve(chosen, values)[0], f"{name} chose {chosen}: {reason}."
+    @property
+    def _inputs(self) -> dict[str, Operand]:
+        return {name: each if isinstance(each, Operand) else Operand(each) for name, each in self.inputs.items()}
 
-    def most_like(self, source: str) -> Variant:
-        """The variant that a source was most likely edited from, and whose launches it therefore expects."""
-        words = without_comments(source).split()
-        return max(
-            (each for each in self.variants if isinstance(each, Variant)),
-            key=lambda each: SequenceMatcher(None, without_comments(each.source).split(), words).ratio(),
-        )
+    @property
+    def _outputs(self) -> dict[str, Operand]:
+        return {name: each if isinstance(each, Operand) else Operand(each) for name, each in self.outputs.items()}
 
-    def program(self, source: str, values: Values) -> Program:
-        return Program(source, {each.macro: str(values[each.name]) for each in self.parameters})
-
-    def describe(self, values: Values) -> str:
-        sizes = [f"{each.name} {values[each.name]:,}" for each in self.sizes]
-        return ", ".join(sizes + [f"{each.macro} {values[each.name]}" for each in self.parameters])
+    def __repr__(self) -> str:
+        takes, variants = ", ".join([*self.sizes, *self.parameters]), ", ".join(map(listed, self.variants))
+        return f"{self.name}({takes}): {variants}"
 
 
 def listed(variant: Variant | Dispatch) -> str:
     """A variant's name as every list shows it."""
     return f"{variant.name} (faulty)" if variant.fault else variant.name
+
+
+def read_source(path: Path) -> str:
+    raw = path.read_bytes()
+    return raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", errors="replace")
+
+
+def _check_names(operation: Operation) -> None:
+    for part in ("sizes", "inputs", "outputs", "parameters", "derived", "defines", "presets"):
+        if not isinstance(getattr(operation, part), Mapping):
+            raise ValueError(f"{part} must be a dict, by name, not {getattr(operation, part)!r}.")
+    numbers = [*operation.sizes, *operation.parameters, *operation.derived]
+    names = [*numbers, *{**operation.inputs, **operation.outputs}]
+    for name in (operation.name, *names):
+        if not (isinstance(name, str) and name.isidentifier() and name.isascii()):
+            raise ValueError(f"{name!r} cannot be a name here. Use letters, digits and underscores, as in C.")
+    if taken := [name for name in names if name in _RESERVED or names.count(name) > 1]:
+        raise ValueError(f"The name {taken[0]} is used twice, or is one of these: {', '.join(sorted(_RESERVED))}.")
+    if not all(isinstance(each, Parameter) for each in operation.parameters.values()):
+        raise ValueError("Each of parameters must be a wb.Parameter(default, choices).")
+    variants = operation.variants
+    if not (isinstance(variants, Sequence) and variants and all(isinstance(v, Variant | Dispatch) for v in variants)):
+        raise ValueError("variants must be a list of one or more wb.Variant(name, source, launch).")
+    labels = [each.name for each in variants]
+    if repeated := [name for name in labels if labels.count(name) > 1]:
+        raise ValueError(f"{operation.name} has two variants called {repeated[0]}.")
+
+
+def _check_shapes(operation: Operation) -> None:
+    if not operation.outputs or not callable(operation.reference):
+        raise ValueError("An operation needs outputs, and a reference function that computes them.")
+    known = [*operation.sizes, *operation.derived]
+    inputs = operation._inputs
+    for name, operand in (*inputs.items(), *operation._outputs.items()):
+        for each in operand._dimensions:
+            if each not in known and not (isinstance(each, int) and each > 0):
+                raise ValueError(
+                    f"{name}'s shape has {each!r}. A shape holds positive numbers and sizes ({', '.join(known)}); "
+                    "anything computed from them goes in derived=."
+                )
+        if operand._dimensions != inputs.get(name, operand)._dimensions:
+            raise ValueError(f"{name} is changed in place, so it needs one shape as an input and as an output.")

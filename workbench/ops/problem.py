@@ -1,26 +1,33 @@
 """An operation at one shape, with its inputs. Any number of variants can be run on it."""
 
-import functools
 import math
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from workbench.compiler.text import code_digest
+from workbench.model.card import EMULATED, Card
 from workbench.model.comparison import Expected
-from workbench.model.job import Array, Buffer, Device, Job
+from workbench.model.job import Array, Device, Job
 from workbench.model.run import Run
-from workbench.ops.accuracy import random_input
-from workbench.ops.operation import Operation, Values
+from workbench.ops.accuracy import expectations, filled
+from workbench.ops.choosing import most_like, resolve
+from workbench.ops.jobs import build_job, program_of, refusal
+from workbench.ops.operation import Operation, Values, Variant
+from workbench.ops.sizes import describe, flops_of, shape_of, with_derived
 from workbench.runner.execution import Options, execute
+from workbench.runner.pool import find_gpu
 from workbench.runner.workspace import Workspace
 
-_FLOAT = np.dtype(np.float32)
 _MOST_EMULATED_FLOPS = 3e9
-_MOST_BYTES = 8e9
+_MOST_EMULATED_THREADS = 8e6
+_MOST_EMULATED_OUTPUTS = 8e6
+
+
+def card_of(device: Device) -> Card:
+    return card if device == "gpu" and isinstance(card := find_gpu(), Card) else EMULATED
 
 
 class Problem:
@@ -30,45 +37,35 @@ class Problem:
         if isinstance(seed, bool) or not isinstance(seed, int | np.integer) or seed < 0:
             raise ValueError(f"seed must be a whole number, zero or more, not {seed!r}.")
         self.operation, self.values, self._seed = operation, values, seed
+        """A parameter may be changed between runs: it changes the kernel, not the inputs or the reference."""
+        self.known = with_derived(operation, values)
         self._given = {name: self._checked(name, array) for name, array in (arrays or {}).items()}
+        self._contents: dict[str, Array] | None = None
+        self._expected: Mapping[str, Expected] | None = None
         self._kept: dict[str, Array] = {}
 
-    @functools.cached_property
+    @property
+    def contents(self) -> dict[str, Array]:
+        """The inputs, and the outputs that do not start unwritten."""
+        if self._contents is None:
+            started = {name: each for name, each in self.operation._outputs.items() if each.fill}
+            operands = self.operation._inputs | started | self.operation._inputs
+            generators = np.random.default_rng(self._seed).spawn(len(operands))
+            self._contents = {
+                name: self._given[name] if name in self._given else filled(name, operand, self.known, rng)
+                for (name, operand), rng in zip(operands.items(), generators, strict=True)
+            }
+        return self._contents
+
+    @property
     def inputs(self) -> dict[str, Array]:
-        shapes = self.operation.inputs(self.values)
-        generators = np.random.default_rng(self._seed).spawn(len(shapes))
-        return {
-            name: self._given[name] if name in self._given else random_input(generator, shape)
-            for (name, shape), generator in zip(shapes.items(), generators, strict=True)
-        }
+        return {name: self.contents[name] for name in self.operation.inputs}
 
-    @functools.cached_property
+    @property
     def expected(self) -> Mapping[str, Expected]:
-        with np.errstate(all="ignore"):
-            expected = self.operation.reference(self.inputs)
-        if not self._given:
-            return expected
-        return {
-            name: each if each.worst_case is None else Expected(each.values, np.fmax(each.tolerance, each.worst_case))
-            for name, each in expected.items()
-        }
-
-    def keep_in(self, workspace: Workspace) -> None:
-        """Sends the inputs to the device once, for all the runs that follow in this workspace."""
-        self._kept = {name: workspace.keep(array) for name, array in self.inputs.items()}
-
-    def refusal(self, device: Device, options: Options) -> str | None:
-        shapes = {**self.operation.inputs(self.values), **self.operation.outputs(self.values)}
-        nbytes = _FLOAT.itemsize * sum(map(math.prod, shapes.values()))
-        if nbytes > _MOST_BYTES:
-            return f"The arrays would take {nbytes / 1e9:,.1f} GB; the limit is {_MOST_BYTES / 1e9:g} GB."
-        flops = self.operation.flops(self.values)
-        if device == "cpu" and options.timeout is None and flops > _MOST_EMULATED_FLOPS:
-            return (
-                f"This is {flops / 1e9:,.1f} GFLOP, and the emulator's limit is {_MOST_EMULATED_FLOPS / 1e9:g}. "
-                "Choose smaller sizes or use a GPU. To wait for it anyway, give a timeout= in seconds."
-            )
-        return None
+        if self._expected is None:
+            self._expected = expectations(self.operation, self.known, self.inputs, are_random=not self._given)
+        return self._expected
 
     def run(
         self,
@@ -76,44 +73,66 @@ class Problem:
         variant_name: str,
         source: str | None,
         options: Options,
-        folders: tuple[Path, ...] = (),
+        folders: Sequence[Path] = (),
+        keep: bool = False,
     ) -> Run:
-        """`folders` hold headers that `source` includes."""
-        variant, choice = self.operation.resolve(variant_name, self.values)
+        """`folders` hold headers that `source` includes. `keep` leaves the inputs on the device for later runs."""
+        operation, values, card = self.operation, self.values, card_of(workspace.device)
+        variant, choice = resolve(operation, variant_name, values, card)
         if variant_name == "auto" and source is not None:
-            variant = self.operation.most_like(source)
+            variant = most_like(operation, source)
             choice = f"No variant was named, and the source is most like {variant.name}."
-        if reason := self.refusal(workspace.device, options):
+        program = program_of(operation, variant, values, source, folders)
+        reason = refusal(operation, variant, values, card)
+        if not reason and workspace.device == "cpu" and options.timeout is None:
+            reason = self._too_slow(build_job(operation, variant, values, program))
+        if reason:
             return Run(workspace.device, reason=reason)
         workspace.watch.announce("Making inputs")
-        outputs = self.operation.outputs(self.values)
-        buffers = {name: Buffer.holding(name, array) for name, array in (self._kept or self.inputs).items()}
-        buffers |= {name: Buffer(name, shape, _FLOAT) for name, shape in outputs.items()}
-        program = self.operation.program(variant.source if source is None else source, self.values)
-        job = variant.job(replace(program, include_folders=folders), self.values, buffers)
+        if keep and not self._kept:
+            self._kept = {name: workspace.keep(array) for name, array in self.contents.items() if array.ndim}
+        job = build_job(operation, variant, values, program, self.contents | self._kept)
         run, _ = execute(workspace, job, options, lambda _: self.expected)
         run.inputs = self.inputs
         run.outputs = {name: comparison.actual for name, comparison in run._comparisons.items()}
-        if source is not None and any(each.severity == "error" and each.kind != "compile" for each in run.findings):
-            run.notes += [_geometry(variant.name, job)] if code_digest(source) != code_digest(variant.source) else []
+        if is_edited(variant, source) and any(f.severity == "error" and f.kind != "compile" for f in run.findings):
+            shapes = {f"grid {each.grid}, block {each.block}": None for each in job.launches}
+            run.notes.append(f"Your source was launched as {variant.name} is: {'; then '.join(shapes)}.")
         if choice:
             run.notes.insert(0, choice)
         return run
 
+    def _too_slow(self, outline: Job) -> str | None:
+        threads = sum(each.blocks * each.threads_per_block for each in outline.launches)
+        outputs = sum(math.prod(outline.buffer(name).shape) for name in self.operation.outputs)
+        for amount, limit, scale, unit in (
+            (flops_of(self.operation, self.values), _MOST_EMULATED_FLOPS, 1e9, "GFLOP"),
+            (outputs, _MOST_EMULATED_OUTPUTS, 1e6, "million outputs"),
+            (threads, _MOST_EMULATED_THREADS, 1e6, "million threads"),
+        ):
+            if amount > limit:
+                return (
+                    f"This is {amount / scale:,.1f} {unit}, and the emulator's limit is {limit / scale:g}. "
+                    "Choose smaller sizes or use a GPU. To wait for it anyway, give a timeout= in seconds."
+                )
+        return None
+
     def _checked(self, name: str, array: ArrayLike) -> Array:
-        shapes = self.operation.inputs(self.values)
-        if name not in shapes:
-            raise ValueError(f"{self.operation.name} has no input {name!r}. Its inputs are {', '.join(shapes)}.")
-        if np.asarray(array).dtype.kind not in "biuf":
-            raise ValueError(f"{name} must hold real numbers, not {np.asarray(array).dtype}.")
-        converted = np.array(array, _FLOAT, order="C")
-        if converted.shape != shapes[name]:
-            raise ValueError(
-                f"{name} has shape {converted.shape}, but {self.operation.describe(self.values)} needs {shapes[name]}."
-            )
+        inputs, given = self.operation._inputs, np.asarray(array)
+        if name not in inputs:
+            raise ValueError(f"{self.operation.name} has no input {name!r}. Its inputs are {', '.join(inputs)}.")
+        if given.dtype.kind not in "biuf":
+            raise ValueError(f"{name} must hold real numbers, not {given.dtype}.")
+        shape, dtype = shape_of(inputs[name], self.known), np.dtype(inputs[name].dtype)
+        if given.shape != shape:
+            sizes = describe(self.operation, self.values, ())
+            raise ValueError(f"{name} has shape {given.shape}, but {sizes} needs {shape}.")
+        with np.errstate(all="ignore"):
+            converted = np.array(given, dtype, order="C")
+        if dtype.kind != "f" and (converted != given).any():
+            raise ValueError(f"{name} must hold whole numbers that fit in {dtype}.")
         return converted
 
 
-def _geometry(variant: str, job: Job) -> str:
-    shapes = {f"grid {each.grid}, block {each.block}": None for each in job.launches}
-    return f"Your source was launched as {variant} is: {'; then '.join(shapes)}."
+def is_edited(variant: Variant, source: str | None) -> bool:
+    return source is not None and code_digest(source) != code_digest(variant._text)

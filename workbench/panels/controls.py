@@ -1,12 +1,13 @@
 """The widgets that choose sizes, parameters and a variant, built from an operation's description."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from typing import Any
 
 import ipywidgets as widgets
 
+from workbench.ops.choosing import find_variant
 from workbench.ops.operation import Operation, Values, listed
-from workbench.ops.sizes import parse_size
+from workbench.ops.sizes import checked_values, parse_size
 
 _OWN_SIZES = -1
 
@@ -14,21 +15,24 @@ _OWN_SIZES = -1
 class Controls:
     def __init__(self, operation: Operation, variant: str, values: Values, on_change: Callable[[], None]) -> None:
         self._operation, self._on_change, self._updating = operation, on_change, False
-        presets = [(preset.label, index) for index, preset in enumerate(operation.presets)]
-        self.preset = _field(widgets.Dropdown, "preset", "262px", options=[("your own sizes", _OWN_SIZES), *presets])
+        self._presets = list(operation.presets.values())
+        presets = [("your own sizes", _OWN_SIZES), *((label, index) for index, label in enumerate(operation.presets))]
+        self.preset = _field(widgets.Dropdown, "preset", "auto", options=presets)
         # One change when the field is left: a change per key could still be queued when Run is clicked.
         self.sizes = {
-            size.name: _field(widgets.Text, size.name, "66px", value=str(values[size.name]), continuous_update=False)
-            for size in operation.sizes
+            name: _field(
+                widgets.Text, name, self._width(name, values), value=str(values[name]), continuous_update=False
+            )
+            for name in operation.sizes
         }
         self.parameters = {
-            each.name: _field(widgets.ToggleButtons, each.macro, "auto", options=each.choices, value=values[each.name])
-            for each in operation.parameters
+            name: _field(widgets.ToggleButtons, name.upper(), "auto", options=list(each.choices), value=values[name])
+            for name, each in operation.parameters.items()
         }
-        variants = [(listed(each), each.name) for each in (*operation.variants, operation.variant("auto"))]
-        self.variant = _field(widgets.Dropdown, "variant", "190px", options=variants, value=variant)
-        fields = [*self.sizes.values(), *self.parameters.values(), self.variant]
-        self.widget = widgets.Box([self.preset, *fields]).add_class("kw-row")
+        variants = [(listed(each), each.name) for each in (*operation.variants, find_variant(operation, "auto"))]
+        self.variant = _field(widgets.Dropdown, "variant", "auto", options=variants, value=variant)
+        fields = [*self.sizes.values(), self.variant, *self.parameters.values()]
+        self.widget = widgets.Box([self.preset, *fields] if self._presets else fields).add_class("kw-row")
         self._show_matching_preset()
         self.preset.observe(self._apply_preset, "value")
         for field in fields:
@@ -37,14 +41,24 @@ class Controls:
     def values(self) -> dict[str, int]:
         """Raises ValueError, naming the field, where one does not hold a valid size."""
         sizes = {name: parse_size(name, field.value) for name, field in self.sizes.items()}
-        return self._operation.values(sizes | {name: field.value for name, field in self.parameters.items()})
+        return checked_values(self._operation, sizes | {name: field.value for name, field in self.parameters.items()})
+
+    def dim_all_but(self, used: Container[str]) -> None:
+        """The other parameters can still be set, for Compare."""
+        for name, field in self.parameters.items():
+            (field.remove_class if name in used else field.add_class)("kw-unused")
+            field.tooltips = () if name in used else ("This kernel does not use it",) * len(field.options)
+
+    def _width(self, name: str, values: Values) -> str:
+        digits = max(len(str(each.get(name, 0))) for each in (values, *self._presets))
+        return f"{max(52, 7 * len(name) + 6, 9 * digits + 24)}px"
 
     def _apply_preset(self, _change: object) -> None:
         if self._updating or self.preset.value == _OWN_SIZES:
             return
         self._updating = True
-        for name, value in self._operation.presets[self.preset.value].sizes.items():
-            self.sizes[name].value = str(value)
+        for name, value in self._presets[self.preset.value].items():
+            (self.sizes | self.parameters)[name].value = str(value) if name in self.sizes else value
         self._updating = False
         self._on_change()
 
@@ -58,7 +72,7 @@ class Controls:
             values = self.values()
         except ValueError:
             values = {}
-        matches = (index for index, each in enumerate(self._operation.presets) if each.sizes.items() <= values.items())
+        matches = (index for index, preset in enumerate(self._presets) if preset.items() <= values.items())
         self._updating = True
         self.preset.value = next(matches, _OWN_SIZES)
         self._updating = False

@@ -1,16 +1,25 @@
-"""A user's edits of the shipped kernels, kept on disk so that they outlive the notebook's kernel."""
+"""A user's edits, kept on disk so that they outlive the notebook's kernel."""
 
+import hashlib
 import json
 import time
 from pathlib import Path
 
-from workbench.model.folders import data_folder, write_atomically
+from workbench.model.folders import KERNELS, data_folder, write_atomically
+from workbench.ops.operation import Variant
 
 _VERSION = 1
 
 
 class UnreadableDraft(Exception):
     pass
+
+
+def draft_name(operation: str, variant: Variant) -> str:
+    """A user's own kernel is known by its text, so that an old draft never hides a change to the original."""
+    if isinstance(variant.source, Path) and variant.source.is_relative_to(KERNELS):
+        return f"{operation}/{variant.source.name}"
+    return f"own/{operation}/{hashlib.sha256(variant._text.encode(errors='replace')).hexdigest()[:16]}.cu"
 
 
 def load_draft(file: str) -> str | None:

@@ -11,7 +11,7 @@ from workbench.model.run import Run
 from workbench.plots._alignment import alignment, misalignment
 from workbench.plots._errors import errors
 from workbench.plots._style import Picture
-from workbench.studies.ladder import Rung
+from workbench.studies.results import Results
 
 _STYLE = (Path(__file__).parent / "result.css").read_text(encoding="utf-8")
 _TITLES = {
@@ -54,6 +54,8 @@ def run_report(run: Run, caption: str, pictures: Iterable[Picture] = (), with_so
         if with_source and finding.line in source:
             lines.append(tag("pre", "", f"{finding.line:>3} │ {source[finding.line].strip()}"))
     lines += [tag("div", "kw-message kw-aside", note) for note in run.notes]
+    if not run.ok and run._comparisons and all(each.kind != "mismatch" for each in run.findings):
+        lines.append(tag("div", "kw-message kw-aside", "The results match NumPy this time, which proves nothing."))
     if run.stdout:
         lines.append(tag("pre", "", run.stdout))
     costs = [_costs(run.counters, source, is_open=with_source and run.ok)] if run.counters else []
@@ -69,17 +71,26 @@ def compile_report(names: Sequence[str], findings: Sequence[Finding]) -> Markup:
     return _result(tag("div", f"kw-verdict kw-{status}", *lines, *(_finding(each, alone=False) for each in findings)))
 
 
-def ladder_report(rungs: Sequence[Rung], title: str, caption: str, picture: Picture) -> Markup:
-    lines = [tag("div", "kw-title", title), tag("div", "kw-aside", caption)]
-    reasons = {rung.run.reason: None for rung in rungs if rung.run and rung.run.reason}
-    lines += [tag("div", "kw-message", reason) for reason in reasons]
-    return _result(tag("div", "kw-verdict", *lines), _pictures([picture]))
+def results_report(results: Results, title: str, pictures: Iterable[Picture], table_is_open: bool) -> Markup:
+    lines = [tag("div", "kw-title", title), tag("div", "kw-aside", results._caption)]
+    lines += [tag("div", "kw-message", reason) for reason in results._shared_reason()]
+    headings, *rows = results._table() or [[]]
+    table = tag(
+        "table",
+        "",
+        tag("tr", "", *(tag("th", "", each) for each in headings)),
+        *(tag("tr", "", *(tag("td", "kw-excess" if each in _TITLES else "", each) for each in row)) for row in rows),
+    )
+    parts = tag("div", "kw-rows", table), tag("div", "kw-aside", " ".join(results._origins()))
+    return _result(tag("div", "kw-verdict", *lines), _pictures(pictures), _details("As a table", table_is_open, *parts))
 
 
 def explaining_pictures(run: Run) -> list[Picture]:
     if misalignment(run):
         return [alignment(run)]
-    return [errors(run)] if run._comparisons else []
+    # A picture of right results would only distract from a race that happened to do no harm.
+    has_wrong_results = any(each.kind == "mismatch" for each in run.findings)
+    return [errors(run)] if has_wrong_results or (run.ok and run._comparisons) else []
 
 
 def headline(run: Run) -> str:
@@ -121,7 +132,11 @@ def _costs(counters: Counters, source: Mapping[int, str], is_open: bool) -> Mark
     table = tag("table", "", tag("tr", "", *(tag("th", "", title) for title in titles)), *rows, row("total", counters))
     summary = f"Counted by the emulator, in {counters.blocks_counted:,} of {counters.blocks_launched:,} blocks"
     caveat = "Counts are of PTX. Shared wavefronts are an upper bound: the assembler may merge neighbouring accesses."
-    details = tag("details", "kw-costs", tag("summary", "", summary), table, tag("div", "kw-aside", caveat))
+    return _details(summary, is_open, table, tag("div", "kw-aside", caveat))
+
+
+def _details(summary: str, is_open: bool, *parts: Markup) -> Markup:
+    details = tag("details", "kw-costs", tag("summary", "", summary), *parts)
     return Markup(details.replace("<details", "<details open", 1)) if is_open else details
 
 

@@ -1,4 +1,4 @@
-"""Adds `%%kernel` and the display of a Run to IPython. It loads the rest only when they are used."""
+"""Adds `%%kernel` and the display of results to IPython. It loads the rest only when they are used."""
 
 from typing import Any
 
@@ -20,5 +20,13 @@ def register(shell: Any) -> None:
         caption = str(run.timing) if run.timing else where
         return str(run_report(run, caption, [] if run.ok else explaining_pictures(run), with_source=True))
 
+    def results_as_html(results: Any) -> str:
+        from workbench import plots
+        from workbench.panels.markup import results_report
+
+        return str(results_report(results, results._title, [plots.results(results)] if results._rungs else [], True))
+
     shell.register_magic_function(kernel, "cell")
-    shell.display_formatter.formatters["text/html"].for_type_by_name("workbench.model.run", "Run", as_html)
+    formatter = shell.display_formatter.formatters["text/html"]
+    formatter.for_type_by_name("workbench.model.run", "Run", as_html)
+    formatter.for_type_by_name("workbench.studies.results", "Results", results_as_html)

@@ -1,5 +1,6 @@
 """`wb.panel`: choose sizes and a variant, edit its source, run it and see the result."""
 
+import time
 import traceback
 from collections.abc import Callable
 from dataclasses import replace
@@ -10,29 +11,42 @@ import ipywidgets as widgets
 from workbench.model.card import Card
 from workbench.model.outcome import Progress
 from workbench.model.run import Run
-from workbench.ops.catalogue import find_operation
-from workbench.ops.operation import Operation, Values
-from workbench.ops.problem import Problem
+from workbench.ops.catalogue import find_operation, operations
+from workbench.ops.choosing import find_variant, kernels_of, resolve
+from workbench.ops.jobs import parameters_used, refusal
+from workbench.ops.operation import Operation, Values, Variant
+from workbench.ops.problem import Problem, card_of
+from workbench.ops.sizes import checked_values, describe
 from workbench.panels import markup
 from workbench.panels.background import Background, Publish
 from workbench.panels.controls import Controls
 from workbench.panels.markup import Markup, tag
 from workbench.panels.source_pane import SourcePane
+from workbench.plots._costs import ladder_costs
+from workbench.plots._style import Picture
 from workbench.plots._timings import ladder_times
 from workbench.runner.execution import Options
 from workbench.runner.pool import NO_PYCUDA, POOLS, choose_device, find_gpu
 from workbench.runner.watch import Watch
 from workbench.runner.workspace import Workspace
-from workbench.studies.ladder import Rung, climb, rung, time_numpy
+from workbench.studies.ladder import Ladder, Rung, rung, time_numpy
+from workbench.studies.results import Results
+
+_SECONDS_BETWEEN_DRAWINGS = 0.5
 
 
 def panel(
-    operation: str, variant: str | None = None, *, device: str = "auto", timeout: float | None = None, **sizes: int
+    operation: str | Operation,
+    variant: str | None = None,
+    *,
+    device: str = "auto",
+    timeout: float | None = None,
+    **sizes: int,
 ) -> "Panel":
     """A live panel for an operation, opened at this variant and these sizes and parameters."""
     found = find_operation(operation)
-    name = found.variant(variant or found.variants[0].name).name
-    return Panel(found, name, found.values(sizes), device, Options(timeout=timeout))
+    name = find_variant(found, variant or found.variants[0].name).name
+    return Panel(found, name, checked_values(found, sizes), device, Options(timeout=timeout))
 
 
 class Panel:
@@ -45,7 +59,7 @@ class Panel:
         self._shown_for: object = None
         self._background = Background(self._show_progress, self._show_error)
         self._controls = Controls(operation, variant, values, self._selection_changed)
-        self._source = SourcePane(self._dim_if_stale, self._start_run)
+        self._source = SourcePane(operation.name, self._dim_if_stale, self._start_run)
         self._about, self._progress = widgets.HTML(), widgets.HTML().add_class("kw-grow")
         self._report = widgets.HTML(tag("div", "kw-quiet", "Press Run, or Ctrl+Enter in the editor."))
         self._stop_button = _button("Stop", "Stop the run", self._stop, disabled=True)
@@ -88,24 +102,37 @@ class Panel:
             where = f"No GPU: {gpu}"
         else:
             where = "CPU emulator" if gpu in (None, NO_PYCUDA) else f"CPU emulator, because {gpu}"
+        defines = "".join(f"   {name}={value}" for name, value in self._operation.defines.items())
         name, formula = self._operation.name, self._operation.formula
         return tag(
-            "div", "kw-heading", tag("b", "", name), tag("span", "kw-quiet", formula), tag("span", "kw-chip", where)
+            "div",
+            "kw-heading",
+            tag("b", "", name),
+            tag("span", "kw-quiet", formula),
+            tag("span", "kw-quiet kw-defines", defines),
+            tag("span", "kw-chip", where),
         )
 
     def _selection_changed(self) -> None:
-        variant = self._operation.variant(self._controls.variant.value)
+        operation, variant = self._operation, find_variant(self._operation, self._controls.variant.value)
         parts: list[str] = [variant.summary]
         if variant.fault:
             parts += [" ", tag("span", "kw-chip kw-alert", "faulty"), f" It {variant.fault}."]
         try:
             values = self._controls.values()
+            chosen, choice = resolve(operation, variant.name, values, card_of(self._device))
+            obstacle = refusal(operation, chosen, values, card_of(self._device))
         except ValueError as error:
+            if isinstance(variant, Variant):
+                self._source.open(variant)
             self._about.value = tag("div", "", tag("span", "kw-chip kw-alert", "check the sizes"), f" {error}")
         else:
-            chosen, choice = self._operation.resolve(variant.name, values)
             self._source.open(chosen)
-            remarks = [choice, *(each.remarks.get(values[each.name]) for each in self._operation.parameters)]
+            used = parameters_used(operation, chosen, values, self._source.editor.text)
+            self._controls.dim_all_but(used)
+            if obstacle:
+                parts += [" ", tag("span", "kw-chip", "refuses these sizes"), f" {obstacle}"]
+            remarks = [choice, *(operation.parameters[name].remarks.get(values[name]) for name in used)]
             self._about.value = tag("div", "", *parts, *(tag("div", "kw-quiet", each) for each in remarks if each))
         self._dim_if_stale()
 
@@ -136,19 +163,24 @@ class Panel:
     def _start_run(self) -> None:
         if not (problem := self._begin()):
             return
-        variant = self._operation.variant(self._controls.variant.value)
+        variant = find_variant(self._operation, self._controls.variant.value)
         source, state = self._source.editor.text, self._state()
 
         def work(watch: Watch, publish: Publish) -> None:
+            chosen, choice = resolve(self._operation, variant.name, problem.values, card_of(self._device))
             with Workspace(self._device, watch) as workspace:
-                run = problem.run(workspace, variant.name, source, self._options)
+                run = problem.run(workspace, chosen.name, source, self._options)
+            run.notes[:0] = filter(None, [choice])
             watch.announce("Drawing")
             pictures = markup.explaining_pictures(run)
             own = rung(problem, variant, run, source)
             if run.ok or own.timing:
                 numpy = time_numpy(problem) if run.ok else None
                 pictures.append(ladder_times(self._beside(problem, own), numpy, variant.name))
-            report = markup.run_report(run, self._caption(problem, own.label), pictures)
+            used = parameters_used(self._operation, chosen, problem.values, source)
+            where = "on the GPU" if self._device == "gpu" else "on the emulator"
+            caption = " · ".join([own.label, describe(self._operation, problem.values, used), where])
+            report = markup.run_report(run, caption, pictures)
             publish(lambda: self._show(report, state, run, source))
 
         self._background.start(work)
@@ -157,33 +189,32 @@ class Panel:
         if not (problem := self._begin()):
             return
         operation, selected, state = self._operation, self._controls.variant.value, self._state()
-        chosen = [operation.resolve(each.name, problem.values)[0] for each in operation.variants]
-        edits, source = {each.file: self._source.text_of(each) for each in chosen}, self._source.editor.text
+        variants, source = operation.variants, self._source.editor.text
+        edits = {each.name: self._source.text_of(each) for each in kernels_of(operation)}
+        results = Results(operation, problem.values, (), self._device)
+        rungs = results._rungs
 
         def work(watch: Watch, publish: Publish) -> None:
-            rungs: list[Rung] = []
-
             def report(progress: Progress) -> None:
-                label = operation.variants[min(len(rungs), len(chosen) - 1)].name
-                watch.report(Progress(f"{label}: {progress.stage}", len(rungs) / len(chosen)))
+                label = variants[min(len(rungs), len(variants) - 1)].name
+                watch.report(Progress(f"{label}: {progress.stage}", len(rungs) / len(variants)))
 
-            def show(title: str, with_numpy: bool) -> None:
-                picture = ladder_times(rungs, time_numpy(problem) if with_numpy else None)
-                page = markup.ladder_report(rungs, title, self._caption(problem, None), picture)
-                run = next((each.run for each in rungs if each.name == selected), None)
-                publish(lambda: self._show(page, state, run, source))
+            def show(title: str) -> None:
+                page = markup.results_report(results, title, _comparing_pictures(results), table_is_open=False)
+                publish(lambda: self._show(page, state, results.runs.get(selected), source))
 
             with Workspace(self._device, Watch(report, watch.stop)) as workspace:
-                for each in climb(problem, workspace, self._options, edits):
+                drawn = time.monotonic()
+                for each in Ladder(problem, workspace, self._options, edits).climb(variants):
                     rungs.append(each)
                     self._remember(problem, each)
-                    if len(rungs) < len(chosen):
-                        show(f"{len(rungs)} of {len(chosen)} variants run so far", with_numpy=False)
-            verdicts = [each.verdict for each in rungs]
-            ran = len(verdicts) - verdicts.count("refused")
-            show(
-                f"{verdicts.count('passed')} of {ran} variants match NumPy" if ran else "Not run", with_numpy=bool(ran)
-            )
+                    if len(rungs) < len(variants) and time.monotonic() - drawn > _SECONDS_BETWEEN_DRAWINGS:
+                        show(f"{len(rungs)} of {len(variants)} variants run so far")
+                        drawn = time.monotonic()
+            results.complete = True
+            if any(each.verdict != "refused" for each in rungs):
+                results._numpy = time_numpy(problem)
+            show(results._title)
 
         self._background.start(work)
 
@@ -209,10 +240,6 @@ class Panel:
         order = [each.name for each in self._operation.variants] + ["auto"]
         return sorted([*others, own], key=lambda each: order.index(each.name.removeprefix("unedited ")))
 
-    def _caption(self, problem: Problem, label: str | None) -> str:
-        where = "on the GPU" if self._device == "gpu" else "on the emulator"
-        return " · ".join(filter(None, [label, self._operation.describe(problem.values), where]))
-
     def _show(self, report: str, state: object = None, run: Run | None = None, source: str | None = None) -> None:
         self._report.value, self._shown_for, self._run = report, state, run
         if run and source == self._source.editor.text:
@@ -233,11 +260,21 @@ class Panel:
             self._progress.value = tag("span", "kw-quiet", Markup(bar), f"{progress.stage}…")
 
     def _show_error(self, error: Exception) -> None:
-        self._show(markup.notice("The workbench itself failed", "".join(traceback.format_exception(error)), "failed"))
+        if isinstance(error, ValueError) and self._operation not in operations.values():
+            self._show(markup.notice("Check the operation's description", str(error)))
+        else:
+            details = "".join(traceback.format_exception(error))
+            self._show(markup.notice("The workbench itself failed", details, "failed"))
 
     def _stop(self) -> None:
         if self._background.stop():
             self._progress.value = tag("span", "kw-quiet", "Stopped.")
+
+
+def _comparing_pictures(results: Results) -> list[Picture]:
+    rungs = results._rungs
+    costs = [ladder_costs(rungs)] if any(each.cost("warp_instructions") for each in rungs) else []
+    return [ladder_times(rungs, results._numpy), *costs] if any(each.timing for each in rungs) or not costs else costs
 
 
 def _button(label: str, tooltip: str, action: Callable[[], None], **settings: Any) -> Any:

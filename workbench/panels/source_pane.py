@@ -2,20 +2,21 @@
 
 import contextlib
 from collections.abc import Callable
+from pathlib import Path
 
 import ipywidgets as widgets
 
 from workbench.compiler.text import included_files
 from workbench.model.folders import KERNELS
 from workbench.ops.operation import Variant
-from workbench.panels.drafts import UnreadableDraft, discard_draft, load_draft, save_draft, set_aside
+from workbench.panels.drafts import UnreadableDraft, discard_draft, draft_name, load_draft, save_draft, set_aside
 from workbench.panels.editor import Editor
 from workbench.panels.markup import tag
 
 
 class SourcePane:
-    def __init__(self, on_edit: Callable[[], None], on_run: Callable[[], None]) -> None:
-        self._on_edit = on_edit
+    def __init__(self, operation: str, on_edit: Callable[[], None], on_run: Callable[[], None]) -> None:
+        self._operation, self._on_edit, self._title = operation, on_edit, ""
         self._originals: dict[str, str] = {}
         self._unsaved: dict[str, str] = {}
         self._last_seen: dict[str, str | None] = {}
@@ -28,13 +29,14 @@ class SourcePane:
         self.widget = widgets.VBox([self.editor, widgets.VBox([self.problem, self._headers])])
 
     def open(self, variant: Variant) -> None:
-        if variant.file != self.editor.file:
-            self.editor.show(variant.file, self.text_of(variant))
+        if (file := draft_name(self._operation, variant)) != self.editor.file:
+            self._title = variant.name if isinstance(variant.source, str) else "/".join(Path(variant.source).parts[-2:])
+            self.editor.show(file, self.text_of(variant))
             self._refresh()
 
     def text_of(self, variant: Variant) -> str:
-        file = variant.file
-        original = self._originals.setdefault(file, variant.source)
+        file = draft_name(self._operation, variant)
+        original = self._originals.setdefault(file, variant._text)
         if file == self.editor.file:
             return self.editor.text
         if (draft := self._unsaved.get(file)) is None:
@@ -89,7 +91,9 @@ class SourcePane:
     def _refresh(self) -> None:
         file, text = self.editor.file, self.editor.text
         edited = text != self._originals[file]
-        self.label.value = tag("span", "kw-quiet", f"{file} ", tag("span", "kw-chip", "edited") if edited else "")
+        self.label.value = tag(
+            "span", "kw-quiet", f"{self._title} ", tag("span", "kw-chip", "edited") if edited else ""
+        )
         self.reset.description = "Undo reset" if file in self._before_reset else "Reset"
         self.reset.disabled = not edited and file not in self._before_reset
         with contextlib.suppress(OSError, ValueError):

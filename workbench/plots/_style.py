@@ -31,7 +31,12 @@ class Picture(Figure):
 
 
 def picture(headline: str, detail: str, height: float) -> tuple[Picture, Axes]:
-    """The headline states the finding; the detail says how to read the picture."""
+    figure, (axes,) = grid_picture(headline, detail, height, 1, 1)
+    return figure, axes
+
+
+def grid_picture(headline: str, detail: str, height: float, rows: int, cols: int) -> tuple[Picture, list[Axes]]:
+    """The headline states the finding; the detail says how to read the picture. Axes in a row share their y."""
     figure = Picture(figsize=(WIDTH, height), facecolor="white", layout="constrained")
     figure.headline = headline
     heading = 0.36 + 0.2 * (detail.count("\n") + 1)
@@ -43,8 +48,9 @@ def picture(headline: str, detail: str, height: float) -> tuple[Picture, Axes]:
         figure.text(
             0.012, 1 - inches_down / height, text, size=size, weight=weight, color=colour, va="top", parse_math=False
         )
-    axes = figure.add_subplot()
-    axes.spines[["top", "right"]].set_visible(False)
-    axes.spines[["left", "bottom"]].set_color(GREY)
-    axes.tick_params(colors=GREY, labelcolor=INK, labelsize=10)
-    return figure, axes
+    panels = list(figure.subplots(rows, cols, sharey="row", squeeze=False).flat)
+    for axes in panels:
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.spines[["left", "bottom"]].set_color(GREY)
+        axes.tick_params(colors=GREY, labelcolor=INK, labelsize=10)
+    return figure, panels

@@ -10,6 +10,8 @@ from workbench.model.timing import Timing, format_time
 from workbench.plots._style import BLUE, GREY, INK, SKY, VERMILION, Picture, picture
 from workbench.studies.ladder import Rung
 
+_WIDEST_RANGE = 50
+
 
 def timings(runs: Mapping[str, Run]) -> Picture:
     """The runs' times under their labels. A run that failed, or ran on the emulator, has no time."""
@@ -17,7 +19,7 @@ def timings(runs: Mapping[str, Run]) -> Picture:
         raise ValueError('timings takes runs by their labels, such as {"mine": run}.')
     if not runs:
         raise ValueError("There are no runs to draw.")
-    return ladder_times([Rung(label, label, run, edited=False, recorded=None) for label, run in runs.items()])
+    return ladder_times([Rung(label, label, run) for label, run in runs.items()])
 
 
 def ladder_times(rungs: Sequence[Rung], numpy: Timing | None = None, current: str | None = None) -> Picture:
@@ -25,7 +27,7 @@ def ladder_times(rungs: Sequence[Rung], numpy: Timing | None = None, current: st
     labels = [rung.label for rung in rungs] + (["NumPy, on this CPU"] if numpy else [])
     all_timed = all(rung.timing for rung in rungs if rung.verdict == "passed")
     figure, axes = picture(*_heading(timed, current, all_timed), height=1.25 + 0.27 * len(labels))
-    slowest = max((timing.median_us for _, timing in timed), default=numpy.median_us if numpy else 0)
+    slowest = _axis_end([timing.median_us for _, timing in timed] or [numpy.median_us if numpy else 0])
     for position, rung in enumerate(rungs):
         if rung.timing:
             _bar(axes, position, rung.timing, BLUE if current in (None, rung.name) else SKY, slowest)
@@ -50,12 +52,19 @@ def ladder_times(rungs: Sequence[Rung], numpy: Timing | None = None, current: st
     return figure
 
 
+def _axis_end(times: list[float]) -> float:
+    """The slowest time that leaves the fastest bar visible."""
+    return max(each for each in times if each <= _WIDEST_RANGE * min(times))
+
+
 def _bar(axes: Axes, position: int, timing: Timing, colour: str, slowest: float) -> None:
-    """The axis fits the kernels. NumPy's bar is cut short, and says so, where it would flatten theirs."""
-    text, end = f"{format_time(timing.median_us)} ± {_share(timing)}", timing.median_us
+    """A bar is cut short, and says so, where it would flatten the others."""
+    spread = " (one call)" if len(timing.samples) == 1 else f" ± {_share(timing)}"
+    text, end = format_time(timing.median_us) + spread, timing.median_us
     if end > 1.1 * slowest:
         axes.barh(position, 1.6 * slowest, height=0.7, color=colour)
-        axes.text(1.58 * slowest, position, f"{text}, off the scale →", ha="right", va="center", color="white")
+        ink = INK if colour == SKY else "white"
+        axes.text(1.58 * slowest, position, f"{text}, off the scale →", ha="right", va="center", color=ink)
     else:
         axes.barh(position, end, height=0.7, color=colour, xerr=timing.spread_us / 2, ecolor=INK)
         axes.text(end + timing.spread_us / 2 + 0.025 * slowest, position, text, va="center", color=INK)

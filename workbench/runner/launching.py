@@ -58,7 +58,7 @@ def launch(
     arguments = tuple(as_argument(f"args[{position}]", value, buffers) for position, value in enumerate(args))
     job = Job(
         tuple(buffers.values()),
-        (Launch(program, kernel, _dim3("grid", grid), _dim3("block", block), arguments, shared),),
+        (Launch(program, kernel, dim3("grid", grid), dim3("block", block), arguments, shared),),
         tuple(as_buffer(name, value) for name, value in symbols.items()),
     )
     with Workspace(choose_device(device)) as workspace:
@@ -120,7 +120,7 @@ def make_program(
     )
 
 
-def _dim3(what: str, sizes: int | Sequence[int]) -> Dim3:
+def dim3(what: str, sizes: int | Sequence[int]) -> Dim3:
     numbers = whole_numbers(what, sizes)
     if not 1 <= len(numbers) <= 3 or min(numbers) < 0:
         raise ValueError(f"{what} must be one, two or three sizes, none negative, not {sizes!r}.")

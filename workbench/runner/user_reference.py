@@ -70,7 +70,13 @@ def _expected(values: Array, shape: tuple[int, ...], dtype: np.dtype[Any], toler
         raise ValueError(f"reference can compare arrays of numbers, not {values.dtype} with {dtype}.")
     if values.size != np.prod(shape):
         raise ValueError(f"reference returned shape {values.shape} for an array of shape {shape}.")
-    if tolerance is None:
-        tolerance = _TOLERANCES[dtype.itemsize] if dtype.kind == "f" else 0
-    sizes = np.nan_to_num(np.abs(values.astype(np.float64)), posinf=0).reshape(shape)
-    return Expected(values.reshape(shape), tolerance * (sizes + (np.median(sizes) if sizes.size else 0)))
+    return Expected(values.reshape(shape), relative_tolerance(values.reshape(shape), dtype, tolerance))
+
+
+def relative_tolerance(values: Array, dtype: np.dtype[Any], share: float | None) -> Array:
+    if share is None:
+        share = _TOLERANCES[dtype.itemsize] if dtype.kind == "f" else 0
+    if not share or not values.size:
+        return np.broadcast_to(0.0, values.shape)
+    sizes = np.nan_to_num(np.abs(values.astype(np.float64)), posinf=0)
+    return np.asarray(share * (sizes + np.median(sizes)))

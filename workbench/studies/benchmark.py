@@ -1,42 +1,68 @@
 """Checks and times every variant at every preset, on a GPU."""
 
-import itertools
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Container, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Any
 
 from workbench.model.run import Run
-from workbench.ops.operation import Operation, Variant
-from workbench.ops.problem import Problem
+from workbench.ops.choosing import kernels_of
+from workbench.ops.jobs import refusal
+from workbench.ops.operation import Operation, Values, Variant
+from workbench.ops.problem import Problem, card_of
+from workbench.ops.sizes import checked_values
 from workbench.runner.execution import Options
 from workbench.runner.workspace import Workspace
-from workbench.studies.recorded import identity
+from workbench.studies.recorded import Key, key_of
+
+_PREPARED_AHEAD = 2
+_PATIENT = Options(inspect=False, timeout=60, explain=False)
+
+Wanted = dict[Key, tuple[Variant, Values]]
 
 
 @dataclass(frozen=True)
 class Measurement:
-    identity: dict[str, Any]
+    key: Key
     variant: Variant
     run: Run
 
-    def as_row(self) -> dict[str, Any]:
-        timing = self.run.timing
-        us, spread_us = (round(timing.median_us, 2), round(timing.spread_us, 2)) if timing else (None, None)
-        return self.identity | {"us": us, "spread_us": spread_us}
+
+def measure(operations: Iterable[Operation], every_parameter: bool, known: Container[Key]) -> Iterator[Measurement]:
+    """Leaves out what is `known`, and what a variant refuses."""
+    pending: deque[tuple[Future[Problem], Wanted]] = deque()
+    # NumPy takes longer than the card, so it works on the next shapes meanwhile.
+    with ThreadPoolExecutor(_PREPARED_AHEAD) as pool:
+        for operation in operations:
+            for preset in operation.presets.values() or [{}]:
+                values = checked_values(operation, preset)
+                wanted = {key: each for key, each in _runs_at(operation, values, every_parameter) if key not in known}
+                if wanted:
+                    pending.append((pool.submit(_prepared, Problem(operation, values)), wanted))
+                if len(pending) > _PREPARED_AHEAD:
+                    yield from _measured(*pending.popleft())
+        while pending:
+            yield from _measured(*pending.popleft())
 
 
-def measure(operation: Operation, every_parameter: bool) -> Iterator[Measurement]:
-    choices = [each.choices if every_parameter else (each.default,) for each in operation.parameters]
-    names = [each.name for each in operation.parameters]
-    variants = [each for each in operation.variants if isinstance(each, Variant)]
-    for preset in operation.presets:
-        problem, seen = Problem(operation, operation.values(preset.sizes)), []
-        with Workspace("gpu") as workspace:
-            problem.keep_in(workspace)
-            for combination, variant in itertools.product(itertools.product(*choices), variants):
-                # Parameters change the kernel, not the inputs or the reference.
-                problem.values = {**problem.values, **dict(zip(names, combination, strict=True))}
-                if (key := identity(operation, variant, problem.values)) not in seen:
-                    seen.append(key)
-                    run = problem.run(workspace, variant.name, None, Options(inspect=False, explain=False))
-                    yield Measurement(key, variant, run)
+def _runs_at(
+    operation: Operation, values: Values, every_parameter: bool
+) -> Iterator[tuple[Key, tuple[Variant, Values]]]:
+    changes = [{name: choice} for name, each in operation.parameters.items() for choice in each.choices]
+    for change in [dict[str, int](), *(changes if every_parameter else ())]:
+        changed = {**values, **change}
+        for variant in kernels_of(operation):
+            if not refusal(operation, variant, changed, card_of("gpu")):
+                yield key_of(operation, variant, changed), (variant, changed)
+
+
+def _prepared(problem: Problem) -> Problem:
+    _ = problem.expected
+    return problem
+
+
+def _measured(prepared: Future[Problem], wanted: Wanted) -> Iterator[Measurement]:
+    problem = prepared.result()
+    with Workspace("gpu") as workspace:
+        for key, (variant, problem.values) in wanted.items():
+            yield Measurement(key, variant, problem.run(workspace, variant.name, None, _PATIENT, keep=True))

@@ -1,22 +1,29 @@
 """The variants of an operation side by side, at one shape."""
 
 import time
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from workbench.compiler.text import code_digest
 from workbench.model.run import Run
 from workbench.model.timing import Timing
-from workbench.ops.operation import Dispatch, Variant, listed
-from workbench.ops.problem import Problem
+from workbench.ops.calling import bound_by_name
+from workbench.ops.choosing import resolve
+from workbench.ops.jobs import parameters_used
+from workbench.ops.operation import Dispatch, Values, Variant, listed
+from workbench.ops.problem import Problem, card_of, is_edited
 from workbench.runner.execution import Options
 from workbench.runner.workspace import Workspace
 from workbench.studies.recorded import recorded_time
 
-_NUMPY_SECONDS = 0.1
+_NUMPY_SECONDS, _LONGEST_NUMPY_SECONDS = 0.1, 1.0
 _FEWEST_SAMPLES, _MOST_SAMPLES = 3, 30
+COSTS = {
+    "global_sectors": ("global_load_sectors", "global_store_sectors"),
+    "shared_wavefronts": ("shared_load_wavefronts", "shared_store_wavefronts"),
+    "warp_instructions": ("warp_instructions",),
+}
 
 
 @dataclass(frozen=True)
@@ -25,8 +32,9 @@ class Rung:
     label: str
     run: Run | None
     """None for a variant shown by its recorded time alone."""
-    edited: bool
-    recorded: Timing | None
+    edited: bool = False
+    recorded: Timing | None = None
+    values: Values = field(default_factory=dict)
 
     @property
     def timing(self) -> Timing | None:
@@ -38,37 +46,54 @@ class Rung:
             return "not run"
         return self.run.findings[0].kind if self.run.status == "failed" else self.run.status
 
+    def cost(self, name: str) -> int | None:
+        """One of COSTS. Like a time it is given only for a right kernel, and a sample does not count."""
+        if self.run and self.run.ok and self.run.counters and self.run.inspected == "full":
+            return sum(getattr(self.run.counters, each) for each in COSTS[name])
+        return None
+
 
 def rung(problem: Problem, variant: Variant | Dispatch, run: Run | None, source: str | None = None) -> Rung:
     """A recorded time stands in only without a GPU, and only for an unedited kernel that has not failed."""
-    chosen, _ = problem.operation.resolve(variant.name, problem.values)
-    edited = source is not None and code_digest(source) != code_digest(chosen.source)
+    chosen, _ = resolve(problem.operation, variant.name, problem.values)
+    edited = is_edited(chosen, source)
     may_stand_in = not edited and (run is None or (run.device == "cpu" and run.status != "failed"))
     recorded = recorded_time(problem.operation, chosen, problem.values) if may_stand_in else None
-    return Rung(variant.name, listed(variant) + (", edited" if edited else ""), run, edited, recorded)
+    return Rung(variant.name, listed(variant) + (", edited" if edited else ""), run, edited, recorded, problem.values)
 
 
-def climb(problem: Problem, workspace: Workspace, options: Options, edits: Mapping[str, str]) -> Iterator[Rung]:
-    """Runs each variant in turn. `edits` replaces the text of some of their files."""
-    operation = problem.operation
-    if not problem.refusal(workspace.device, options):
-        problem.keep_in(workspace)
-    runs: dict[str, Run] = {}
-    for variant in operation.variants:
-        chosen, _ = operation.resolve(variant.name, problem.values)
-        source = edits.get(chosen.file)
-        if chosen.name not in runs:
-            runs[chosen.name] = problem.run(workspace, chosen.name, source, options)
-        yield rung(problem, variant, runs[chosen.name], source)
+class Ladder:
+    """Runs variants on one problem's inputs, and never runs the same kernel with the same parameters twice."""
+
+    def __init__(self, problem: Problem, workspace: Workspace, options: Options, edits: Mapping[str, str]) -> None:
+        """`edits` replaces the text of some of the variants."""
+        self._problem, self._workspace, self._options, self._edits = problem, workspace, options, edits
+        self._runs: dict[object, Run] = {}
+
+    def climb(self, variants: Sequence[Variant | Dispatch]) -> Iterator[Rung]:
+        problem, operation, values = self._problem, self._problem.operation, self._problem.values
+        for variant in variants:
+            chosen, _ = resolve(operation, variant.name, values, card_of(self._workspace.device))
+            source = self._edits.get(chosen.name)
+            used = parameters_used(operation, chosen, values, source)
+            key = chosen.name, *((name, values[name]) for name in used)
+            if key not in self._runs:
+                self._runs[key] = problem.run(self._workspace, chosen.name, source, self._options, keep=True)
+            yield rung(problem, variant, self._runs[key], source)
 
 
 def time_numpy(problem: Problem) -> Timing:
-    samples: list[float] = []
-    with np.errstate(all="ignore"):
-        problem.operation.numpy(problem.inputs)
-        deadline = time.perf_counter() + _NUMPY_SECONDS
-        while len(samples) < _FEWEST_SAMPLES or (len(samples) < _MOST_SAMPLES and time.perf_counter() < deadline):
-            start = time.perf_counter()
-            problem.operation.numpy(problem.inputs)
-            samples.append(1e6 * (time.perf_counter() - start))
+    inputs = {name: array.copy() for name, array in problem.inputs.items()}
+    call = bound_by_name("reference", problem.operation.reference, problem.known | inputs, list(inputs.values()))
+
+    def once() -> float:
+        start = time.perf_counter()
+        with np.errstate(all="ignore"):
+            call()
+        return 1e6 * (time.perf_counter() - start)
+
+    warm_up = once()
+    samples = [warm_up] if warm_up > 1e6 * _LONGEST_NUMPY_SECONDS else [once() for _ in range(_FEWEST_SAMPLES)]
+    while len(samples) < _MOST_SAMPLES and sum(samples) < 1e6 * _NUMPY_SECONDS:
+        samples.append(once())
     return Timing._of(samples, "this machine's CPU")

@@ -1,47 +1,69 @@
 """Times measured on a real card by `workbench bench --record`, for users who have none."""
 
-import datetime
 import functools
+import hashlib
 import json
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from workbench.compiler.text import code_digest, included_files
+from workbench.compiler.text import code_digest
 from workbench.model.folders import write_atomically
 from workbench.model.timing import Timing
+from workbench.ops.jobs import build_job, parameters_used, program_of
 from workbench.ops.operation import Operation, Values, Variant
 
 SHIPPED = Path(__file__).with_name("recorded_h100.json")
 _VERSION = 1
-_KEY = ("op", "variant", "sizes", "code")
+
+Key = tuple[str, str, str, str]
+"""The operation, the variant, the sizes and parameters that matter to it, and a digest of its code and launches."""
 
 
-def identity(operation: Operation, variant: Variant, values: Values) -> dict[str, Any]:
-    """Everything that a time depends on. A parameter that the source never mentions is left out."""
-    source = variant.source
-    text = "".join([source, *included_files(source).values()])
-    unused = {parameter.name for parameter in operation.parameters if parameter.macro not in text}
-    sizes = {name: value for name, value in values.items() if name not in unused}
-    return {"op": operation.name, "variant": variant.name, "sizes": sizes, "code": code_digest(source)}
+def key_of(operation: Operation, variant: Variant, values: Values) -> Key:
+    program = program_of(operation, variant, values)
+    launches = build_job(operation, variant, values, program).launches
+    geometry = [(each.kernel, each.grid, each.block, each.shared, each.stream) for each in launches]
+    digest = hashlib.sha256(json.dumps([code_digest(program.text), dict(program.defines), geometry]).encode())
+    names = *operation.sizes, *parameters_used(operation, variant, values)
+    return operation.name, variant.name, " ".join(f"{name}={values[name]}" for name in names), digest.hexdigest()[:12]
+
+
+class Recording:
+    """One card's times. Each is stored as its key, then its median and spread in microseconds."""
+
+    def __init__(self, card: str, times: dict[Key, tuple[float, float]] | None = None) -> None:
+        self.card, self.times = card, times or {}
+
+    @classmethod
+    def read(cls, path: Path) -> "Recording":
+        try:
+            stored: dict[str, Any] = json.loads(path.read_bytes())
+            if stored["version"] == _VERSION:
+                return cls(stored["card"], {tuple(row[:4]): (row[4], row[5]) for row in stored["times"]})
+        except (ValueError, KeyError, TypeError, IndexError):
+            pass
+        raise ValueError(f"{path} is not a recording that this workbench can read. Choose another file.")
+
+    def write(self, path: Path) -> None:
+        head = json.dumps({"version": _VERSION, "card": self.card})
+        lines = ",\n".join(json.dumps([*key, *self.times[key]]) for key in sorted(self.times))
+        write_atomically(path, f'{head[:-1]}, "times": [\n{lines}\n]}}\n'.encode())
+
+    def add(self, key: Key, timing: Timing) -> None:
+        """It replaces the time of older code."""
+        self.times = {old: time for old, time in self.times.items() if old[:3] != key[:3]}
+        self.times[key] = round(timing.median_us, 2), round(timing.spread_us, 2)
 
 
 def recorded_time(operation: Operation, variant: Variant, values: Values) -> Timing | None:
     """Of the variant as shipped, if it was recorded at exactly these values."""
-    return _shipped().get(_key(identity(operation, variant, values)))
-
-
-def write_recording(path: Path, card: str, rows: Iterable[dict[str, Any]]) -> None:
-    head = json.dumps({"version": _VERSION, "card": card, "date": datetime.date.today().isoformat()})
-    lines = ",\n".join(map(json.dumps, rows))
-    write_atomically(path, f'{head[:-1]}, "times": [\n{lines}\n]}}\n'.encode())
+    recording = _shipped()
+    if not any(key[:2] == (operation.name, variant.name) for key in recording.times):
+        return None
+    time = recording.times.get(key_of(operation, variant, values))
+    return Timing(*time, (), recording.card) if time else None
 
 
 @functools.cache
-def _shipped() -> dict[str, Timing]:
-    recording = json.loads(SHIPPED.read_text(encoding="utf-8"))
-    return {_key(row): Timing(row["us"], row["spread_us"], (), recording["card"]) for row in recording["times"]}
-
-
-def _key(row: dict[str, Any]) -> str:
-    return json.dumps([row[name] for name in _KEY], sort_keys=True)
+def _shipped() -> Recording:
+    return Recording.read(SHIPPED)

@@ -1,0 +1,7 @@
+// Each thread strides over the array, so any grid serves any length, and the card
+// starts far fewer blocks. A warp still touches 32 neighbours at each step.
+
+__global__ void elementwise(const float* a, const float* b, float* c, int n) {
+  int thread = blockIdx.x * blockDim.x + threadIdx.x, threads = gridDim.x * blockDim.x;
+  for (int i = thread; i < n; i += threads) c[i] = a[i] OP b[i];
+}

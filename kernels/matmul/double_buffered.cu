@@ -1,0 +1,20 @@
+// The next tiles are fetched before the arithmetic on these ones, so the loads' latency
+// passes while the warp works. They land in a second buffer, which no thread is reading,
+// and that saves one of the two barriers.
+#include "common/matmul_loads.cuh"
+#include "common/warp_tile.cuh"
+
+__global__ void __launch_bounds__(THREADS)
+matmul(const float* a, const float* b, float* c, int m, int n, int k) {
+  __shared__ Tiles tiles[2];
+  TileLoader loader;
+  WarpTile mine;
+  loader.fetch(a, b, m, n, k, 0);
+  for (int start = 0, turn = 0; start < k; start += DEPTH, turn ^= 1) {
+    loader.deliver(tiles[turn]);
+    __syncthreads();
+    if (start + DEPTH < k) loader.fetch(a, b, m, n, k, start + DEPTH);
+    mine.accumulate(tiles[turn]);
+  }
+  mine.store(c, m, n);
+}

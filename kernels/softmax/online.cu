@@ -1,0 +1,21 @@
+// One pass finds both the maximum and the sum: whenever the maximum rises, the sum so
+// far is scaled down to match. The row is read twice, not three times.
+#include <float.h>
+#include "common/block_reduce.cuh"
+
+__global__ void softmax(const float* x, float* y, int rows, int cols) {
+  x += blockIdx.x * cols;
+  y += blockIdx.x * cols;
+
+  // Not -INFINITY, which would make NaN of a masked input: -inf - -inf.
+  float own_peak = -FLT_MAX, sum = 0.0f;
+  for (int i = threadIdx.x; i < cols; i += BLOCK_SIZE) {
+    float higher = fmaxf(own_peak, x[i]);
+    sum = sum * expf(own_peak - higher) + expf(x[i] - higher);
+    own_peak = higher;
+  }
+  float peak = block_reduce(own_peak, -FLT_MAX, Larger());
+  sum = block_reduce(sum * expf(own_peak - peak), 0.0f, Add());
+
+  for (int i = threadIdx.x; i < cols; i += BLOCK_SIZE) y[i] = expf(x[i] - peak) / sum;
+}

@@ -1,0 +1,28 @@
+import pytest
+
+import workbench as wb
+from workbench.model.card import EMULATED
+from workbench.model.timing import Timing
+from workbench.ops.choosing import kernels_of
+from workbench.ops.jobs import refusal
+from workbench.ops.sizes import checked_values
+from workbench.studies.recorded import Recording, recorded_time
+
+
+@pytest.mark.parametrize("name", wb.operations)
+def test_the_recording_matches_todays_kernels(name):
+    """After changing a kernel's code or launches, record again: see docs/performance.md."""
+    operation = wb.operations[name]
+    for preset in operation.presets.values():
+        values = checked_values(operation, preset)
+        for variant in kernels_of(operation):
+            if not (variant.fault or refusal(operation, variant, values, EMULATED)):
+                assert recorded_time(operation, variant, values), (variant.name, values)
+
+
+def test_a_new_time_replaces_that_of_older_code(tmp_path):
+    recording = Recording("a card")
+    for sizes, code, us in (("n=1", "old", 1.0), ("n=2", "old", 2.0), ("n=1", "new", 3.0)):
+        recording.add(("relu", "scalar", sizes, code), Timing(us, 0.0, (), "a card"))
+    recording.write(tmp_path / "times.json")
+    assert sorted(us for us, _ in Recording.read(tmp_path / "times.json").times.values()) == [2, 3]

@@ -1,0 +1,110 @@
+"""A fully connected layer. Weights are [outputs][inputs], unpadded."""
+
+from workbench.model.folders import KERNELS
+from workbench.ops.catalogue.parts import PACK_SIZE, ceil_div, layers, rung, tiles
+from workbench.ops.operation import Dispatch, Launch, Operation, Variant
+from workbench.runner.values import empty
+
+_SMALL_LAYER = 131_072
+_UNLESS_DIVISIBLE = "fails unless inputs is a multiple of PACK_SIZE"
+
+
+def _register_tiles(batch: int, outputs: int) -> Launch:
+    return Launch(grid=(ceil_div(outputs, 64), ceil_div(batch, 64)), block=256)
+
+
+def _padded_rows(batch: int, inputs: int, outputs: int, pack_size: int) -> list[Launch]:
+    stride = inputs + -inputs % pack_size
+    x, w = empty((batch, stride)), empty((outputs, stride))
+    grid = _register_tiles(batch, outputs).grid
+    return [
+        Launch(kernel="pad_rows", grid=batch, block=256, args={"matrix": "x", "padded": x, "stride": stride}),
+        Launch(kernel="pad_rows", grid=outputs, block=256, args={"matrix": "w", "padded": w, "stride": stride}),
+        Launch(kernel="linear", grid=grid, block=256, args={"x": x, "w": w, "stride": stride}),
+    ]
+
+
+def _library_rule(weights: int, pack_size: int, **tested: int) -> tuple[str, str]:
+    if weights <= _SMALL_LAYER:
+        return "tiled", f"inputs × outputs = {weights:,} is at most {_SMALL_LAYER:,}"
+    large = f"inputs × outputs = {weights:,} is over {_SMALL_LAYER:,}"
+    for name, size in tested.items():
+        if size % pack_size:
+            return "register_tiled", f"{large}, and {name} = {size:,} is not a multiple of {pack_size}"
+    sizes = " and ".join(f"{name} = {size:,}" for name, size in tested.items())
+    return "packed", f"{large}, and {pack_size} divides {sizes}"
+
+
+def _auto(batch: int, outputs: int) -> tuple[str, str]:
+    if batch <= 32 or ceil_div(batch, 64) * ceil_div(outputs, 64) < 32:
+        return "tiled", "there are too few outputs to fill the card with 64 × 64 tiles"
+    return "padded_rows", "the batch fills 64 × 64 tiles, and reuses each padded row enough to pay for the copy"
+
+
+LINEAR = Operation(
+    "linear",
+    formula="y = x wᵀ + b",
+    sizes={"batch": 16, "inputs": 785, "outputs": 6000},
+    parameters={"pack_size": PACK_SIZE},
+    inputs={"x": ("batch", "inputs"), "w": ("outputs", "inputs"), "b": "outputs"},
+    outputs={"y": ("batch", "outputs")},
+    reference=lambda x, w, b: x @ w.T + b,
+    terms=lambda inputs: inputs + 1,
+    flops=lambda batch, inputs, outputs: 2 * batch * inputs * outputs,
+    variants=(
+        rung(
+            "linear/naive", "One thread per output.", lambda batch, outputs: Launch(threads=batch * outputs, block=256)
+        ),
+        rung("linear/tiled", "16 × 16 tiles in shared memory.", lambda batch, outputs: tiles(outputs, batch, 16)),
+        rung("linear/register_tiled", "64 × 64 tiles, 4 × 4 outputs per thread.", _register_tiles),
+        rung(
+            "linear/packed",
+            "Register tiles, loaded PACK_SIZE floats at a time.",
+            _register_tiles,
+            fault=_UNLESS_DIVISIBLE,
+        ),
+        Variant(
+            "buffer_rounded",
+            KERNELS / "linear/packed.cu",
+            _register_tiles,
+            summary="The packed kernel, with each buffer's length rounded up to PACK_SIZE.",
+            fault=_UNLESS_DIVISIBLE,
+            _spare=lambda batch, inputs, outputs, pack_size: {
+                "x": -batch * inputs % pack_size,
+                "w": -outputs * inputs % pack_size,
+            },
+        ),
+        rung("linear/padded_rows", "Pads every row to a multiple of PACK_SIZE first.", _padded_rows),
+        rung("linear/peeled", "Loads each row's head and tail singly, and the rest in packs.", _register_tiles),
+        Dispatch(
+            "dispatch_buggy",
+            "A library's rule for choosing a kernel.",
+            lambda inputs, outputs, pack_size: _library_rule(inputs * outputs, pack_size, outputs=outputs),
+            "may choose the packed kernel without testing inputs",
+        ),
+        Dispatch(
+            "dispatch_fixed",
+            "The library's rule once it also tested inputs.",
+            lambda inputs, outputs, pack_size: _library_rule(
+                inputs * outputs, pack_size, outputs=outputs, inputs=inputs
+            ),
+        ),
+    ),
+    auto=_auto,
+    presets=layers(
+        (16, 785, 6000, "crashes packed"),
+        (16, 788, 6000, "three more inputs"),
+        (1, 785, 6000, "a single sample"),
+        (16, 13, 50, "a small layer"),
+        (16, 13, 10084, "few inputs"),
+        (16, 785, 164, "under the threshold"),
+        (16, 785, 168, "over the threshold"),
+        (16, 785, 6001, "one more output"),
+        (16, 6000, 784, "the second layer"),
+        (256, 785, 6000, "a large batch"),
+        (256, 788, 6000, "large, aligned"),
+        (16, 4096, 1024, "a classifier"),
+        (16, 25088, 4096, "for a GPU"),
+    ),
+)
+OPERATIONS = (LINEAR,)

@@ -1,0 +1,55 @@
+"""The matrix product."""
+
+from workbench.ops.catalogue.parts import ceil_div, rung, tiles
+from workbench.ops.operation import Launch, Operation, Parameter
+
+
+def _elements(m: int, n: int, tile: int) -> Launch:
+    return tiles(n, m, tile)
+
+
+def _block_tiles(m: int, n: int, block_tile: int, thread_tile: int) -> Launch:
+    return Launch(grid=(ceil_div(n, block_tile), ceil_div(m, block_tile)), block=(block_tile // thread_tile) ** 2)
+
+
+def _auto(m: int, n: int, block_tile: int) -> tuple[str, str]:
+    if ceil_div(m, block_tile) * ceil_div(n, block_tile) < 16 or min(m, n) <= 16:
+        return "shared_tiles", "there are too few outputs to fill the card with large tiles"
+    return "double_buffered", "there are outputs enough for large tiles"
+
+
+OPERATIONS = (
+    Operation(
+        "matmul",
+        formula="c = a b",
+        sizes={"m": 128, "n": 128, "k": 128},
+        parameters={
+            "tile": Parameter(32, (8, 16, 32)),
+            "block_tile": Parameter(128, (64, 128)),
+            "thread_tile": Parameter(8, (4, 8)),
+            "depth": Parameter(16, (8, 16)),
+            "pack_size": Parameter(4, (1, 2, 4)),
+        },
+        inputs={"a": ("m", "k"), "b": ("k", "n")},
+        outputs={"c": ("m", "n")},
+        reference=lambda a, b: a @ b,
+        terms=lambda k: k,
+        flops=lambda m, n, k: 2 * m * n * k,
+        variants=(
+            rung("matmul/thread_per_row", "One thread per row.", lambda m: Launch(threads=m, block=32)),
+            rung("matmul/thread_per_element", "One thread per element.", lambda m, n, tile: tiles(m, n, tile)),
+            rung("matmul/coalesced", "Neighbouring threads take neighbouring columns.", _elements),
+            rung("matmul/shared_tiles", "Tiles in shared memory.", _elements),
+            rung("matmul/register_tiles", "A square of outputs per thread.", _block_tiles),
+            rung("matmul/vectorised", "Tiles loaded PACK_SIZE floats at a time.", _block_tiles),
+            rung("matmul/warp_tiles", "A compact rectangle per warp.", _block_tiles),
+            rung("matmul/double_buffered", "The next tiles load while these are used.", _block_tiles),
+        ),
+        auto=_auto,
+        presets={
+            "128 cubed: for a laptop": {"m": 128, "n": 128, "k": 128},
+            "130 × 67 × 45: ragged": {"m": 130, "n": 67, "k": 45},
+            **{f"{side:,} cubed: for a GPU": dict.fromkeys("mnk", side) for side in (1024, 4096, 4097)},
+        },
+    ),
+)

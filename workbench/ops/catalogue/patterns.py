@@ -1,0 +1,72 @@
+"""Scan and histogram."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from workbench.ops.catalogue.parts import BLOCK_SIZE, ceil_div, exact_if_long, lengths, rung, striding, summable
+from workbench.ops.operation import Launch, Operand, Operation
+from workbench.runner.values import Unwritten, empty
+
+
+def _scan(n: int, block_size: int, section: int, x: str | Unwritten = "x", y: str | Unwritten = "y") -> list[Launch]:
+    """Each section is scanned alone. Their totals are then scanned in the same way, and added back."""
+    sections = ceil_div(n, section)
+    totals, scanned = empty(sections), empty(sections)
+    first = Launch(kernel="scan", grid=sections, block=block_size, args=[x, y, totals, n])
+    if sections == 1:
+        return [first]
+    last = Launch(kernel="add_offsets", grid=sections - 1, block=block_size, args=[y, scanned, n, section])
+    return [first, *_scan(sections, block_size, section, totals, scanned), last]
+
+
+def _histogram(n: int, bins: int, block_size: int, shared: int = 0) -> list[Launch]:
+    counting = replace(striding(ceil_div(n, 4), block_size), kernel="histogram", shared=shared)
+    return [Launch(kernel="clear", threads=bins, block=block_size), counting]
+
+
+OPERATIONS = (
+    Operation(
+        "scan",
+        formula="y[i] = x[0] + … + x[i]",
+        sizes={"n": 10_007},
+        parameters={"block_size": BLOCK_SIZE},
+        inputs={"x": Operand("n", fill=summable)},
+        outputs={"y": "n"},
+        reference=lambda x: np.cumsum(x),
+        terms=lambda n: np.arange(1.0, n + 1),
+        tolerance=exact_if_long,
+        flops=lambda n: n,
+        variants=(
+            rung(
+                "scan/naive",
+                "Every thread adds in every round.",
+                lambda n, block_size: _scan(n, block_size, block_size),
+            ),
+            rung(
+                "scan/work_efficient",
+                "A tree, up and then down.",
+                lambda n, block_size: _scan(n, block_size, 2 * block_size),
+            ),
+        ),
+        presets=lengths(24),
+    ),
+    Operation(
+        "histogram",
+        formula="counts[bin] = how many x[i] equal bin",
+        sizes={"n": 10_007, "bins": 256},
+        parameters={"block_size": BLOCK_SIZE},
+        inputs={"x": Operand("n", "int32", fill=lambda rng, n, bins: rng.integers(0, bins, n, np.int32))},
+        outputs={"counts": Operand("bins", "int32")},
+        reference=lambda x, bins: np.bincount(x[(x >= 0) & (x < bins)], minlength=bins),
+        variants=(
+            rung("histogram/naive", "Atomics in global memory.", _histogram),
+            rung(
+                "histogram/privatised",
+                "Each block counts in shared memory.",
+                lambda n, bins, block_size: _histogram(n, bins, block_size, shared=4 * bins),
+            ),
+        ),
+        presets={label: {**sizes, "bins": 256} for label, sizes in lengths(26).items()},
+    ),
+)

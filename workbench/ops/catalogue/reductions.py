@@ -1,0 +1,108 @@
+"""Many values to one."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from workbench.model.job import Array
+from workbench.ops.catalogue.parts import (
+    BLOCK_SIZE,
+    FULL_CARD_THREADS,
+    PACK_SIZE,
+    ceil_div,
+    exact_if_long,
+    lengths,
+    rung,
+    summable,
+)
+from workbench.ops.operation import Launch, Operand, Operation, Variant
+from workbench.runner.values import empty
+
+
+def _ladder(partial_type: str, second_input: str | None) -> tuple[Variant, ...]:
+    def launches(blocks: int, block_size: int, count: int) -> list[Launch]:
+        args = {"y": second_input, "partials": empty(count, partial_type), "count": count}
+        return [
+            Launch(kernel="reduce", grid=blocks, block=block_size, args=args),
+            Launch(kernel="finish", grid=1, block=min(1024, 32 * ceil_div(count, 32)), args=args),
+        ]
+
+    def atomic(n: int, block_size: int) -> list[Launch]:
+        reduce, finish = launches(ceil_div(n, block_size), block_size, count=1)
+        return [replace(reduce, kernel="start", grid=1, block=1), reduce, finish]
+
+    def one_each(n: int, block_size: int) -> list[Launch]:
+        return launches(ceil_div(n, block_size), block_size, count=ceil_div(n, block_size))
+
+    def packed(n: int, block_size: int, pack_size: int) -> list[Launch]:
+        return one_each(min(ceil_div(n, 4 * pack_size), FULL_CARD_THREADS), block_size)
+
+    return (
+        rung("reduce/atomic", "Every thread updates one cell atomically.", atomic),
+        rung("reduce/divergent_tree", "A tree in shared memory, on scattered threads.", one_each),
+        rung("reduce/sequential_tree", "A tree in shared memory, on neighbouring threads.", one_each),
+        rung("reduce/warp_shuffle", "A tree in registers.", one_each),
+        rung("reduce/packed", "A few blocks, each thread folding many packs.", packed),
+    )
+
+
+def _reduction(
+    name: str, struct: str, reference: Callable[..., Any], variants: tuple[Variant, ...], **more: Any
+) -> Operation:
+    more.setdefault("outputs", {"result": 1})
+    more.setdefault("flops", lambda n: n)
+    return Operation(
+        name,
+        sizes={"n": 10_007},
+        parameters={"block_size": BLOCK_SIZE, "pack_size": PACK_SIZE},
+        defines={"REDUCTION": struct},
+        reference=reference,
+        variants=variants,
+        presets=lengths(20, 26),
+        **more,
+    )
+
+
+def _negative(rng: np.random.Generator, n: int) -> Array:
+    """All below zero, which catches a maximum that starts from 0, and with a single peak."""
+    return rng.standard_normal(n, np.float32) - 10
+
+
+_TERMS = Operand("n", fill=summable)
+_SUM = {"terms": lambda n: n, "tolerance": exact_if_long}
+_PEAKED = {"inputs": {"x": Operand("n", fill=_negative)}, "tolerance": 0}
+
+OPERATIONS = (
+    _reduction(
+        "sum", "Sum", lambda x: x.sum(), _ladder("float32", None), formula="Σ x[i]", inputs={"x": _TERMS}, **_SUM
+    ),
+    _reduction(
+        "max",
+        "Max",
+        lambda x: np.fmax.reduce(x, initial=-np.inf),
+        _ladder("float32", None),
+        formula="the largest x[i], ignoring NaN",
+        **_PEAKED,
+    ),
+    _reduction(
+        "argmax",
+        "ArgMax",
+        lambda x: np.argmax(np.fmax(x, -np.inf)),
+        _ladder("uint64", None),
+        formula="the first i with the largest x[i], ignoring NaN",
+        outputs={"result": Operand(1, "int32")},
+        **_PEAKED,
+    ),
+    _reduction(
+        "dot",
+        "Dot",
+        lambda x, y: x @ y,
+        _ladder("float32", "y"),
+        formula="Σ x[i] y[i]",
+        inputs={"x": _TERMS, "y": _TERMS},
+        flops=lambda n: 2 * n,
+        **_SUM,
+    ),
+)

@@ -1,0 +1,78 @@
+"""Softmax along each row."""
+
+import math
+
+import numpy as np
+
+from workbench.model.job import Array
+from workbench.ops.accuracy import UNIT_ROUNDOFF
+from workbench.ops.catalogue.parts import BLOCK_SIZE, FULL_CARD_THREADS, ceil_div, matrices, rung
+from workbench.ops.operation import Launch, Operand, Operation
+from workbench.runner.values import empty
+
+
+def _logits(rng: np.random.Generator, rows: int, cols: int) -> Array:
+    """Rows lie near 100, 0 and -100 in turn, so a kernel that does not subtract the maximum fails."""
+    offsets = np.resize(np.array([100, 0, -100], np.float32), (rows, 1))
+    return np.asarray(4 * rng.random((rows, cols), np.float32) - 2 + offsets)
+
+
+def _reference(x: Array) -> Array:
+    powers = np.exp(x - x.max(axis=1, keepdims=True))
+    return np.asarray(powers / powers.sum(axis=1, keepdims=True))
+
+
+def _tolerance(expected: Array, cols: int) -> Array:
+    # An exponential's error grows with its argument. A sum's is a random walk, and a long serial one also drifts.
+    smallest = 2.0**-126
+    roundings = 16 + 8 * math.sqrt(cols) + cols / 16 - 4 * np.log(np.maximum(expected, smallest))
+    return np.asarray(UNIT_ROUNDOFF * roundings * expected + smallest)
+
+
+def _block_per_row(rows: int, block_size: int) -> Launch:
+    return Launch(grid=rows, block=block_size)
+
+
+def _split(rows: int, cols: int, block_size: int) -> list[Launch]:
+    count = min(ceil_div(cols, 4 * block_size), ceil_div(FULL_CARD_THREADS, rows * block_size))
+    args = {"pieces": empty((rows, 2 * count))}
+    return [Launch(kernel=each, grid=(rows, count), block=block_size, args=args) for each in ("summarise", "softmax")]
+
+
+def _auto(rows: int, cols: int) -> tuple[str, str]:
+    if rows <= 256 and cols >= 8192:
+        return "split", "there are too few rows to fill the card"
+    if cols >= 8192:
+        return "online", "a row is too long to stay in the cache between passes"
+    return "warp_shuffle", "a row stays in the cache, so a third pass costs less than more exponentials"
+
+
+OPERATIONS = (
+    Operation(
+        "softmax",
+        formula="y = eˣ / Σ eˣ, along each row",
+        sizes={"rows": 8, "cols": 1000},
+        parameters={"block_size": BLOCK_SIZE},
+        inputs={"x": Operand(("rows", "cols"), fill=_logits)},
+        outputs={"y": ("rows", "cols")},
+        reference=_reference,
+        tolerance=_tolerance,
+        flops=lambda rows, cols: 5 * rows * cols,
+        variants=(
+            rung("softmax/serial_scan", "Every thread scans its whole row.", _block_per_row),
+            rung("softmax/shared_tree", "A tree in shared memory.", _block_per_row),
+            rung("softmax/warp_shuffle", "A tree in registers.", _block_per_row),
+            rung("softmax/online", "The maximum and the sum in one pass.", _block_per_row),
+            rung("softmax/split", "Several blocks to a row.", _split),
+        ),
+        auto=_auto,
+        presets=matrices(
+            (8, 1000, "for a laptop"),
+            (4, 257, "one past a block"),
+            (8192, 1000, "a classifier"),
+            (4096, 4096, "attention"),
+            (1024, 50257, "a vocabulary"),
+            (1, 1 << 20, "one long row"),
+        ),
+    ),
+)

@@ -1,0 +1,53 @@
+"""Which variant's kernel runs."""
+
+from difflib import SequenceMatcher
+
+from workbench.compiler.text import without_comments
+from workbench.model.card import EMULATED, Card
+from workbench.ops.calling import call_by_name
+from workbench.ops.jobs import refusal
+from workbench.ops.operation import Dispatch, Operation, Values, Variant, listed
+from workbench.ops.sizes import with_derived
+
+
+def find_variant(operation: Operation, name: str) -> Variant | Dispatch:
+    if name == "auto":
+        highest = (_sound(operation) or kernels_of(operation))[-1].name, "it is the highest rung"
+        return Dispatch("auto", "The best sound variant for the shape.", operation.auto or (lambda: highest))
+    for variant in operation.variants:
+        if variant.name == name:
+            return variant
+    choices = ", ".join(["auto", *map(listed, operation.variants)])
+    raise ValueError(f"{operation.name} has no variant {name!r}. The choices are: {choices}.")
+
+
+def resolve(operation: Operation, name: str, values: Values, card: Card = EMULATED) -> tuple[Variant, str | None]:
+    """The variant whose kernel runs, and what a dispatcher says of its choice."""
+    variant = find_variant(operation, name)
+    if isinstance(variant, Variant):
+        return variant, None
+    answer = call_by_name(name, variant.choose, with_derived(operation, values))
+    wanted, reason = (answer, "the operation's rule says so") if isinstance(answer, str) else answer
+    chosen = resolve(operation, wanted, values, card)[0]
+    if name == "auto" and (obstacle := refusal(operation, chosen, values, card)):
+        able = (each for each in reversed(_sound(operation)) if not refusal(operation, each, values, card))
+        if fallback := next(able, None):
+            chosen, reason = fallback, obstacle.rstrip(".")
+    return chosen, f"{name} chose {chosen.name}: {reason}."
+
+
+def most_like(operation: Operation, source: str) -> Variant:
+    """The variant that a source was most likely edited from, and whose launches it therefore expects."""
+    words = without_comments(source).split()
+    return max(
+        kernels_of(operation),
+        key=lambda each: SequenceMatcher(None, without_comments(each._text).split(), words).ratio(),
+    )
+
+
+def kernels_of(operation: Operation) -> list[Variant]:
+    return [each for each in operation.variants if isinstance(each, Variant)]
+
+
+def _sound(operation: Operation) -> list[Variant]:
+    return [each for each in kernels_of(operation) if not each.fault]
