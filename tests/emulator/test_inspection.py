@@ -18,7 +18,7 @@ def launch(body, block=64, grid=1, device="cpu", **options):
 def test_a_race_names_both_accesses(device):
     (race,) = launch("s[t] = x[t];\ny[t] = s[63 - t];", device=device).findings
     assert (race.kind, race.line, race.buffer, race.thread, race.count) == ("race", 3, "s", (0, 0, 0), 64)
-    assert "Thread 0 of block 0 reads byte 252 of shared s" in race.message
+    assert "Thread 0 of block 0 reads shared s[63]," in race.message
     assert "thread 63 of block 0 writes it on line 2" in race.message
 
 

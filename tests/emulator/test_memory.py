@@ -35,7 +35,7 @@ def test_lanes_of_one_instruction_may_use_different_buffers_and_spaces(device):
         ("y[t] = x[t + 33];", "out-of-bounds", "Thread 31 of block 0 reads 4 bytes at x[64], past its 64 elements"),
         ("y[t - n] = 1;", "out-of-bounds", "writes 4 bytes at y[-1], 4 bytes before its start"),
         ("*(float2*)(y + n) = {x[0], x[1]};", "misaligned", "8 bytes at y[1]"),
-        ("__shared__ volatile float s[31]; s[t] = 1; y[t] = s[0];", "out-of-bounds", "byte 124 of shared s"),
+        ("__shared__ volatile float s[31]; s[t] = 1; y[t] = s[0];", "out-of-bounds", "shared s[31], past its 31"),
         ("extern __shared__ volatile float d[]; d[t] = 1;", "out-of-bounds", "shared= is in bytes"),
         ("float v[4]; for (int i = 0; i < 4; ++i) v[i] = x[i]; y[t] = v[t];", "out-of-bounds", "local memory"),
         ("*(float*)(size_t)(n - 1) = 1;", "out-of-bounds", "null pointer"),

@@ -2,11 +2,14 @@
 
 import numpy as np
 
+from workbench.compiler.layouts import Layout
 from workbench.emulator.group import Group
 from workbench.emulator.memory import Region, slot_of, slots_of
 from workbench.emulator.site import Site
 from workbench.model.finding import Accesses, Kind, Rejected
 from workbench.model.job import Array
+
+_PLAUSIBLE_UNDERFLOW = 1 << 20
 
 
 def usable_bytes(region: Region, group: Group) -> int:
@@ -30,6 +33,9 @@ def memory_fault(group: Group, site: Site, addresses: Array) -> Rejected:
     first = int(np.argmax(faulty))
     lane, address = int(group.lanes[first]), int(addresses[first])
     region = batch.memory.regions.get(slot_of(address))
+    if region is None and site.space == "shared":
+        # An unsigned index that went below zero has carried the address out of its array's stretch.
+        region = batch.memory.regions.get(slot_of(address % 2**32))
     opening = f"{batch.who(lane).capitalize()} {site.verb} {site.width} bytes at"
     count = int(np.count_nonzero(faulty))
     if region is None or not site.may_touch(region):
@@ -37,14 +43,14 @@ def memory_fault(group: Group, site: Site, addresses: Array) -> Rejected:
         return Rejected(batch.finding(kind, message, site.line, lane, count=count))
 
     offset = address - region.base
-    place = element_name(region, offset, site.width)
+    place, layout = batch.machine.naming.element(region, offset), batch.machine.naming.layout(region)
     if kind == "misaligned":
         message = (
             f"{opening} {place}, address {address:#x}, which is {address % site.width} past a multiple "
-            f"of {site.width}. {_alignment_advice(region, site.width)}"
+            f"of {site.width}. {_alignment_advice(region, layout, site.width)}"
         )
     else:
-        message = f"{opening} {place}, {_overrun(region, offset, site.width, usable_bytes(region, group))}"
+        message = f"{opening} {place}, {_overrun(region, layout, offset, site.width, usable_bytes(region, group))}"
     neighbours = (group.lanes // batch.stride == lane // batch.stride) & (slots == slots[first])
     offsets = tuple(np.unique(addresses[neighbours] - region.base).tolist())
     accesses = Accesses(site.verb, site.width, offsets, offset, region.base, region.shape, region.itemsize)
@@ -52,25 +58,10 @@ def memory_fault(group: Group, site: Site, addresses: Array) -> Rejected:
     return Rejected(batch.finding(kind, message, site.line, lane, **details))
 
 
-def element_name(region: Region, offset: int, width: int) -> str:
-    """Such as `w[785] (row 1, column 0)`. Where PTX gives no element type, the offset is in bytes."""
-    if region.space == "local":
-        return f"byte {offset} of {region.name}"
-    if not region.itemsize:
-        index = f" (element {offset // width} of that width)" if width > 1 and offset % width == 0 else ""
-        return f"byte {offset} of {region.space} {region.name}{index}".replace("const ", "constant ")
-    index_in_buffer, remainder = divmod(offset, region.itemsize)
-    name = f"{region.name}[{index_in_buffer}]" + (f" + {remainder} bytes" if remainder else "")
-    if len(region.shape) == 2 and region.shape[1] and 0 <= offset < region.size:
-        name += " (row {}, column {})".format(*divmod(index_in_buffer, region.shape[1]))
-    return name
-
-
-def _alignment_advice(region: Region, width: int) -> str:
-    row_bytes = region.shape[-1] * region.itemsize if len(region.shape) > 1 else 0
-    if row_bytes % width:
+def _alignment_advice(region: Region, layout: Layout | None, width: int) -> str:
+    if layout and len(layout.shape) > 1 and (row_bytes := layout.shape[-1] * layout.itemsize) % width:
         return (
-            f"A row of {region.name} is {region.shape[-1]:,} × {region.itemsize} = {row_bytes:,} bytes, not a "
+            f"A row of {region.name} is {layout.shape[-1]:,} × {layout.itemsize} = {row_bytes:,} bytes, not a "
             f"multiple of {width}: pad the rows, peel their heads and tails, or use narrower accesses."
         )
     if region.base % width:
@@ -78,14 +69,23 @@ def _alignment_advice(region: Region, width: int) -> str:
     return f"An access of {width} bytes must start on a multiple of {width}: mend the offset or use narrower ones."
 
 
-def _overrun(region: Region, offset: int, width: int, size: int) -> str:
+def _overrun(region: Region, layout: Layout | None, offset: int, width: int, size: int) -> str:
     if offset < 0:
         return f"{-offset:,} bytes before its start. Guard the index against going below zero, or overflowing."
-    extent = f"{size // region.itemsize:,} elements" if region.itemsize else f"{size:,} bytes"
+    extent = f"{size // layout.itemsize:,} elements" if layout else f"{size:,} bytes"
+    if region.variable and region.variable.is_extern:
+        if not size:
+            return "but the launch has no dynamic shared memory. Give its size in bytes as shared=."
+        return f"past its {size:,} bytes. The launch's shared= is in bytes, not elements."
+    if region.variable and layout and len(layout.shape) > 1:
+        extent = f"{' × '.join(map(str, layout.shape))} elements"
     if offset < size:
         return f"running {offset + width - size} bytes past its {extent}. Check the access's last element too."
-    if region.name.endswith("(dynamic)"):
-        return f"past its {extent}. The launch's shared= is in bytes, not elements."
+    if layout and 0 < (below_zero := 2**32 - offset // layout.itemsize) < _PLAUSIBLE_UNDERFLOW:
+        return (
+            f"past its {extent}. That index is -{below_zero} as an unsigned number, which threadIdx and its kin are: "
+            "compute it as an int, and guard it against going below zero."
+        )
     return f"past its {extent}. Guard the index, or check the sizes that it is computed from."
 
 

@@ -13,6 +13,7 @@ from workbench.emulator.flow import Routine
 from workbench.emulator.inspection.inspector import Inspector
 from workbench.emulator.instructions.control import Latch
 from workbench.emulator.memory import Heap, Memory, slot_of
+from workbench.emulator.naming import Naming
 from workbench.emulator.parser import parse
 from workbench.emulator.scheduler import Scheduler
 from workbench.emulator.syntax import Module, Name
@@ -54,6 +55,7 @@ class Machine:
         inner = [each for routine in self.routines.values() for each in routine.function.variables]
         variables = [each for each in (*module.variables, *inner) if each.space != "shared" or each.name in names]
         self.memory.add_variables(variables, launch.shared)
+        self.naming = Naming(launch.program, kernel.name, variables)
         symbols = {name: self.memory.symbols[symbol.entry] for name, symbol in kernel.symbols.items()}
         heap.set_symbols({name: self.memory.regions[slot_of(address)] for name, address in symbols.items()})
         self.pointed_at = {

@@ -32,7 +32,8 @@ class Region:
     size: int
     shape: tuple[int, ...] = ()
     itemsize: int = 0
-    """Zero where PTX does not say."""
+    """Like `shape`, of a job's buffer only."""
+    variable: Variable | None = None
     starts_written: bool = True
     changed: bool = False
     views: dict[int, Array] = field(default_factory=dict)
@@ -108,7 +109,6 @@ class Heap:
         for symbol in self._symbols:
             if symbol.name in regions and symbol.name not in self._symbol_regions:
                 region = self._symbol_regions[symbol.name] = regions[symbol.name]
-                region.itemsize = symbol.dtype.itemsize
                 if symbol.contents is not None:
                     region.data[: symbol.nbytes] = symbol.contents.reshape(-1).view(np.uint8)
 
@@ -152,7 +152,7 @@ class Memory:
         new = [each for each in lasting if each.name not in self._variables]
         for each in new:
             self._variables[each.name] = Region(
-                source_name(each.name), each.space, self._heap.new_address(), each.nbytes
+                source_name(each.name), each.space, self._heap.new_address(), each.nbytes, variable=each
             )
         for each in lasting:
             self._add(each.name, self._variables[each.name])
@@ -171,20 +171,20 @@ class Memory:
         for each in variables:
             if not each.is_extern:
                 offset += -offset % each.alignment
-                self.shared.append(self._add_near(source_name(each.name), "shared", each.nbytes, offset))
+                self.shared.append(self._add_near(source_name(each.name), "shared", each.nbytes, offset, each))
                 self.symbols[each.name] = self.shared[-1].base
                 offset += each.nbytes
         if dynamic := [each for each in variables if each.is_extern]:
             offset += -offset % max(each.alignment for each in dynamic)
             name = f"{source_name(dynamic[0].name)} (dynamic)"
-            self.shared.append(self._add_near(name, "shared", dynamic_bytes, offset))
+            self.shared.append(self._add_near(name, "shared", dynamic_bytes, offset, dynamic[0]))
             self.symbols |= {each.name: self.shared[-1].base for each in dynamic}
 
-    def _add_near(self, name: str, space: str, size: int, offset: int = 0) -> Region:
+    def _add_near(self, name: str, space: str, size: int, offset: int = 0, variable: Variable | None = None) -> Region:
         slot = next(self._near_addresses, None)
         if slot is None:
             raise Unsupported(f"a kernel with more than {_NEAR_SLOTS - 2} shared variables")
-        self.regions[slot] = Region(name, space, slot + offset, size, starts_written=False)
+        self.regions[slot] = Region(name, space, slot + offset, size, variable=variable, starts_written=False)
         return self.regions[slot]
 
     def _add(self, symbol: str, region: Region) -> None:

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from workbench.emulator.access import Access
-from workbench.emulator.faults import element_name
 from workbench.emulator.inspection.history import History
 from workbench.emulator.inspection.order import SITE_MASK, Order
 from workbench.emulator.memory import Region
@@ -97,7 +96,7 @@ class Races:
         lanes, rival = access.pointers.lanes[positions], int(rivals[0])
         verb, line = list(self._sites)[(rival & SITE_MASK) - 1]
         block, thread = self._order.author(rival)
-        place = element_name(access.region, access.offset_of(positions[0]), access.site.width)
+        place = machine.naming.element(access.region, access.offset_of(positions[0]))
         if harmless:
             advice = "Both write the same value, so the result is not in doubt; one thread's write would do."
         elif block != batch.blocks[lanes[0] // batch.stride]:

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from workbench.emulator.access import Access
-from workbench.emulator.faults import element_name
 from workbench.emulator.memory import ARRIVING
 from workbench.emulator.values import spread
 
@@ -25,7 +24,7 @@ def check_written(batch: "Batch", access: Access) -> None:
     if not np.count_nonzero(found):
         return
     positions = np.flatnonzero(spread(found, len(lanes)))
-    place = element_name(region, access.offset_of(positions[0]), access.site.width)
+    place = batch.machine.naming.element(region, access.offset_of(positions[0]))
     if int(spread(found, len(lanes))[positions[0]]) & int.from_bytes(bytes([ARRIVING]) * size, "little"):
         problem = "while an asynchronous copy to it is still on its way. Wait for the copy first."
     elif region.space == "shared":

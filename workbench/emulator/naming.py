@@ -1,0 +1,55 @@
+"""What findings call a place in memory."""
+
+import functools
+
+from workbench.compiler.layouts import Layout, Layouts
+from workbench.emulator.memory import Region
+from workbench.emulator.syntax import Variable, source_name
+from workbench.model.card import EMULATED
+from workbench.model.job import Program
+
+_SPACES = {"shared": "shared ", "const": "constant ", "param": "parameter "}
+
+
+class Naming:
+    def __init__(self, program: Program, kernel: str, variables: list[Variable]) -> None:
+        self._program, self._kernel, self._variables = program, kernel, variables
+        self._known: dict[Variable, Layout | None] = {}
+
+    @functools.cached_property
+    def _layouts(self) -> Layouts:
+        """It costs a compile, so it waits until a finding needs it."""
+        names = {source_name(each.name) for each in self._variables}
+        return Layouts(self._program, self._kernel, names, f"compute_{EMULATED.architecture}")
+
+    def layout(self, region: Region) -> Layout | None:
+        if (variable := region.variable) is None:
+            return Layout(region.itemsize, region.shape) if region.itemsize else None
+        if variable not in self._known:
+            self._known[variable] = self._layouts.of(source_name(variable.name), variable.name, variable.nbytes)
+        return self._known[variable]
+
+    def element(self, region: Region, offset: int) -> str:
+        """Such as `w[785] (row 1, column 0)` or `shared tile[3][32]`. In bytes where the element type is unknown."""
+        name = _SPACES.get(region.space, "") + (source_name(region.variable.name) if region.variable else region.name)
+        layout = self.layout(region)
+        if layout is None:
+            return f"byte {offset} of {name}"
+        index, remainder = divmod(offset, layout.itemsize)
+        within = f" + {remainder} bytes" if remainder else ""
+        if region.variable:
+            return name + _subscripts(index, layout.shape) + within
+        name += f"[{index}]{within}"
+        if len(layout.shape) == 2 and layout.shape[1] and 0 <= offset < region.size:
+            name += " (row {}, column {})".format(*divmod(index, layout.shape[1]))
+        return name
+
+
+def _subscripts(index: int, shape: tuple[int, ...]) -> str:
+    if not shape and not index:
+        return ""
+    inner = ""
+    for size in reversed(shape[1:]):
+        index, last = divmod(index, size)
+        inner = f"[{last}]{inner}"
+    return f"[{index}]{inner}"
