@@ -93,6 +93,13 @@ def _typed_argument(parameter: Parameter, value: Argument, buffers: dict[str, Bu
 
 
 def _typed_buffer(parameter: Parameter, buffer: Buffer) -> Buffer:
+    if parameter.kind == "P":
+        if buffer.untyped or buffer.dtype.kind not in "iu" or buffer.dtype.itemsize != 8:
+            raise _Mismatch(
+                "an array is one block of numbers, not a table of row pointers. Take a plain pointer and index it with "
+                "row * columns + column, or pass uint64 for a table that the kernel fills."
+            )
+        return buffer
     if buffer.untyped and buffer.contents is not None:
         if parameter.kind == "V":
             raise _Mismatch("a list does not say how to lay that out. Pass a NumPy array or record.")

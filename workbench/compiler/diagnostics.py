@@ -3,6 +3,7 @@
 import re
 from pathlib import PurePath
 
+from workbench.compiler.advice import with_advice
 from workbench.model.finding import Finding, Severity, has_error
 
 SOURCE_NAME = "kernel.cu"
@@ -28,6 +29,8 @@ def findings_in(log: str, source: str, failed: bool) -> list[Finding]:
                     continue  # CUDA's headers define the prelude's limits again
                 message = f"In {file}, line {line}: {message}"
                 line = _line_that_leads_to(file, lines[position + 1 :], source)
+            else:
+                message = with_advice(message, "".join(lines[position + 1 : position + 2]))
         elif (match := _BACK_END.match(text)) and "aborted due to errors" not in text:
             line, message = None, match["text"]
         else:

@@ -18,10 +18,12 @@ from workbench.model.job import Program
 
 _STAND_INS = Path(__file__).parent / "include"
 _RUNTIME_PART = "crt/mma.h"
-# Host headers whose device-side contents NVRTC and the prelude already have.
+# Host headers whose device-side contents, if they have any, NVRTC and the prelude already have.
 _EMPTY_HEADERS = [
-    "assert.h", "cassert", "climits", "cstddef", "cstdio", "cstdlib", "cstring", "limits.h", "math.h",
-    "stddef.h", "stdio.h", "stdlib.h", "string.h",
+    "algorithm", "array", "assert.h", "cassert", "chrono", "climits", "cstddef", "cstdio", "cstdlib", "cstring",
+    "ctime", "cuda_profiler_api.h", "fstream", "iomanip", "iostream", "limits.h", "malloc.h", "math.h", "memory.h",
+    "numeric", "omp.h", "random", "sstream", "stdbool.h", "stddef.h", "stdexcept", "stdio.h", "stdlib.h",
+    "string", "string.h", "sys/time.h", "time.h", "unistd.h", "utility", "vector",
 ]  # fmt: skip
 
 
@@ -46,7 +48,7 @@ def architectures() -> list[int]:
 @functools.cache
 def identity() -> str:
     """Changes when this compiler would give other output for the same source."""
-    stand_ins = b"".join(path.read_bytes() for path in sorted(_STAND_INS.iterdir()))
+    stand_ins = b"".join(path.read_bytes() for path in sorted(_STAND_INS.rglob("*")) if path.is_file())
     return f"{version()} {_include_folders()} {hashlib.sha256(stand_ins).hexdigest()}"
 
 
@@ -58,6 +60,9 @@ def source_options(program: Program) -> list[str]:
 def compile_program(program: Program, target: str, name_expressions: Sequence[str] = ()) -> Compilation:
     """A target of `compute_XX` gives PTX; `sm_XX` also gives a cubin, and the assembler's report."""
     compilation = _compile(program, target, name_expressions)
+    if re.search(r'invalid redeclaration of type name "u?int(64|ptr)_t"', compilation.log):
+        program = replace(program, options=(*program.options, "-D__WORKBENCH_LONG_LONG"))
+        compilation = _compile(program, target, name_expressions)
     # NVRTC takes a generic lambda for host code. The option that mends this would also forgive a missing __device__.
     complaints = re.findall(r"-default-device.*\n(.*)", compilation.log)
     if complaints and all(re.search(r"\]\s*\([^)]*\bauto\b", line) for line in complaints):

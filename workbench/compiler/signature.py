@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 _TYPE_NAMES = {
-    "f2": "half", "f4": "float", "f8": "double", "B2": "bfloat16", "b1": "bool",
+    "f2": "half", "f4": "float", "f8": "double", "B2": "bfloat16", "b1": "bool", "P0": "T*",
     "i1": "char", "i2": "short", "i4": "int", "i8": "long long",
     "u1": "unsigned char", "u2": "unsigned short", "u4": "unsigned", "u8": "unsigned long long",
 }  # fmt: skip
@@ -15,7 +15,7 @@ class Parameter:
     name: str
     is_pointer: bool
     kind: str
-    """Of the element: NumPy's f, i, u or b; B for bfloat16; V for a struct or void."""
+    """Of the element: NumPy's f, i, u or b; B for bfloat16; V for a struct or void; P for a pointer."""
     element_bytes: int
     size: int
     alignment: int

@@ -4,11 +4,17 @@
 typedef signed char int8_t;
 typedef short int16_t;
 typedef int int32_t;
-typedef decltype((char*)0 - (char*)0) int64_t;
 typedef unsigned char uint8_t;
 typedef unsigned short uint16_t;
 typedef unsigned int uint32_t;
+// The host's types mangle a kernel's name as nvcc does, but some of CUDA's headers declare their own under NVRTC.
+#ifdef __WORKBENCH_LONG_LONG
+typedef long long int64_t;
+typedef unsigned long long uint64_t;
+#else
+typedef decltype((char*)0 - (char*)0) int64_t;
 typedef size_t uint64_t;
+#endif
 typedef int64_t intptr_t;
 typedef uint64_t uintptr_t;
 

@@ -55,6 +55,7 @@ template <class __T> struct __element { enum : long long { __code = __is_enum(__
 template <class __T> struct __element<const __T> : __element<__T> {};
 template <class __T> struct __element<volatile __T> : __element<__T> {};
 template <class __T> struct __element<const volatile __T> : __element<__T> {};
+template <class __T> struct __element<__T*> { enum : long long { __code = 'P' }; };
 template <class __T, size_t __n> struct __element<__T[__n]> : __element<__T> {};
 template <class __T, size_t __n> struct __element<const __T[__n]> : __element<__T> {};
 

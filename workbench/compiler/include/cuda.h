@@ -1,0 +1,3 @@
+// Stands in for the driver's header, which is all host code but for the types that it brings along.
+#pragma once
+#include <stdint.h>

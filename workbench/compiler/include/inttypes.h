@@ -1,0 +1,3 @@
+// Stands in for the host's header.
+#pragma once
+#include <stdint.h>
