@@ -53,6 +53,27 @@ def test_races_and_unwritten_reads(body, options, expected):
     assert len(run.findings) == len(expected)
 
 
+@pytest.mark.parametrize(
+    ("body", "grid", "advice"),
+    [
+        ("x[t % 4] += t;", 1, "use an atomic, such as atomicAdd"),
+        ("s[t] = t;\ny[t] = s[(t + 1) % 64];", 1, "Put a __syncthreads()"),
+        ("s[t] = t;\ny[t] = s[t ^ 1];", 1, "__syncwarp()"),
+        ("if (t == 0) { while (atomicCAS(x, 0, 1)) {} x[1] += 1; atomicExch(x, 0); }", 2, "__threadfence()"),
+    ],
+)
+def test_a_races_advice_would_mend_it(body, grid, advice):
+    assert advice in launch(body, grid=grid).findings[0].message
+
+
+def test_one_lane_may_signal_for_its_warp():
+    body = """__shared__ int flag; if (t == 0) flag = 0; __syncthreads();
+    if (t < 32) { s[t] = t; __syncwarp(); if (t == 0) { __threadfence_block(); atomicExch(&flag, 1); } }
+    else { if (t == 32) while (!atomicAdd(&flag, 0)) {} __syncwarp(); y[t] = s[t - 32]; }"""
+    assert errors(launch(body)) == []
+    assert errors(launch(body.replace("s[t] = t; __syncwarp();", "s[t] = t;"))) == [("race", 4)]
+
+
 def test_a_race_between_blocks_that_run_in_different_batches():
     body = "if (t == 0 && blockIdx.x == 3) y[0] = x[1];\nif (t == 0 && blockIdx.x == 298) x[1] = 0;"
     run = launch(body, block=256, grid=301, inspect=True)

@@ -67,6 +67,16 @@ def test_counting_bits(device, bits):
     assert_matches(reversed_bits, columns, lambda _, a: int(f"{a:0{bits}b}"[::-1], 2))
 
 
+def test_bit_masks(device):
+    def oracle(instruction, start, length):
+        start, length = (min(each, 32) if ".clamp" in instruction else each % 32 for each in (start, length))
+        return ((1 << length) - 1 << start) % 2**32
+
+    generator = np.random.default_rng(5)
+    columns = [integers(generator, 32) for _ in range(2)]
+    assert_matches(apply(device, ["bmsk.clamp.b32", "bmsk.wrap.b32"], columns, 32), columns, oracle)
+
+
 def test_three_operand_instructions(device):
     def fields(word, is_signed):
         return [signed(byte, 8) if is_signed else byte for byte in word.to_bytes(4, "little")]

@@ -36,7 +36,7 @@ def test_lanes_of_one_instruction_may_use_different_buffers_and_spaces(device):
         ("y[t - n] = 1;", "out-of-bounds", "writes 4 bytes at y[-1], 4 bytes before its start"),
         ("*(float2*)(y + n) = {x[0], x[1]};", "misaligned", "8 bytes at y[1]"),
         ("__shared__ volatile float s[31]; s[t] = 1; y[t] = s[0];", "out-of-bounds", "shared s[31], past its 31"),
-        ("extern __shared__ volatile float d[]; d[t] = 1;", "out-of-bounds", "shared= is in bytes"),
+        ("extern __shared__ volatile float d[]; d[t] = 1;", "out-of-bounds", "size in bytes as shared="),
         ("float v[4]; for (int i = 0; i < 4; ++i) v[i] = x[i]; y[t] = v[t];", "out-of-bounds", "local memory"),
         ("*(float*)(size_t)(n - 1) = 1;", "out-of-bounds", "null pointer"),
     ],
@@ -45,6 +45,11 @@ def test_every_access_is_checked(body, kind, words):
     run = launch(body)
     assert errors(run) == [(kind, 2)]
     assert words in run.findings[0].message
+
+
+def test_too_little_dynamic_shared_memory_is_put_down_to_its_unit():
+    (finding,) = launch("extern __shared__ volatile float d[]; d[t] = 1;", shared=32).findings
+    assert "shared d[8], past its 32 bytes. The launch's shared= is in bytes" in finding.message
 
 
 def test_a_fault_in_many_threads_is_one_finding_with_a_count():

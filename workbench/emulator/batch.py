@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from workbench.emulator.inspection.inspector import Inspector
     from workbench.emulator.machine import Machine
 
+_MULTIPROCESSORS = 132  # an H100's
 _LANE_MASKS: dict[str, Callable[[Array], Array]] = {
     "eq": lambda bit: bit,
     "lt": lambda bit: bit - 1,
@@ -73,7 +74,7 @@ class Batch:
         if "#" in name or frame.routine.function.register_type(name):
             return np.zeros(1, np.uint64)
         if name not in self._special:
-            self._special[name] = np.atleast_1d(self._special_register(name)).astype(np.uint32)
+            self._special[name] = np.atleast_1d(self._special_register(name, frame)).astype(np.uint32)
         return self._special[name]
 
     def finding(self, kind: Kind, message: str, line: int | None, lane: int, **details: Any) -> Finding:
@@ -100,7 +101,7 @@ class Batch:
     def who(self, lane: int) -> str:
         return self.machine.who(*self.locate(lane))
 
-    def _special_register(self, name: str) -> Array | int:
+    def _special_register(self, name: str, frame: Frame) -> Array | int:
         launch = self.machine.launch
         thread = np.arange(self.width) % self.stride
         if match := re.fullmatch(r"%(n?)(tid|ctaid)\.([xyz])", name):
@@ -116,9 +117,12 @@ class Batch:
         known: dict[str, Array | int] = {
             "%laneid": thread % WARP,
             "%warpid": thread // WARP,
+            "%smid": self.blocks.repeat(self.stride) % _MULTIPROCESSORS,
+            "%nsmid": _MULTIPROCESSORS,
             "WARP_SZ": WARP,
             "%dynamic_smem_size": launch.shared,
         }
         if name not in known:
-            raise Rejected(unsupported(f"code that uses {name}"))
+            lines = (op.line for block in frame.routine.blocks for op in block.decoded if name in op.reads)
+            raise Rejected(unsupported(f"code that uses {name}", next(lines, None)))
         return known[name]

@@ -50,6 +50,8 @@ class Decoding:
         self.flops = 0
         self.site: Site | None = None
         """Of a plain load."""
+        self.store: Site | None = None
+        """Of a store or an atomic."""
 
     def option(self, *choices: str) -> str | None:
         """Takes the first of the instruction's modifiers that is among the choices."""

@@ -19,8 +19,8 @@ def usable_bytes(region: Region, group: Group) -> int:
 def memory_fault(group: Group, site: Site, addresses: Array) -> Rejected:
     batch, slots = group.batch, slots_of(addresses)
     inside = np.zeros(len(addresses), bool)
-    for slot, each in batch.memory.regions.items():
-        if site.may_touch(each):
+    for slot in np.unique(slots).tolist():
+        if (each := batch.memory.regions.get(slot)) and site.may_touch(each):
             inside |= (
                 (addresses >= each.base)
                 & (addresses <= each.base + usable_bytes(each, group) - site.width)
@@ -70,6 +70,8 @@ def _alignment_advice(region: Region, layout: Layout | None, width: int) -> str:
 
 
 def _overrun(region: Region, layout: Layout | None, offset: int, width: int, size: int) -> str:
+    if region.is_freed:
+        return "which has been freed. Free it only once every thread has finished with it."
     if offset < 0:
         return f"{-offset:,} bytes before its start. Guard the index against going below zero, or overflowing."
     extent = f"{size // layout.itemsize:,} elements" if layout else f"{size:,} bytes"

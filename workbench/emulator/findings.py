@@ -38,7 +38,7 @@ class Findings:
         return [self._with_count(each) for each in kept[:_MOST]]
 
     def _with_count(self, finding: Finding) -> Finding:
-        if finding.count == 1:
+        if finding.count == 1 or (finding.kind, finding.severity) == ("unsupported", "warning"):
             return finding
         number = f"{'' if self.counts_are_complete else 'at least '}{finding.count:,}"
         repeats = finding.kind in (*_SYMPTOMS, "barrier")

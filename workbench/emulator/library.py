@@ -1,24 +1,21 @@
-"""The functions that the driver supplies to kernels: printf and assert."""
+"""The functions that the driver supplies to kernels: printf, assert, malloc and free."""
 
 import re
 import struct
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 import numpy as np
 
+from workbench.emulator.allocation import free, malloc
 from workbench.emulator.group import Group
 from workbench.emulator.memory import slot_of
-from workbench.emulator.values import spread
+from workbench.emulator.values import joined_words
 from workbench.model.finding import Rejected
 from workbench.model.job import Array
 from workbench.model.outcome import MOST_PRINTED_BYTES
 
 _CONVERSION = re.compile(rb"%([-+ #0]*)(\*|\d*)(?:\.(\*|\d*))?(hh|h|ll|l|z|j|t|L)?([diouxXeEfFgGaAcsp%])")
 _LONGEST_STRING = 1 << 16
-
-
-def _pointers(group: Group, low: Array, high: Array) -> Iterator[int]:
-    return map(int, spread(high.astype(np.uint64) << 32 | low, len(group.lanes)))
 
 
 def _bytes_at(group: Group, lane: int, address: int, most: int) -> bytes:
@@ -76,7 +73,8 @@ def _formatted(group: Group, lane: int, template: bytes, packed: bytes) -> tuple
 
 def _printf(group: Group, words: list[Array], line: int | None) -> list[Array]:
     printed, counts = group.batch.machine.printed, np.zeros(len(group.lanes), np.uint32)
-    calls = zip(group.lanes.tolist(), _pointers(group, *words[:2]), _pointers(group, *words[2:]), strict=True)
+    templates, packs = (joined_words(words[at], words[at + 1], len(counts)) for at in (0, 2))
+    calls = zip(group.lanes.tolist(), templates, packs, strict=True)
     for position, (lane, template, arguments) in enumerate(calls):
         if len(printed) >= MOST_PRINTED_BYTES:
             break
@@ -88,7 +86,7 @@ def _printf(group: Group, words: list[Array], line: int | None) -> list[Array]:
 
 def _assertion_failed(group: Group, words: list[Array], line: int | None) -> list[Array]:
     batch, lane = group.batch, int(group.lanes[0])
-    condition = _string_at(group, lane, next(_pointers(group, *words[:2]))).decode(errors="replace")
+    condition = _string_at(group, lane, joined_words(words[0], words[1], len(group.lanes))[0]).decode(errors="replace")
     message = f"assert({condition}) failed in {batch.who(lane)}. Print the values that it tests, just before it."
     raise Rejected(batch.finding("assert", message, line, lane, count=len(group.lanes)))
 
@@ -96,4 +94,6 @@ def _assertion_failed(group: Group, words: list[Array], line: int | None) -> lis
 LIBRARY: dict[str | None, Callable[[Group, list[Array], int | None], list[Array]]] = {
     "vprintf": _printf,
     "__assertfail": _assertion_failed,
+    "malloc": malloc,
+    "free": free,
 }

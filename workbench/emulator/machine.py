@@ -25,6 +25,7 @@ _BATCH_LANES = 32768
 _BATCH_BYTES = 16 << 20
 _RECURSION_STACK_BYTES = 4096
 _SECONDS_BETWEEN_PULSES = 0.2
+_RESERVED_SHARED = "%reserved_smem_offset_1"
 
 
 class Machine:
@@ -36,6 +37,7 @@ class Machine:
         """Each instruction adds its lanes, and a fixed cost that is worth a thousand of them."""
         self.pulse: Callable[[], None] = lambda: None
         self.next_pulse = 0.0
+        self._clock = 0
         module = parse(kernel.ptx)
         self.routines, names = _routines_used(module, kernel.entry)
         self.kernel = self.routines[kernel.entry]
@@ -55,6 +57,8 @@ class Machine:
         inner = [each for routine in self.routines.values() for each in routine.function.variables]
         variables = [each for each in (*module.variables, *inner) if each.space != "shared" or each.name in names]
         self.memory.add_variables(variables, launch.shared)
+        if _RESERVED_SHARED in names:
+            self.memory.add_reserved_shared(_RESERVED_SHARED)
         self.naming = Naming(launch.program, kernel.name, variables)
         symbols = {name: self.memory.symbols[symbol.entry] for name, symbol in kernel.symbols.items()}
         heap.set_symbols({name: self.memory.regions[slot_of(address)] for name, address in symbols.items()})
@@ -86,6 +90,11 @@ class Machine:
             self.next_pulse = now + _SECONDS_BETWEEN_PULSES
             self.pulse()
         return now > self.deadline or self.effort > self.most_effort
+
+    def tick(self) -> int:
+        """A reading of the kernel's clock, later than every one before."""
+        self._clock = max(self._clock + 1, self.effort)
+        return self._clock
 
     def locate(self, block: int, thread: int) -> tuple[Dim3, Dim3]:
         return _unflattened(block, self.launch.grid), _unflattened(thread, self.launch.block)

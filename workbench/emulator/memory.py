@@ -18,6 +18,9 @@ from workbench.model.job import POISON, Array, Buffer
 _NEAR_SPACING, _NEAR_SLOTS = 1 << 24, 127
 _FAR_SPACING = 1 << 40
 _BANK_ROW = 128
+# The driver's defaults.
+_MALLOC_BYTES = 8 << 20
+_RESERVED_SHARED_BYTES = 1024
 
 UNWRITTEN, ARRIVING = 1, 2
 
@@ -36,6 +39,7 @@ class Region:
     variable: Variable | None = None
     starts_written: bool = True
     changed: bool = False
+    is_freed: bool = False
     views: dict[int, Array] = field(default_factory=dict)
     """The contents as unsigned integers, by their size."""
     unwritten: Array | None = None
@@ -88,7 +92,7 @@ def slots_of(addresses: Array) -> Array:
 
 
 class Heap:
-    """What outlives a launch: the job's buffers, and each module's __device__ and __constant__ variables."""
+    """What outlives a launch: buffers, what malloc gave, and each module's __device__ and __constant__ variables."""
 
     def __init__(self, buffers: Sequence[Buffer], symbols: Sequence[Buffer], tracks_writes: bool) -> None:
         self._fetched = [buffer for buffer in buffers if buffer.fetch]
@@ -96,6 +100,9 @@ class Heap:
         self._symbol_regions: dict[str, Region] = {}
         self._addresses = itertools.count(_FAR_SPACING, _FAR_SPACING)
         self._modules: dict[object, dict[str, Region]] = {}
+        self.tracks_writes = tracks_writes
+        self.allocations: dict[int, Region] = {}
+        self.allocated_bytes = 0
         self.buffers: dict[str, Region] = {}
         for buffer in buffers:
             region = Region(buffer.name, "global", self.new_address(), buffer.nbytes, buffer.shape)
@@ -131,7 +138,7 @@ class Memory:
     def __init__(self, heap: Heap, module: object, stack_bytes: int) -> None:
         self._heap, self._variables = heap, heap.variables_of(module)
         self._near_addresses = iter(range(_NEAR_SPACING, _NEAR_SLOTS * _NEAR_SPACING, _NEAR_SPACING))
-        self.regions = {region.base: region for region in heap.buffers.values()}
+        self.regions = {region.base: region for region in heap.buffers.values()} | heap.allocations
         self.symbols: dict[str, int] = {}
         self.functions: dict[int, str] = {}
         self.shared: list[Region] = []
@@ -159,8 +166,36 @@ class Memory:
         for each in new:
             self._variables[each.name].fill(self._initial_bytes(each))
 
+    def add_reserved_shared(self, symbol: str) -> None:
+        """The driver's part of a block's shared memory, where groups wider than a warp keep their state."""
+        self.shared.append(self._add_near("memory that the driver reserves", "shared", _RESERVED_SHARED_BYTES))
+        self.shared[-1].starts_written = True
+        self.symbols[symbol] = self.shared[-1].base
+
+    def allocate(self, name: str, size: int) -> int:
+        """Zero where the heap is full."""
+        heap = self._heap
+        if heap.allocated_bytes + size > _MALLOC_BYTES:
+            return 0
+        region = Region(name, "global", heap.new_address(), size, starts_written=False)
+        region.allocate()
+        region.track_writes(heap.tracks_writes)
+        heap.allocations[region.base] = self.regions[region.base] = region
+        heap.allocated_bytes += size
+        return region.base
+
+    def free(self, address: int) -> bool:
+        """Whether it was allocated. Its region stays, empty, to explain a later access."""
+        region = self._heap.allocations.get(address)
+        if region is None or region.is_freed:
+            return False
+        self._heap.allocated_bytes -= region.size
+        region.size, region.is_freed, region.views, region.unwritten = 0, True, {}, None
+        return True
+
     def start_batch(self, blocks: int, lanes: int, inspected: bool) -> None:
         self.stack.allocate(lanes if self.stack.size else 1)
+        self.stack.track_writes(inspected and self.stack.size > 0)
         for region in self.shared:
             region.allocate(blocks)
             region.track_writes(inspected)

@@ -76,3 +76,9 @@ def constant(immediate: Immediate, type_name: str) -> Array:
 def spread(value: Array, lanes: int) -> Array:
     """A value with an element for every lane."""
     return value if len(value) == lanes else value.repeat(lanes)
+
+
+def joined_words(low: Array, high: Array, lanes: int) -> list[int]:
+    """Each lane's 64-bit argument of a call."""
+    values: list[int] = spread(high.astype(np.uint64) << 32 | low, lanes).tolist()
+    return values

@@ -5,9 +5,11 @@ from typing import TYPE_CHECKING
 from workbench.emulator.access import Access
 from workbench.emulator.inspection.order import Order
 from workbench.emulator.inspection.races import Races
+from workbench.emulator.inspection.speculation import Speculation
 from workbench.emulator.inspection.tally import Tally
-from workbench.emulator.inspection.targets import first_guesses, parameters_never_written, speculated_loads
-from workbench.emulator.inspection.unwritten import check_written
+from workbench.emulator.inspection.targets import first_guesses, parameters_never_written
+from workbench.emulator.inspection.unset import stores_of_unset_values
+from workbench.emulator.inspection.unwritten import Unwritten, report_unset
 from workbench.emulator.memory import ARRIVING
 from workbench.model.job import Array
 
@@ -27,10 +29,18 @@ class Inspector:
         callees = [each for each in machine.routines.values() if each is not machine.kernel]
         harmless = parameters_never_written(machine.kernel, callees)
         written = {region for name, region in machine.pointed_at.items() if name not in harmless}
-        self._races = Races(self.order, set(machine.pointed_at.values()) - written)
+        # The shared memory that belongs to no variable is the driver's, and its races are the library's own.
+        reserved = {region for region in machine.memory.shared if region.variable is None}
+        self._races = Races(self.order, set(machine.pointed_at.values()) - written | reserved)
         self.fits_in_memory = sum(region.size for region in written) <= _MOST_WRITTEN_BYTES
-        self._speculated = {site for routine in machine.routines.values() for site in speculated_loads(routine)}
+        self._speculation = Speculation(machine.routines.values(), self._check)
         self._guesses = {site for routine in machine.routines.values() for site in first_guesses(routine)}
+        self._unwritten = Unwritten(machine.routines.values())
+        self._unset = {
+            site: line
+            for routine in machine.routines.values()
+            for site, line in stores_of_unset_values(routine).items()
+        }
 
     def start_batch(self, batch: "Batch") -> None:
         self._batch = batch
@@ -42,12 +52,20 @@ class Inspector:
         space = access.region.space
         if space in ("global", "shared"):
             self.tally.accessed(access)
-            if access.site in self._speculated:
-                return
-            if access.site.verb != "writes" and (space == "shared" or self.sees_all_global_writes):
-                check_written(self._batch, access)
-            if access.site not in self._guesses:
-                self._races.check(access, values)
+            if access.site in self._speculation.sites:
+                self._speculation.postponed[access.site] = access
+            else:
+                self._check(access, values)
+        elif space == "local" and access.site.verb == "reads":
+            self._unwritten.check(self._batch, access)
+
+    def _check(self, access: Access, values: list[Array] | None = None) -> None:
+        if access.site in self._unset:
+            report_unset(self._batch, access, self._unset[access.site])
+        if access.site.verb != "writes" and (access.region.space == "shared" or self.sees_all_global_writes):
+            self._unwritten.check(self._batch, access)
+        if access.site not in self._guesses:
+            self._races.check(access, values)
 
     def copy_started(self, access: Access) -> None:
         """From now on the copy may land, so it races with earlier reads. It counts as a write when it does land."""

@@ -81,6 +81,8 @@ class Order:
             named = int(mask) >> np.arange(WARP) & 1 == 1
             known[:, named] = np.minimum(known.max(axis=1, keepdims=True) + 1, _LAST_CLOCK)
             self._seen[members] = known[team]
+            if self._any_fence:
+                self._acquired[members] = np.maximum.reduceat(self._acquired[members], starts)[team]
         self._stamps = None
 
     def fence(self, lanes: Array) -> None:
@@ -96,6 +98,10 @@ class Order:
         if site.verb != "reads" and self._any_fence:
             releasing = lanes[self._fenced[lanes]]
             np.minimum.at(self._released, releasing, self._time)
+            if self._seen is not None:
+                # One lane may signal for those that it has met at a __syncwarp.
+                positions, met = np.nonzero(self._seen[releasing])
+                np.minimum.at(self._released, releasing[positions] // WARP * WARP + met, self._time)
             np.minimum.at(self._block_released, self._first + releasing // self._batch.stride, self._time)
 
     def unordered(self, earlier: Array, lanes: Array) -> Array:
@@ -118,6 +124,10 @@ class Order:
         block_acquired = self._acquired.reshape(-1, stride).max(axis=1)[lanes // stride]
         handed_over = self._block_released[earlier >> self._block_shift] <= block_acquired
         return np.compress(~np.where(other_block, handed_over, ordered), positions)
+
+    def in_other_warp(self, earlier: Array, lanes: Array) -> Array:
+        apart: Array = (earlier ^ self._identity[lanes]) & self.flip >= 1 << _WARP
+        return apart
 
     def author(self, stamp: int) -> tuple[int, int]:
         """The block and the thread, each flattened."""

@@ -23,8 +23,8 @@ _VERBS = {"reads": "reads", "writes": "writes", "updates": "atomically updates"}
 
 
 class Races:
-    def __init__(self, order: Order, never_written: set[Region]) -> None:
-        self._order, self._never_written = order, never_written
+    def __init__(self, order: Order, unchecked: set[Region]) -> None:
+        self._order, self._unchecked = order, unchecked
         self._histories: dict[tuple[Region, _Kind], History] = {}
         self._sites: dict[tuple[str, int | None], int] = {("accesses", None): 1}
         self._full_barriers = 0
@@ -38,7 +38,7 @@ class Races:
         region, site, lanes = access.region, access.site, access.pointers.lanes
         if site.strong:
             self._order.strong_access(site, lanes)
-        if region in self._never_written:
+        if region in self._unchecked:
             return
         if self._full_barriers != self._order.full_barriers:
             self._full_barriers = self._order.full_barriers
@@ -63,7 +63,10 @@ class Races:
         rivals = np.zeros(len(lanes), np.int64)
         for earlier in history.earlier(access):
             positions = self._order.unordered(earlier, lanes)
-            rivals[positions] = earlier[positions]
+            if len(positions):
+                known = rivals[positions]
+                positions = positions[(known == 0) | ~self._order.in_other_warp(known, lanes[positions])]
+                rivals[positions] = earlier[positions]
         if len(positions := np.flatnonzero(rivals)):
             same = np.full(len(lanes), values is not None)
             for position, value in enumerate(values or ()):
@@ -71,13 +74,8 @@ class Races:
             self._report(access, positions, rivals[positions], same[positions])
 
     def _check_lanes_against_each_other(self, access: Access, values: list[Array]) -> None:
-        lanes, derived = access.pointers.lanes, access.pointers.derived
-        if "clashes" not in derived:
-            indices = spread(access.indices(1), len(lanes))
-            order = np.argsort(indices, kind="stable")
-            repeated = np.flatnonzero(np.diff(indices[order]) == 0)
-            derived["clashes"] = order[repeated], order[repeated + 1]
-        first, second = derived["clashes"]
+        lanes = access.pointers.lanes
+        first, second = _clashes(access)
         if len(first):
             columns = [spread(value, len(lanes)) for value in values]
             same = np.logical_and.reduce([column[first] == column[second] for column in columns])
@@ -93,12 +91,19 @@ class Races:
         batch, machine, harmless = self._batch, self._batch.machine, bool(same_value.all())
         if not harmless:
             positions, rivals = positions[~same_value], rivals[~same_value]
-        lanes, rival = access.pointers.lanes[positions], int(rivals[0])
+        # A pair from two warps makes the better example, since what mends it mends a pair within one warp too.
+        example = int(np.argmax(self._order.in_other_warp(rivals, access.pointers.lanes[positions])))
+        positions, rival = np.roll(positions, -example), int(rivals[example])
+        lanes = access.pointers.lanes[positions]
         verb, line = list(self._sites)[(rival & SITE_MASK) - 1]
         block, thread = self._order.author(rival)
         place = machine.naming.element(access.region, access.offset_of(positions[0]))
         if harmless:
             advice = "Both write the same value, so the result is not in doubt; one thread's write would do."
+        elif (verb, access.site.verb, line) == ("reads", "writes", access.site.line) and len(_clashes(access)[0]):
+            advice = "Several threads update one element, so updates are lost: use an atomic, such as atomicAdd."
+        elif block != batch.blocks[lanes[0] // batch.stride] and machine.blocks_interact:
+            advice = "A lock or flag orders blocks only with a __threadfence() between the write and the signal."
         elif block != batch.blocks[lanes[0] // batch.stride]:
             advice = (
                 "Nothing orders different blocks: use an atomic, give each thread its own element, or launch twice."
@@ -119,3 +124,15 @@ class Races:
         batch.report(
             "race", message, access.site.line, lanes, "warning" if harmless else "error", access.region.name, pair
         )
+
+
+def _clashes(access: Access) -> tuple[Array, Array]:
+    """The positions of pairs of lanes that have one address."""
+    derived = access.pointers.derived
+    if "clashes" not in derived:
+        indices = spread(access.indices(1), len(access.pointers.lanes))
+        order = np.argsort(indices, kind="stable")
+        repeated = np.flatnonzero(np.diff(indices[order]) == 0)
+        derived["clashes"] = order[repeated], order[repeated + 1]
+    pairs: tuple[Array, Array] = derived["clashes"]
+    return pairs

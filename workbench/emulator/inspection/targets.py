@@ -2,14 +2,21 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from enum import IntEnum
 
 from workbench.emulator.decoding import Decoding
 from workbench.emulator.flow import Block, Routine
 from workbench.emulator.site import Site
-from workbench.emulator.syntax import Address, Name
+from workbench.emulator.syntax import Address, Name, Operand
 
 _ANYWHERE = "#anywhere"
 _LOADS = ("ld", "ldu", "atom")
+
+
+class Use(IntEnum):
+    DROPPED = 0
+    COPIED = 1
+    COMPUTED = 2
 
 
 def _stores(routine: Routine) -> Iterable[str]:
@@ -71,32 +78,44 @@ def first_guesses(routine: Routine) -> list[Site]:
     return guesses
 
 
-def speculated_loads(routine: Routine) -> list[Site]:
-    """Loads of a fixed shared address that only feed a selection.
+def uses_of_load(routines: Iterable[Routine], site: Site) -> list[Use]:
+    """What becomes of each element that this site reads."""
 
-    The compiler turns `mine ? value : 0` into such a load by every thread, which the source never asked for.
-    """
-    return [
-        op.site
-        for block in routine.blocks
-        for position, op in enumerate(block.decoded)
-        if op.site
-        and op.site.space == "shared"
-        and not op.site.strong
-        and not routine.function.register_type(op.site.address.base or "")
-        and all(user.name == "selp" for name in op.writes for user in _users(name, block, position + 1))
-    ]
+    def use(register: Operand, block: Block, position: int) -> Use:
+        users = users_of(register.text, block, position) if isinstance(register, Name) else ()
+        return max((Use.COPIED if user.name == "st" else Use.COMPUTED for user, _ in users), default=Use.DROPPED)
+
+    for routine in routines:
+        for block in routine.blocks:
+            for position, op in enumerate(block.decoded):
+                if op.site is site:
+                    # The compiler loads a fixed element of a local array ahead of the test that guards it.
+                    if _is_fixed_local(routine, site.address.base or ""):
+                        return [Use.DROPPED]
+                    return [use(register, block, position + 1) for register in op.elements(0)]
+    return [Use.COMPUTED]
 
 
-def _users(register: str, block: Block, position: int) -> Iterator[Decoding]:
-    """The instructions that may read the value that a register holds at this place."""
+def _is_fixed_local(routine: Routine, name: str) -> bool:
+    """Whether the register holds one address in the function's local memory, whatever the thread and the data."""
+    seen = set()
+    while name not in routine.stack_offsets and name not in seen:
+        seen.add(name)
+        writers = [op for block in routine.blocks for op in block.decoded if name in op.writes]
+        if len(writers) == 1 and writers[0].name in ("mov", "cvta", "add", "or") and len(writers[0].reads) == 1:
+            (name,) = writers[0].reads
+    return name in routine.stack_offsets
+
+
+def users_of(register: str, block: Block, position: int) -> Iterator[tuple[Decoding, tuple[Block, int]]]:
+    """The instructions that may read the value that a register holds at this place, and their own places."""
     seen: set[Block] = set()
     pending = [(block, position)]
     while pending:
         block, position = pending.pop()
-        for op in block.decoded[position:]:
+        for at, op in enumerate(block.decoded[position:], start=position):
             if register in op.reads:
-                yield op
+                yield op, (block, at)
             if register in op.writes:
                 break
         else:

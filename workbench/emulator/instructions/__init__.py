@@ -12,6 +12,7 @@ from workbench.emulator.instructions import (  # noqa: F401
     floating,
     integer,
     matrix,
+    mbarrier,
     move,
     transfer,
     warp,

@@ -70,7 +70,12 @@ def commit_or_wait(op: Decoding) -> Step:
         if action != "wait_group":
             batch.in_flight.commit(group.lanes)
         if action != "commit_group":
-            for each in batch.in_flight.finish(group.lanes, newest_left):
-                access.store(Group(batch, group.frame, each.lanes), each.site, each.words, each.addresses)
+            land(group, newest_left)
 
     return step
+
+
+def land(group: Group, newest_left: int) -> None:
+    """With -1 for `newest_left`, the copies that have not been committed land too."""
+    for each in group.batch.in_flight.finish(group.lanes, newest_left):
+        access.store(Group(group.batch, group.frame, each.lanes), each.site, each.words, each.addresses)

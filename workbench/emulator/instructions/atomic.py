@@ -96,7 +96,7 @@ def atomic(op: Decoding) -> Step:
     name = op.required("add") if "f" in type_name else op.required(*_COMBINERS, "exch", "cas")
     dtype, first = dtype_of(type_name), int(op.name == "atom")
     target = op.writer(op.operands[0]) if first else None
-    site = Site("updates", space, op.address(first), dtype.itemsize, op.line, strong=True, releases=releases)
+    site = op.store = Site("updates", space, op.address(first), dtype.itemsize, op.line, strong=True, releases=releases)
     readers = [op.source(first + 1 + position, type_name) for position in range(1 + (name == "cas"))]
     combine = _narrow_float_add(type_name) if "f16" in type_name else _COMBINERS.get(name)
     op.polls = op.touches_memory = True

@@ -74,6 +74,17 @@ def funnel_shift(op: Decoding) -> Step:
     return op.compute(function, [op.type()] * 3)
 
 
+@decodes("bmsk")
+def bit_mask(op: Decoding) -> Step:
+    clamps = op.required("clamp", "wrap") == "clamp"
+
+    def function(start: Array, length: Array) -> Array:
+        start, length = (start, length) if clamps else (start & 31, length & 31)
+        return np.asarray(_low_ones(length, start) << _shift_count(start, start))
+
+    return op.compute(function, [op.type()] * 2)
+
+
 @decodes("popc")
 def count_ones(op: Decoding) -> Step:
     return op.compute(lambda a: np.bitwise_count(a).astype(np.uint32), [op.type()])

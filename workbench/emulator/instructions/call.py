@@ -156,9 +156,21 @@ class Return(Control):
 def trap(op: Decoding) -> Step:
     def step(group: Group) -> None:
         batch, lane = group.batch, group.lanes[0]
+        if _is_grid_sync(group, op):
+            message = (
+                "A grid-wide sync needs a cooperative launch, and this is an ordinary one. Split the kernel here, and "
+                "launch the two parts one after the other."
+            )
+            raise Rejected(batch.finding("crash", message, op.line, lane))
         message = (
             f"{batch.who(lane).capitalize()} reached a trap, which ends the launch. Check the condition that led here."
         )
         raise Rejected(batch.finding("crash", message, op.line, lane, count=len(group.lanes)))
 
     return step
+
+
+def _is_grid_sync(group: Group, op: Decoding) -> bool:
+    """It traps on finding no workspace in the registers that a cooperative launch sets."""
+    text = group.batch.machine.launch.program.text.split("\n")[(op.line or 1) - 1 : op.line or 0]
+    return "%envreg1" in group.frame.routine.reads and any("sync" in line for line in text)

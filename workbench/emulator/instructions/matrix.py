@@ -140,7 +140,7 @@ def transfer_fragment(op: Decoding) -> Step:
     site = Site("reads" if loads else "writes", space, op.address(int(loads)), size * run, op.line)
     targets = [op.writer(each) for each in op.elements(0)] if loads else []
     readers = [] if loads else [op.reader(each, fragment.register_type) for each in op.elements(1)]
-    op.touches_memory = True
+    op.touches_memory, op.store = True, None if loads else site
 
     def step(group: Group) -> None:
         _require_whole_warps(group, op.line)

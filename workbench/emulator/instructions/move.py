@@ -4,8 +4,9 @@ import numpy as np
 
 from workbench.emulator.decoding import Decoding, Step, decodes
 from workbench.emulator.group import Group
+from workbench.emulator.instructions.clock import CLOCKS, read_clock
 from workbench.emulator.memory import slots_of
-from workbench.emulator.syntax import Immediate, type_bytes
+from workbench.emulator.syntax import Immediate, Name, type_bytes
 from workbench.emulator.values import UNSIGNED, bits_name, constant
 from workbench.model.job import Array
 
@@ -26,6 +27,8 @@ def move(op: Decoding) -> Step:
         return _unpack(op, type_name)
     if isinstance(op.operands[1], tuple):
         return _pack(op, type_name)
+    if isinstance(source := op.operands[1], Name) and source.text in CLOCKS:
+        return read_clock(op, source.text, type_bytes(type_name))
     target, read = op.writer(op.operands[0]), op.source(1, type_name)
 
     def step(group: Group) -> None:

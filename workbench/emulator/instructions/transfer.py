@@ -54,7 +54,8 @@ def store(op: Decoding) -> Step:
     op.operands = (op.operands[0], *op.elements(1))
     type_name = with_immediates_as_bits(op, type_name)
     readers = [op.source(1 + position, type_name) for position in range(count)]
-    site = Site("writes", space, op.address(0), dtype_of(type_name).itemsize * count, op.line, strong, releases)
+    width = dtype_of(type_name).itemsize * count
+    site = op.store = Site("writes", space, op.address(0), width, op.line, strong, releases)
 
     def step(group: Group) -> None:
         access.store(group, site, [read(group) for read in readers])
