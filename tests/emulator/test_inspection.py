@@ -144,6 +144,12 @@ def test_counters_by_line_against_the_ideal():
     assert counters.warp_instructions == sum(each.warp_instructions for each in counters.by_line.values())
 
 
+def test_a_lone_thread_is_counted_and_checked():
+    run = launch("for (int i = 0; i < n; ++i) x[i] += y[i];", block=1)
+    assert errors(run) == [("uninitialized", 2)]
+    assert (run.counters.global_load_requests, run.counters.global_load_sectors) == (32, 32)
+
+
 def test_a_large_job_is_sampled_and_says_so():
     sizes = {"batch": 16, "inputs": 200, "outputs": 6000, "device": "cpu"}
     run = wb.run("linear", "tiled", **sizes)

@@ -32,6 +32,7 @@ class Inspector:
         # The shared memory that belongs to no variable is the driver's, and its races are the library's own.
         reserved = {region for region in machine.memory.shared if region.variable is None}
         self._races = Races(self.order, set(machine.pointed_at.values()) - written | reserved)
+        self._can_race = machine.launch.blocks * machine.launch.threads_per_block > 1
         self.fits_in_memory = sum(region.size for region in written) <= _MOST_WRITTEN_BYTES
         self._speculation = Speculation(machine.routines.values(), self._check)
         self._guesses = {site for routine in machine.routines.values() for site in first_guesses(routine)}
@@ -64,7 +65,7 @@ class Inspector:
             report_unset(self._batch, access, self._unset[access.site])
         if access.site.verb != "writes" and (access.region.space == "shared" or self.sees_all_global_writes):
             self._unwritten.check(self._batch, access)
-        if access.site not in self._guesses:
+        if self._can_race and access.site not in self._guesses:
             self._races.check(access, values)
 
     def copy_started(self, access: Access) -> None:

@@ -26,6 +26,8 @@ def _changes(sorted_keys: Array) -> int:
 def sectors(access: Access) -> tuple[int, int, int]:
     """Requests, the sectors that they touch, and the fewest that could hold the same bytes."""
     pointers, width = access.pointers, access.site.width
+    if len(pointers.lanes) == 1:
+        return 1, 1, 1  # an aligned access never straddles two sectors
     if ("sectors", width) not in pointers.derived:
         keys = _distinct(pointers.lanes >> 5 << _ADDRESS_BITS | pointers.relative)
         ends = np.flatnonzero(np.diff(keys >> _ADDRESS_BITS, append=-1))
