@@ -4,7 +4,8 @@
 #include "common/matmul_loads.cuh"
 #include "common/warp_tile.cuh"
 
-__global__ void __launch_bounds__(THREADS)
+// Left alone, the compiler takes so many registers that half as many threads fit.
+__global__ void __launch_bounds__(THREADS, (512 + THREADS - 1) / THREADS)
 matmul(const float* a, const float* b, float* c, int m, int n, int k) {
   __shared__ Tiles tiles[2];
   TileLoader loader;

@@ -171,8 +171,13 @@ def test_exports_reproduce_results_and_crashes_on_a_gpu(tmp_path):
 
 @pytest.mark.usefixtures("gpu")
 def test_what_the_emulator_cannot_run_is_only_a_warning_after_a_gpu_run():
-    source = "__global__ void k(long long* y) { *y = clock64(); }"
-    run = wb.launch(source, grid=1, block=1, args=[wb.empty(1, "int64")], device="gpu", inspect=True)
+    source = '__global__ void k(int* y) { asm volatile("mov.u32 %0, %%pm0;" : "=r"(*y)); }'
+    run = wb.launch(source, grid=1, block=1, args=[wb.empty(1, "int32")], device="gpu", inspect=True)
     assert [(each.kind, each.severity) for each in run.findings] == [("unsupported", "warning")]
     assert run.timing
     assert run.inspected != "full"
+
+
+def test_a_kernel_is_found_where_the_two_compilers_disagree_on_int64_t(device):
+    source = "#include <cuda_pipeline.h>\n#include <cstdint>\n__global__ void k(int64_t* y, uint64_t n) { *y = n; }"
+    assert wb.launch(source, grid=1, block=1, args=[wb.empty(1, "int64"), 7], device=device).arrays[0] == 7

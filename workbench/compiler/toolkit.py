@@ -1,6 +1,7 @@
 """Finds the host's CUDA toolkit."""
 
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -18,3 +19,11 @@ def toolkit_folder_with(header: str) -> Path | None:
 
 def _named_toolkit() -> Path:
     return Path(next(filter(None, map(os.environ.get, ("CUDA_ROOT", "CUDA_HOME", "CUDA_PATH"))), "/usr/local/cuda"))
+
+
+def entry_in(cubin: bytes, entry: str) -> str:
+    """nvcc's name for a kernel that NVRTC named. They differ where NVRTC takes int64_t for long long."""
+    entries = [each.decode() for each in re.findall(rb"\.text\.([\w$]+)\0", cubin)]
+    as_long = str.maketrans("xy", "lm")
+    alike = (each for each in entries if each.translate(as_long) == entry.translate(as_long))
+    return entry if entry in entries else next(alike, entry)

@@ -12,6 +12,7 @@ from workbench.compiler.arguments import buffer_names
 from workbench.compiler.kernel import Kernel
 from workbench.compiler.limits import check_limits
 from workbench.compiler.prepare import prepare
+from workbench.compiler.toolkit import entry_in
 from workbench.gpu.buffers import GuardedBuffer, upload
 from workbench.gpu.harness import Harness
 from workbench.gpu.launches import ReadyLaunch
@@ -58,7 +59,7 @@ class Gpu:
         try:
             report(Progress("Compiling"))
             job, kernels = prepare(job, self.card, self._loader.nvrtc_target, outcome)
-            functions = self._functions(job, kernels)
+            functions = self._functions(job, kernels, outcome)
             report(Progress("Copying to the GPU"))
             self._buffers = [self._place(buffer, number) for number, buffer in enumerate(job.buffers)]
             addresses = {each.buffer.name: each.address for each in self._buffers}
@@ -104,17 +105,20 @@ class Gpu:
         self._launches, self._buffers, self._changed, self._modules = [], [], [], {}
         self._symbols, self._snapshots = [], []
 
-    def _functions(self, job: Job, kernels: list[Kernel]) -> list[Any]:
-        functions = []
+    def _functions(self, job: Job, kernels: list[Kernel], outcome: Outcome) -> list[Any]:
+        functions: list[Any] = []
         for launch, kernel in zip(job.launches, kernels, strict=True):
             siblings = [k for each, k in zip(job.launches, kernels, strict=True) if each.program == launch.program]
             key = self._loader.module_key(launch.program, kernel)
             if key not in self._modules:
-                module = self._modules[key] = self._loader.load(launch.program, [kernel, *siblings])
+                module, _ = self._modules[key] = self._loader.load(launch.program, [kernel, *siblings])
                 self._symbols += [Symbol(each, module, kernel) for each in job.symbols if each.name in kernel.symbols]
                 self._snapshots += snapshots(module, kernel)
+            module, cubin = self._modules[key]
+            entry = entry_in(cubin, kernel.entry)
+            outcome.bound[len(functions)] = replace(outcome.bound[len(functions)], entry=entry)
             try:
-                function = self._modules[key].get_function(kernel.entry)
+                function = module.get_function(entry)
             except cuda.LogicError:
                 message = f"nvcc keeps {kernel.name} private to its file. Take it out of its unnamed namespace."
                 raise Rejected(Finding("compile", message)) from None

@@ -18,7 +18,7 @@ _RELEASED, _GAVE_UP, _DIFFERS = range(3)
 class Harness:
     def __init__(self, loader: Loader, l2_bytes: int) -> None:
         program = Program((KERNELS / "common" / "harness.cu").read_text(encoding="utf-8"))
-        self._module = loader.load(program, [compile_kernel(program, "hold", loader.nvrtc_target)])
+        self._module, _ = loader.load(program, [compile_kernel(program, "hold", loader.nvrtc_target)])
         self._hold, self._differs = self._module.get_function("hold"), self._module.get_function("differs")
         self._flags = cuda.pagelocked_zeros(3, np.int32, mem_flags=cuda.host_alloc_flags.DEVICEMAP)
         self._l2_bytes, self._l2_filler = l2_bytes, cuda.mem_alloc(l2_bytes)

@@ -42,18 +42,18 @@ class Loader:
         instance = kernel.name if "<" in kernel.name and not self._nvcc else None
         return program.text, *program.defines.items(), instance
 
-    def load(self, program: Program, kernels: list[Kernel]) -> Any:
-        """A fresh module that holds these kernels, so that its variables have their initial values."""
+    def load(self, program: Program, kernels: list[Kernel]) -> tuple[Any, bytes]:
+        """A fresh module that holds these kernels, so that its variables have their initial values, and its cubin."""
         if not self._nvcc:
-            return _load_nvrtc_cubin(kernels[0].cubin)
+            return _load_nvrtc_cubin(kernels[0].cubin), kernels[0].cubin
         instances = instantiations(kernel.name for kernel in kernels)
         installed = Path(self._nvcc).resolve()
         key = cache.key_for(program, installed, installed.stat().st_mtime, self._card.architecture, instances)
         if cubin := cache.load(key):
-            return cuda.module_from_buffer(cubin)
+            return cuda.module_from_buffer(cubin), cubin
         module, cubin = self._source_module(program.text + instances, nvrtc.source_options(program))
         cache.store(key, cubin)
-        return module
+        return module, cubin
 
     def _source_module(self, text: str, options: list[str]) -> tuple[Any, bytes]:
         # SourceModule drops its cubin unless told to keep its files, which it puts in a temporary folder.
