@@ -83,7 +83,7 @@ def test_maxima_with_ties_and_nan(device, variant, x, first):
     assert wb.run("max", variant, arrays={"x": x}, device=device).outputs["result"] == x[first]
 
 
-@pytest.mark.parametrize("variant", ["naive", "work_efficient"])
+@pytest.mark.parametrize("variant", ["naive", "work_efficient", "coarsened"])
 def test_a_scan_of_several_levels(device, variant):
     run = wb.run("scan", variant, n=70_001, block_size=32, device=device, inspect=device == "cpu")
     assert_clean(run, device)

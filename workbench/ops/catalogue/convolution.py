@@ -8,7 +8,7 @@ import numpy as np
 
 from workbench.model.folders import KERNELS
 from workbench.ops.catalogue import windows
-from workbench.ops.catalogue.parts import BLOCK_SIZE, ceil_div, rung, summing
+from workbench.ops.catalogue.parts import BLOCK_SIZE, by_work, ceil_div, rung, summing
 from workbench.ops.operation import Launch, Operation, Parameter, Values, Variant
 from workbench.runner.values import Unwritten, empty
 
@@ -141,7 +141,9 @@ def _auto(s: _Conv) -> tuple[str, str]:
         return "fully_connected", "the filter covers the whole image"
     if s.filters < 16 or s.batch * s.filters * s.pixels < 50_000:
         return "thread_per_output", "there are too few outputs to fill the card with tiles"
-    return "implicit_gemm", "there are outputs enough for tiles"
+    if s.filters > s.block_tile:
+        return "im2col", "several rows of tiles reuse each window, which pays for copying it"
+    return "implicit_gemm", "one row of tiles uses each window once, so a copy would be wasted"
 
 
 def _layer(*sizes: int) -> Values:
@@ -150,6 +152,7 @@ def _layer(*sizes: int) -> Values:
 
 _X, _W = ("batch", "channels", "height", "width"), ("filters", "channels", "size", "size")
 _Y = "batch", "filters", "out_height", "out_width"
+_FLOPS = _of_conv(lambda s: 2 * s.batch * s.filters * s.pixels * s.window)
 _SMALL = _layer(2, 3, 8, 12, 16, 3, 1, 1)
 _COMMON: dict[str, Any] = {
     "sizes": _SMALL,
@@ -159,7 +162,7 @@ _COMMON: dict[str, Any] = {
         "out_height": lambda height, size, stride, pad: (height + 2 * pad - size) // stride + 1,
         "out_width": lambda width, size, stride, pad: (width + 2 * pad - size) // stride + 1,
     },
-    "flops": _of_conv(lambda s: 2 * s.batch * s.filters * s.pixels * s.window),
+    "flops": _FLOPS,
     "presets": {
         "12 × 16, 3 → 8: for a laptop": _SMALL,
         "1 × 1, 2 → 2: the XOR layer": _layer(4, 2, 2, 1, 1, 1, 1, 0),
@@ -232,6 +235,7 @@ OPERATIONS = (
         outputs={"dx": _X},
         reference=windows.input_grad,
         terms=lambda filters, size: filters * size**2,
+        auto=by_work(_FLOPS, "plain", "im2col", threshold=1 << 22),
         variants=(
             _rung(
                 "conv2d_input_grad/plain",
@@ -250,6 +254,7 @@ OPERATIONS = (
         outputs={"dw": _W},
         reference=windows.weight_grad,
         terms=lambda batch, out_height, out_width: batch * out_height * out_width,
+        auto=by_work(_FLOPS, "cached", "im2col", threshold=1 << 22),
         variants=(
             _rung(
                 "conv2d_weight_grad/plain", "One thread per weight.", lambda s: s.launch(threads=s.filters * s.window)

@@ -7,10 +7,11 @@ import numpy as np
 
 from workbench.model.job import Array
 from workbench.ops.accuracy import UNIT_ROUNDOFF
-from workbench.ops.catalogue.parts import BLOCK_SIZE, PACK_SIZE, ceil_div, lengths, rung, striding
+from workbench.ops.catalogue.parts import BLOCK_SIZE, PACK_SIZE, by_work, ceil_div, lengths, rung, striding
 from workbench.ops.operation import Launch, Operand, Operation, Variant
 
 _PARAMETERS = {"block_size": BLOCK_SIZE, "pack_size": PACK_SIZE}
+_AUTO = by_work(lambda n: n, "scalar", "packed")
 _LEAK = 0.01
 _SMALLEST_NORMAL = 2.0**-126
 
@@ -53,6 +54,7 @@ def _arithmetic(name: str, symbol: str, function: np.ufunc, by_scalar: bool) -> 
         tolerance=_few_roundings,
         flops=lambda n: n,
         variants=_ladder("elementwise_scalar" if by_scalar else "elementwise"),
+        auto=_AUTO,
         presets=lengths(26),
     )
 
@@ -64,6 +66,7 @@ def _bias_add(name: str, **description: Any) -> Operation:
         tolerance=_few_roundings,
         flops=lambda n: n,
         variants=_ladder("bias_add"),
+        auto=_AUTO,
         **description,
     )
 

@@ -27,7 +27,7 @@ OPERATIONS = (
             "tile": Parameter(32, (8, 16, 32)),
             "block_tile": Parameter(128, (64, 128)),
             "thread_tile": Parameter(8, (4, 8)),
-            "depth": Parameter(16, (8, 16)),
+            "depth": Parameter(8, (8, 16)),
             "pack_size": Parameter(4, (1, 2, 4)),
         },
         inputs={"a": ("m", "k"), "b": ("k", "n")},

@@ -8,6 +8,7 @@ import numpy as np
 from workbench.model.folders import KERNELS
 from workbench.model.job import Array
 from workbench.ops.accuracy import random_input
+from workbench.ops.calling import call_by_name
 from workbench.ops.operation import Launch, Parameter, Values, Variant
 from workbench.runner.values import Unwritten
 
@@ -49,6 +50,19 @@ def summing(slices: Unwritten, total: str) -> Launch:
     count, length = slices.shape
     args = {"slices": slices, "total": total, "count": count, "length": length}
     return Launch(kernel="sum_slices", threads=length, block=256, args=args)
+
+
+def by_work(
+    items: Callable[..., int], few: str, many: str, threshold: int = FULL_CARD_THREADS
+) -> Callable[..., tuple[str, str]]:
+    """A rule for `auto`, where the higher rung pays only once there is work enough."""
+
+    def rule(**known: int) -> tuple[str, str]:
+        if call_by_name("auto", items, known) < threshold:
+            return few, "the job is too small to keep the card busy, so the shortest path wins"
+        return many, "there is work enough to keep the card busy"
+
+    return rule
 
 
 def lengths(*powers: int) -> dict[str, Values]:

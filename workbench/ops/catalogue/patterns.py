@@ -4,7 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from workbench.ops.catalogue.parts import BLOCK_SIZE, ceil_div, exact_if_long, lengths, rung, striding, summable
+from workbench.ops.catalogue.parts import (
+    BLOCK_SIZE,
+    PACK_SIZE,
+    ceil_div,
+    exact_if_long,
+    lengths,
+    rung,
+    striding,
+    summable,
+)
 from workbench.ops.operation import Launch, Operand, Operation
 from workbench.runner.values import Unwritten, empty
 
@@ -30,7 +39,7 @@ OPERATIONS = (
         "scan",
         formula="y[i] = x[0] + … + x[i]",
         sizes={"n": 10_007},
-        parameters={"block_size": BLOCK_SIZE},
+        parameters={"block_size": BLOCK_SIZE, "pack_size": PACK_SIZE},
         inputs={"x": Operand("n", fill=summable)},
         outputs={"y": "n"},
         reference=lambda x: np.cumsum(x),
@@ -47,6 +56,11 @@ OPERATIONS = (
                 "scan/work_efficient",
                 "A tree, up and then down.",
                 lambda n, block_size: _scan(n, block_size, 2 * block_size),
+            ),
+            rung(
+                "scan/coarsened",
+                "A pack per thread, and shuffles between them.",
+                lambda n, block_size, pack_size: _scan(n, block_size, pack_size * block_size),
             ),
         ),
         presets=lengths(24),

@@ -11,6 +11,7 @@ from workbench.ops.catalogue.parts import (
     BLOCK_SIZE,
     FULL_CARD_THREADS,
     PACK_SIZE,
+    by_work,
     ceil_div,
     exact_if_long,
     lengths,
@@ -60,6 +61,7 @@ def _reduction(
         defines={"REDUCTION": struct},
         reference=reference,
         variants=variants,
+        auto=by_work(lambda n: n, "warp_shuffle", "packed"),
         presets=lengths(20, 26),
         **more,
     )

@@ -4,7 +4,16 @@ from typing import Any
 
 import numpy as np
 
-from workbench.ops.catalogue.parts import BLOCK_SIZE, FULL_CARD_THREADS, PACK_SIZE, ceil_div, matrices, rung, summing
+from workbench.ops.catalogue.parts import (
+    BLOCK_SIZE,
+    FULL_CARD_THREADS,
+    PACK_SIZE,
+    by_work,
+    ceil_div,
+    matrices,
+    rung,
+    summing,
+)
 from workbench.ops.operation import Launch, Operation, Parameter
 from workbench.runner.values import empty
 
@@ -73,6 +82,7 @@ OPERATIONS = (
             ),
             rung("matvec_transposed/packed", "Packs along the rows, which are split between blocks.", _split_rows),
         ),
+        auto=by_work(lambda rows, cols: rows * cols, "warp_per_output", "packed", threshold=1 << 24),
         **_COMMON,
     ),
     Operation(
@@ -82,6 +92,7 @@ OPERATIONS = (
         outputs={"a": _MATRIX},
         reference=lambda x, y: np.outer(x, y),
         terms=lambda: 1,
+        auto=by_work(lambda rows, cols: rows * cols, "thread_per_output", "packed", threshold=1 << 20),
         flops=lambda rows, cols: rows * cols,
         variants=(
             rung(
