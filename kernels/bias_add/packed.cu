@@ -1,5 +1,7 @@
 // x and y move PACK_SIZE floats at a time, and a pack divides only once. A pack may
 // straddle two channels, so the biases still load singly, as does the tail.
+//
+// Slower on a short array, where still fewer threads share the work.
 #include "common/pack.cuh"
 
 __global__ void bias_add(const float* x, const float* b, float* y,

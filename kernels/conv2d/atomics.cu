@@ -1,6 +1,9 @@
 // A student's convolution, corrected: a block per output, a thread per product, and
 // atomics to add them up. Each image is a launch, in one stream or in a stream of its
 // own. It is as parallel as can be, but a thread does one multiply for all its set-up.
+//
+// Streams gain nothing once a single image fills the card, and can be slower: they have
+// to be joined, and the images compete for the cache.
 #include "common/conv.cuh"
 
 // Atomics add to whatever is there, so each run must start from zero.

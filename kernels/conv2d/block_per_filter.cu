@@ -1,5 +1,8 @@
 // A block takes one filter through the whole batch, so its weights stay in that
 // multiprocessor's cache.
+//
+// Slower than a thread per output: 64 filters make only 64 blocks, whatever the batch,
+// and an H100 has 132 multiprocessors.
 #include "common/conv.cuh"
 
 __global__ void conv2d(const float* x, const float* w, float* y, Conv s) {

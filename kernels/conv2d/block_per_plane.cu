@@ -1,5 +1,8 @@
 // A block takes one input plane, which stays in its cache, through every filter. That
 // splits each sum by channel, so a second launch adds the channels' slices up.
+//
+// Slower than a dot product, or where the blocks already filled the card: the slices
+// are `channels` times the output, and are written and then read.
 #include "common/conv.cuh"
 #include "common/sum_slices.cuh"
 

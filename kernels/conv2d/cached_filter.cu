@@ -1,5 +1,7 @@
 // A block per image and filter, which gives the card more blocks, with the whole filter
 // in shared memory. A warp reads each weight from there as one broadcast.
+//
+// Slower at batch 1: that makes no more blocks, and L1 was already holding the weights.
 #include "common/conv.cuh"
 
 __global__ void conv2d(const float* x, const float* w, float* y, Conv s) {

@@ -1,5 +1,8 @@
 // Only one plane of the filter is cached at a time, so any number of channels fits, and
 // more blocks fit on a multiprocessor.
+//
+// Slower wherever the whole filter fitted easily, since each channel now costs two
+// barriers and a wait for memory.
 #include "common/conv.cuh"
 
 __global__ void conv2d(const float* x, const float* w, float* y, Conv s) {

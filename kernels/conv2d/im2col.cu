@@ -1,5 +1,7 @@
 // Copying each window into a column turns the convolution into a matrix product, whose
 // register tiles use every load many times. The copy is size x size times the input.
+//
+// Slower where the outputs make only a few tiles, and so only a few blocks.
 #include "common/conv.cuh"
 #include "common/tiled_product.cuh"
 

@@ -1,5 +1,7 @@
 // The same product, with no copy: as a tile is loaded, each entry's place in x is worked
 // out. That trades the columns' memory and traffic for integer arithmetic.
+//
+// Slower with many filters, since every row of tiles works the same places out again.
 #include "common/conv.cuh"
 #include "common/tiled_product.cuh"
 

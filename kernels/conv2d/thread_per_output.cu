@@ -1,5 +1,7 @@
 // One thread sums one output in a register, so there are no atomics and no barriers.
 // Neighbouring threads read neighbouring inputs, and all read the same weight.
+//
+// Slower than the atomics where outputs are few and sums long, as in a classifier.
 #include "common/conv.cuh"
 
 __global__ void conv2d(const float* x, const float* w, float* y, Conv s) {

@@ -1,5 +1,7 @@
 // A block stays within one channel, and gathers that channel's plane of every filter
 // into shared memory. Half of the loads then never leave the multiprocessor.
+//
+// Slower on small images: a block loads every filter's plane to serve a few pixels.
 #include "common/conv.cuh"
 
 __global__ void input_grad(const float* dy, const float* w, float* dx, Conv s) {

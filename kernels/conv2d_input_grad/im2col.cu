@@ -1,5 +1,7 @@
 // The forward pass in reverse: a tiled product, w^T dy, gives the gradient of every
 // window's column. Folding the columns back then adds up the windows that overlap.
+//
+// Slower on a tiny layer, which is all launches and mostly empty tiles.
 #include "common/conv.cuh"
 #include "common/tiled_product.cuh"
 

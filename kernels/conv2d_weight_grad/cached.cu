@@ -1,5 +1,8 @@
 // A block per filter and channel caches a band of rows of dy and x, with coalesced loads
 // and the padding written in. Every tap uses the same band, and a warp shares each sum.
+//
+// Slower on small planes with many channels: the weights already made threads enough,
+// and each band is too small to pay for its barriers.
 #include "common/block_reduce.cuh"
 #include "common/conv.cuh"
 

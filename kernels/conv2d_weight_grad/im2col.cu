@@ -1,5 +1,7 @@
 // With the windows unfolded, dw = dy columns^T is a tiled product. Its result is small
 // and its sums are long, so they are split between blocks, and the slices added after.
+//
+// Slower on a tiny layer, which is three launches and mostly empty tiles.
 #include "common/conv.cuh"
 #include "common/sum_slices.cuh"
 #include "common/tiled_product.cuh"

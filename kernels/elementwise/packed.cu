@@ -1,5 +1,7 @@
 // Each load and store moves PACK_SIZE floats, so more bytes are in flight per thread.
 // The last n % PACK_SIZE elements make no whole pack, and go one by one.
+//
+// Slower on a short array, where still fewer threads share the work.
 #include "common/pack.cuh"
 
 __global__ void elementwise(const float* a, const float* b, float* c, int n) {

@@ -1,5 +1,5 @@
-// The register tiles again, loaded PACK_SIZE floats at a time: fewer instructions move the
-// same bytes. FAULTY unless inputs is a multiple of PACK_SIZE.
+// The register tiles again, loaded PACK_SIZE floats at a time: fewer instructions
+// move the same bytes. FAULTY unless inputs is a multiple of PACK_SIZE.
 #include "common/pack.cuh"
 #include "common/register_tile.cuh"
 

@@ -1,6 +1,8 @@
 // A real fix: copy x and w into rows whose stride is a multiple of PACK_SIZE. Every pack is
 // then aligned, and a row's last pack ends in zeros. The copy is timed too; a library would
 // pad its weights only once.
+//
+// Slower than packed by the time of the copy.
 #include "common/pack.cuh"
 #include "common/register_tile.cuh"
 

@@ -1,6 +1,9 @@
 // A real fix that needs no copy: cut each row at the pack boundaries of memory, not of the
 // row. Whole packs load in one instruction; the head before the first boundary and the tail
 // after the last go one by one.
+//
+// Slower than padded_rows wherever the tiles do more work than the copy did: lanes with
+// a head or a tail make their whole warp take both paths.
 #include "common/pack.cuh"
 #include "common/register_tile.cuh"
 

@@ -1,6 +1,6 @@
 // Each thread keeps 4 x 4 outputs in registers, so 8 reads of shared memory feed 16
-// multiply-adds. That pays once the batch fills the 64 rows of a tile. Below that, most of
-// the arithmetic is on zeros.
+// multiply-adds. That pays once the batch fills the 64 rows of a tile. Below that it
+// is slower: there are fewer blocks, and most of the arithmetic is on zeros.
 
 constexpr int TILE = 64;       // a block computes TILE x TILE outputs,
 constexpr int DEPTH = 16;      // DEPTH inputs at a time,

@@ -1,5 +1,8 @@
 // Each thread keeps a square of outputs in registers. At 8 x 8, 16 values from shared
 // memory feed 64 multiply-adds, where 2 fed 1: arithmetic becomes the limit.
+//
+// Slower up to about 1024 cubed, where large tiles make too few blocks for the card:
+// 64, for an H100's 132 multiprocessors.
 #include "common/matmul_tiles.cuh"
 
 __global__ void __launch_bounds__(THREADS)

@@ -1,6 +1,9 @@
 // The tiles are loaded PACK_SIZE floats at a time, so fewer instructions and fewer
 // waits stand between one round of arithmetic and the next. Rows that start off a pack
 // boundary, as most do at 4097, fall back to single loads.
+//
+// On a large matrix it gains little by itself, because bank conflicts are the limit.
+// The next rung removes them.
 #include "common/matmul_tiles.cuh"
 #include "common/ragged_pack.cuh"
 

@@ -1,5 +1,8 @@
 // Each lane loads PACK_SIZE floats at once, to keep more bytes in flight. A row may
 // start anywhere, so the floats before its first pack boundary are peeled off first.
+//
+// Slower on a small matrix, where the head and the tail are two more waits. On a large
+// one, both rungs run at the speed of memory.
 #include "common/block_reduce.cuh"
 #include "common/ragged_pack.cuh"
 

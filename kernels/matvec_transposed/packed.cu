@@ -1,5 +1,8 @@
 // Both at once: a warp reads packs along a row, so it coalesces, and the rows are split
 // between blocks, so the card is full. A second launch adds their slices up.
+//
+// Slower on a narrow matrix: there are few packs to a row, and two serial loops and two
+// launches to wait for.
 #include "common/ragged_pack.cuh"
 #include "common/sum_slices.cuh"
 

@@ -1,5 +1,7 @@
 // A warp shares each column, which puts 32 times as many threads to work. The price is
 // coalescing: its lanes read a row apart, and use 4 bytes of each 32-byte sector.
+//
+// Slower on a wide matrix, whose columns already made threads enough.
 #include "common/block_reduce.cuh"
 
 __global__ void matvec_transposed(const float* a, const float* x, float* y,

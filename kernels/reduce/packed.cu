@@ -1,6 +1,8 @@
 // Just enough blocks to fill the card, each thread folding many packs in a register.
 // The tree is then paid for once per thread, not per element, and the kernel spends its
 // time on wide loads.
+//
+// Slower on a short array: a few threads loop while most of the card is idle.
 #include "common/pack.cuh"
 #include "common/reductions.cuh"
 

@@ -1,5 +1,7 @@
 // The same tree, folded in half each round. The threads at work are now neighbours, so
 // whole warps drop out, and those that remain read neighbouring banks.
+//
+// On an H100 a sum gains only 2%: both trees spend their time at barriers.
 #include "common/reductions.cuh"
 
 __global__ void reduce(const float* x, const float* y, Value* partials, int n) {

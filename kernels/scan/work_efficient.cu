@@ -1,5 +1,8 @@
 // A tree adds pairs up, and then hands the partial sums back down (Brent and Kung): 2n
 // additions in all, by half as many threads, with whole warps resting in most rounds.
+//
+// Slower all the same. A card has additions to spare; what it waits for is barriers,
+// and this has twice as many rounds.
 #include "common/scan_offsets.cuh"
 
 constexpr int SECTION = 2 * BLOCK_SIZE;

@@ -1,5 +1,8 @@
 // One pass finds both the maximum and the sum: whenever the maximum rises, the sum so
 // far is scaled down to match. The row is read twice, not three times.
+//
+// Slower where the row stays in the cache, so that the pass saved was cheap, and for a
+// lone row, where each step waits for the last one's maximum.
 #include <float.h>
 #include "common/block_reduce.cuh"
 

@@ -1,6 +1,9 @@
 // A few long rows would leave most of the card idle, so several blocks share each row.
 // They cannot wait for each other: one launch leaves each piece's maximum and sum, and
 // a second combines them. Without that step each piece would sum to 1.
+//
+// Slower where the rows are short or already fill the card: it pays for a second
+// launch, and reads x from memory again.
 #include <float.h>
 #include "common/block_reduce.cuh"
 

@@ -1,5 +1,7 @@
 // The square is turned round in shared memory, so that reads and writes both coalesce.
 // But a column of a 32-wide tile lies in one bank, and a warp reads it in 32 turns.
+//
+// Slower on a matrix too small to be limited by memory, where it only adds a barrier.
 
 __global__ void transpose(const float* x, float* y, int rows, int cols) {
   __shared__ float tile[TILE][TILE];

@@ -28,10 +28,10 @@ def test_run_takes_a_source_file(tmp_path, capsys, encoding):
 
 def test_compare_marks_faulty_variants_and_labels_recorded_times(device, capsys):
     assert main(["compare", "linear", *SMALL, "--device", device]) == 0
-    rows = {line.split()[0]: line for line in capsys.readouterr().out.splitlines()}
+    rows = {line.split()[0]: line for line in capsys.readouterr().out.splitlines()[1:]}
     assert rows["packed"].split() == ["packed", "(faulty)", "misaligned"]
     assert ("(recorded)" in rows["tiled"]) == (device == "cpu")
-    assert "CPU" in rows["NumPy"]
+    assert "CPU" in rows["NumPy,"]
 
     assert main(["compare", "linear", *SMALL, "--device", device, "--json"]) == 0
     tiled = json.loads(capsys.readouterr().out)["rows"][1]

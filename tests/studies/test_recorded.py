@@ -1,3 +1,5 @@
+import itertools
+
 import pytest
 
 import workbench as wb
@@ -26,3 +28,14 @@ def test_a_new_time_replaces_that_of_older_code(tmp_path):
         recording.add(("relu", "scalar", sizes, code), Timing(us, 0.0, (), "a card"))
     recording.write(tmp_path / "times.json")
     assert sorted(us for us, _ in Recording.read(tmp_path / "times.json").times.values()) == [2, 3]
+
+
+@pytest.mark.parametrize("name", wb.operations)
+def test_a_rung_that_is_slower_than_the_one_before_says_so(name):
+    operation = wb.operations[name]
+    for label, preset in operation.presets.items():
+        values = checked_values(operation, preset)
+        timed = [(each, time) for each in kernels_of(operation) if (time := recorded_time(operation, each, values))]
+        for (_, before), (variant, time) in itertools.pairwise(timed):
+            if time.median_us > 1.05 * before.median_us + 0.3:
+                assert "slower" in variant._text.lower(), (variant.name, label)

@@ -32,7 +32,7 @@ def sweep_lines(rungs: Sequence[Rung], varied: Sequence[str], metric: str) -> Pi
     for (label, own), colour, marker in zip(variants.items(), itertools.cycle(_COLOURS), itertools.cycle(_MARKERS)):
         own = sorted(own, key=lambda each: each.values[name])
         points = [each.values[name] for each in own], [_value(each, metric) for each in own]
-        axes.plot(*points, color=colour, marker=marker, markersize=4.5, label=label)
+        axes.plot(*points, color=colour, marker=marker, markersize=6.5, markerfacecolor="none", label=label)
     values = [value for each in rungs if (value := _value(each, metric)) > 0]
     if values and max(values) > _WIDE_RANGE * min(values):
         axes.set_yscale("log")

@@ -1,5 +1,6 @@
 """Kernel times side by side."""
 
+import textwrap
 from collections.abc import Mapping, Sequence
 
 from matplotlib.axes import Axes
@@ -25,7 +26,7 @@ def timings(runs: Mapping[str, Run]) -> Picture:
 def ladder_times(rungs: Sequence[Rung], numpy: Timing | None = None, current: str | None = None) -> Picture:
     timed = [(rung, rung.timing) for rung in rungs if rung.timing]
     labels = [rung.label for rung in rungs] + (["NumPy, on this CPU"] if numpy else [])
-    all_timed = all(rung.timing for rung in rungs if rung.verdict == "passed")
+    all_timed = all(rung.timing for rung in rungs if rung.verdict in ("passed", "refused") and not rung.need)
     figure, axes = picture(*_heading(timed, current, all_timed), height=1.25 + 0.27 * len(labels))
     slowest = _axis_end([timing.median_us for _, timing in timed] or [numpy.median_us if numpy else 0])
     for position, rung in enumerate(rungs):
@@ -34,7 +35,13 @@ def ladder_times(rungs: Sequence[Rung], numpy: Timing | None = None, current: st
         else:
             colour = VERMILION if rung.run and rung.run.status == "failed" else GREY
             axes.text(
-                0.012, position, _why_untimed(rung), transform=axes.get_yaxis_transform(), va="center", color=colour
+                0.012,
+                position,
+                _why_untimed(rung),
+                parse_math=False,
+                transform=axes.get_yaxis_transform(),
+                va="center",
+                color=colour,
             )
     if numpy:
         _bar(axes, len(rungs), numpy, GREY, slowest)
@@ -96,4 +103,10 @@ def _share(timing: Timing) -> str:
 def _why_untimed(rung: Rung) -> str:
     if rung.run is None or rung.run.ok:
         return "✓ passed; " + ("an edited kernel has no recorded time" if rung.edited else "no time without a GPU")
-    return f"✗ {rung.verdict}: not timed" if rung.run.status == "failed" else "refused"
+    return (
+        f"✗ {rung.verdict}: not timed"
+        if rung.run.status == "failed"
+        else textwrap.shorten(f"refused: {rung.need}", 70, placeholder="…")
+        if rung.need
+        else "refused"
+    )

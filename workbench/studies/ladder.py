@@ -46,6 +46,12 @@ class Rung:
             return "not run"
         return self.run.findings[0].kind if self.run.status == "failed" else self.run.status
 
+    @property
+    def need(self) -> str:
+        """What a variant that refused the sizes needs. Empty where the refusal was not its own."""
+        name, _, rest = ((self.run and self.run.reason) or "").partition(" needs ")
+        return f"needs {rest.rstrip('.')}" if rest and name == self.name else ""
+
     def cost(self, name: str) -> int | None:
         """One of COSTS. Like a time it is given only for a right kernel, and a sample does not count."""
         if self.run and self.run.ok and self.run.counters and self.run.inspected == "full":

@@ -81,7 +81,7 @@ def _atomics(s: _Conv, streams: bool = False) -> list[Launch]:
 
 def _too_many_launches(batch: int) -> str | None:
     return (
-        f"makes a launch per image, so needs a batch of at most {_MOST_LAUNCHED_IMAGES:,}"
+        f"needs a batch of at most {_MOST_LAUNCHED_IMAGES:,}, having a launch per image"
         if batch > _MOST_LAUNCHED_IMAGES
         else None
     )
