@@ -41,7 +41,8 @@ def measure(label, job):
         run = job()
         times.append(time.perf_counter() - start)
         assert run.ok, run
-    seconds, traced = np.median(times[1:]), sum(len(each.offsets) for each in run._trace)
+    trace = run._inspection.trace if run._inspection else []
+    seconds, traced = np.median(times[1:]), sum(len(each.offsets) for launch in trace for each in launch.accesses)
     print(f"{label:50} {seconds:6.2f} s   inspected: {run.inspected:8} trace: {traced} addresses")
     return seconds
 

@@ -15,7 +15,7 @@ panel._controls.variant.value = "packed"
 assert panel.run().wait().findings[0].kind == "misaligned"
 panel._controls.sizes["inputs"].value = "788"
 assert panel.run().wait().ok
-assert 'alt="packed takes' in panel._report.value
+assert 'alt="packed takes' in panel._explorer._html
 """,
     "01_the_785_crash.ipynb": """
 assert crash.device == DEVICE and crash.findings[0].kind == "misaligned"
@@ -23,8 +23,8 @@ assert [shape for shape, run in witnesses.items() if not run.ok] == [(13, 10084)
 assert rounded.findings[0].kind == "misaligned"
 assert overrun.findings[0].kind == "out-of-bounds"
 assert fixes.wait().ok
-assert "6 of 9 variants match NumPy" in fixes._report.value
-assert 'alt="tiled is fastest' in fixes._report.value
+assert "6 of 9 variants match NumPy" in fixes._explorer._html
+assert 'alt="tiled is fastest' in fixes._explorer._html
 """,
 }
 

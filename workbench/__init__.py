@@ -14,6 +14,8 @@ if _TYPE_CHECKING:
     from workbench.ops.catalogue import operations
     from workbench.ops.operation import Launch, Operand, Operation, Parameter, Variant
     from workbench.ops.running import run
+    from workbench.panels.explorer import explore
+    from workbench.panels.gallery import bugs
     from workbench.panels.panel import panel
     from workbench.runner.launching import launch
     from workbench.runner.values import empty, view
@@ -22,7 +24,7 @@ if _TYPE_CHECKING:
 
 __all__ = [
     "Finding", "Launch", "Operand", "Operation", "Parameter", "Results", "Run", "Variant",
-    "compare", "empty", "launch", "operations", "panel", "plots", "run", "sweep", "view",
+    "bugs", "compare", "empty", "explore", "launch", "operations", "panel", "plots", "run", "sweep", "view",
 ]  # fmt: skip
 
 _HOMES = {
@@ -34,8 +36,10 @@ _HOMES = {
     "Results": "studies.results",
     "Run": "model.run",
     "Variant": "ops.operation",
+    "bugs": "panels.gallery",
     "compare": "studies.study",
     "empty": "runner.values",
+    "explore": "panels.explorer",
     "launch": "runner.launching",
     "operations": "ops.catalogue",
     "panel": "panels.panel",

@@ -60,7 +60,7 @@ def test_auto_passes_at_the_first_preset_that_suits_a_laptop(device, name):
 
 def test_every_kernel_file_is_a_rung_that_opens_with_its_idea():
     used = {each.source for operation in wb.operations.values() for each in kernels_of(operation)}
-    assert used == set(KERNELS.glob("*/*.cu")) - {KERNELS / "common" / "harness.cu"}
+    assert used == {path for path in KERNELS.glob("*/*.cu") if path.parent.name not in ("common", "bugs", "ceilings")}
     assert all(line.startswith("// ") for path in used for line in path.read_text().splitlines()[:2])
 
 

@@ -121,4 +121,4 @@ def test_the_panel_runs_it_and_a_changed_original_is_not_hidden_by_a_draft(devic
 def test_the_panel_blames_the_description_for_its_own_errors():
     panel = wb.panel(scale(reference=lambda x: x[1:]), device="cpu")
     assert panel.run().wait() is None
-    assert "Check the operation&#x27;s description" in panel._report.value
+    assert "Check the operation&#x27;s description" in panel._explorer._html

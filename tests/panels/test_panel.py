@@ -19,15 +19,15 @@ def type_source(panel, text):
 def test_the_story_in_one_panel(device):
     panel = wb.panel("linear", "packed", outputs=168, device=device)
     crash = panel.run().wait()
-    assert "✗ Misaligned address on line" in panel._report.value
-    assert 'alt="3 in 4 rows of w start between 16-byte boundaries"' in panel._report.value
+    assert "✗ Misaligned address on line" in panel._explorer._html
+    assert 'alt="3 in 4 rows of w start between 16-byte boundaries"' in panel._explorer._html
     assert [mark["line"] for mark in panel._source.editor.marks] == [crash.findings[0].line]
 
     panel._controls.sizes["inputs"].value = "788"
     assert "kw-stale" in panel._widget._dom_classes
     assert panel.run().wait().ok
-    assert 'alt="All 2,688 elements of y agree with NumPy"' in panel._report.value
-    assert ('alt="packed takes' in panel._report.value) == (device == "gpu")
+    assert 'alt="All 2,688 elements of y agree with NumPy"' in panel._explorer._html
+    assert ('alt="packed takes' in panel._explorer._html) == (device == "gpu")
     assert panel._source.editor.marks == []
 
 
@@ -36,8 +36,8 @@ def test_compare_runs_every_variant_with_its_draft(device):
     type_source(panel, edited("naive", "sum + b[output]", "sum"))
     panel._controls.variant.value = "tiled"
     assert panel.compare().wait().ok
-    assert "6 of 9 variants match NumPy" in panel._report.value
-    assert ("(recorded)" in panel._report.value) == (device == "cpu")
+    assert "6 of 9 variants match NumPy" in panel._explorer._html
+    assert ("(recorded)" in panel._explorer._html) == (device == "cpu")
 
 
 def test_presets_and_sizes_follow_each_other():
@@ -63,10 +63,10 @@ def test_bad_sizes_and_compiler_messages_stay_text():
     panel = wb.panel("linear", device="cpu", **SMALL)
     type_source(panel, "#error <img src=x>")
     assert errors(panel.run().wait()) == [("compile", 1)]
-    assert "&lt;img src=x&gt;" in panel._report.value
+    assert "&lt;img src=x&gt;" in panel._explorer._html
     panel._controls.sizes["batch"].value = "<b>"
     assert panel.run().wait() is None
-    assert "batch must be a whole number, such as 6000, not &#x27;&lt;b&gt;&#x27;" in panel._report.value
+    assert "batch must be a whole number, such as 6000, not &#x27;&lt;b&gt;&#x27;" in panel._explorer._html
 
 
 def test_edits_outlive_the_variant_and_the_panel_and_reset_can_be_undone():

@@ -92,7 +92,7 @@ def test_exports_hold_the_rows_and_keep_text_as_text(tmp_path):
         (f"'{name}", "1", ""),
         (f"'{name}", "5", ""),
     ]
-    assert wb.plots.results(results).png(40)
+    assert wb.plots.results(results)._repr_png_()
 
 
 @pytest.mark.parametrize(

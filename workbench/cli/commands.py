@@ -7,6 +7,7 @@ from typing import Any
 
 from workbench.cli.output import print_json, print_table, run_fields
 from workbench.cli.settings import settings_in, sizes_in, values_in
+from workbench.course.gallery import BUGS, find_bug, kinds_found
 from workbench.model.timing import format_time
 from workbench.ops.catalogue import find_operation, operations
 from workbench.ops.choosing import find_variant
@@ -18,6 +19,7 @@ from workbench.runner.pool import choose_device, find_gpu
 from workbench.runner.workspace import Workspace
 from workbench.studies import study
 from workbench.studies.benchmark import measure
+from workbench.studies.peers import CEILINGS
 from workbench.studies.progress import ProgressLine
 from workbench.studies.recorded import Recording
 from workbench.studies.results import Results
@@ -47,7 +49,7 @@ def sweep(options: Namespace) -> bool:
 
 
 def bench(options: Namespace) -> bool:
-    chosen = list(map(find_operation, options.operations or operations))
+    chosen = list(map(find_operation, options.operations)) or [*CEILINGS, *operations.values()]
     if isinstance(card := find_gpu(), str):
         print(f"workbench: bench needs a GPU, but {card}. See `workbench doctor`.", file=sys.stderr)
         return False
@@ -58,12 +60,12 @@ def bench(options: Namespace) -> bool:
     with ProgressLine() as line:
         for each in measure(chosen, options.every_parameter, known=set(recording.times)):
             (name, variant, sizes, _), timing = each.key, each.run.timing
-            sound &= each.run.ok or each.variant.fault is not None
+            sound &= each.run.ok or each.may_fail
             values = {size: int(text) for size, text in settings_in(sizes.split()).items()}
             us, spread_us = (timing.median_us, timing.spread_us) if timing else (None, None)
             rows.append({"op": name, "variant": variant, "sizes": values, "us": us, "spread_us": spread_us})
             failure = each.run.reason or ", ".join(finding.kind for finding in each.run.findings)
-            table.append((name, sizes, listed(each.variant), format_time(us) if us else failure))
+            table.append((name, sizes, each.label, format_time(us) if us else failure))
             line.show(f"{len(rows)} measured: {name}, {variant}")
             if timing and options.record:
                 recording.add(each.key, timing)
@@ -74,6 +76,27 @@ def bench(options: Namespace) -> bool:
         print(card.name)
         print_table(table)
     return sound
+
+
+def bugs(options: Namespace) -> bool:
+    chosen, as_expected = list(map(find_bug, options.names or BUGS)), True
+    rows: list[tuple[str, list[str], list[str]]] = []
+    with ProgressLine() as line:
+        for bug in chosen:
+            line.show(f"{len(rows)} of {len(chosen)}: {bug.title}")
+            broken, fixed = (kinds_found(bug.run(form, options.device)) for form in ("broken", "fixed"))
+            rows.append((bug.operation.name, broken, fixed))
+            as_expected &= bug.kind in broken and not fixed
+    if options.json:
+        print_json([{"name": name, "broken": broken, "fixed": fixed} for name, broken, fixed in rows])
+    else:
+        print_table(
+            [
+                ("bug", "broken", "fixed"),
+                *((name, *(", ".join(kinds) or "passed" for kinds in found)) for name, *found in rows),
+            ]
+        )
+    return as_expected
 
 
 def catalogue(options: Namespace) -> bool:

@@ -55,6 +55,7 @@ def _parser() -> argparse.ArgumentParser:
     compare = subcommands.add_parser("compare", help="run every variant at one shape")
     sweep = subcommands.add_parser("sweep", help="vary one or two sizes, as in inputs=780..790 pack_size=1,2,4")
     catalogue = subcommands.add_parser("list", help="show the operations, their sizes and their variants")
+    bugs = subcommands.add_parser("bugs", help="run the gallery's bugs, broken and fixed")
     bench = subcommands.add_parser("bench", help="time every variant at every preset, on a GPU")
     check = subcommands.add_parser("doctor", help="show what is installed, and how to mend what is not")
     for each in (run, compare, sweep):
@@ -68,6 +69,8 @@ def _parser() -> argparse.ArgumentParser:
     for each in (compare, sweep):
         each.add_argument("--variant", action="append", default=[], help="only this one; may be repeated")
         each.add_argument("--csv", type=Path, metavar="FILE", help="save the table too")
+    bugs.add_argument("names", nargs="*", metavar="name", help="all of them if left out")
+    bugs.add_argument("--device", choices=DEVICES, default="auto")
     bench.add_argument("operations", nargs="*", metavar="operation", help="all of them if left out")
     bench.add_argument("--every-parameter", action="store_true", help="try each parameter's other choices too")
     bench.add_argument("--record", type=Path, metavar="FILE", help="measure the times that FILE lacks, and add them")
@@ -76,6 +79,7 @@ def _parser() -> argparse.ArgumentParser:
         (compare, commands.compare),
         (sweep, commands.sweep),
         (catalogue, commands.catalogue),
+        (bugs, commands.bugs),
         (bench, commands.bench),
         (check, doctor.doctor),
     ):

@@ -17,6 +17,11 @@ def check_limits(launch: Launch, kernel: Kernel, card: Card) -> None:
         raise Rejected(Finding("launch", problem))
 
 
+def warps_with_registers(per_thread: int, available: int) -> int:
+    per_warp = -(-per_thread * WARP // _REGISTER_GRANULE) * _REGISTER_GRANULE
+    return available // _QUARTERS // per_warp * _QUARTERS
+
+
 def _problems(launch: Launch, kernel: Kernel, card: Card) -> Iterator[str]:
     for what, sizes, limits in (("grid", launch.grid, card.grid), ("block", launch.block, card.block)):
         for axis, size, limit in zip("xyz", sizes, limits, strict=True):
@@ -37,8 +42,7 @@ def _problems(launch: Launch, kernel: Kernel, card: Card) -> Iterator[str]:
             f"{card.shared_bytes_per_block:,}. Use smaller tiles."
         )
     if kernel.registers:
-        per_warp = -(-kernel.registers * WARP // _REGISTER_GRANULE) * _REGISTER_GRANULE
-        most = card.registers_per_block // _QUARTERS // per_warp * _QUARTERS * WARP
+        most = warps_with_registers(kernel.registers, card.registers_per_block) * WARP
         if threads > most:
             yield (
                 f"The kernel needs {kernel.registers} registers a thread and a block may have "

@@ -53,7 +53,10 @@ def memory_fault(group: Group, site: Site, addresses: Array) -> Rejected:
         message = f"{opening} {place}, {_overrun(region, layout, offset, site.width, usable_bytes(region, group))}"
     neighbours = (group.lanes // batch.stride == lane // batch.stride) & (slots == slots[first])
     offsets = tuple(np.unique(addresses[neighbours] - region.base).tolist())
-    accesses = Accesses(site.verb, site.width, offsets, offset, region.base, region.shape, region.itemsize)
+    threads, asked = group.lanes[neighbours] % batch.stride, addresses[neighbours] - region.base
+    shape, itemsize = (layout.shape, layout.itemsize) if layout else ((), 0)
+    size, by_thread = usable_bytes(region, group), tuple(zip(threads.tolist(), asked.tolist(), strict=True))
+    accesses = Accesses(site.verb, site.width, offsets, offset, region.base, shape, itemsize, size, by_thread)
     details = {"buffer": region.name, "count": count, "_accesses": accesses}
     return Rejected(batch.finding(kind, message, site.line, lane, **details))
 

@@ -18,7 +18,7 @@ from workbench.emulator.parser import parse
 from workbench.emulator.scheduler import Scheduler
 from workbench.emulator.syntax import Module, Name
 from workbench.model.card import WARP
-from workbench.model.job import Array, Dim3, Launch, Pointer
+from workbench.model.job import Array, Dim3, Launch, Pointer, spelled, unflattened
 
 # Enough lanes to hide Python's cost per instruction, and few enough for their registers to stay in cache.
 _BATCH_LANES = 32768
@@ -31,6 +31,7 @@ _RESERVED_SHARED = "%reserved_smem_offset_1"
 class Machine:
     def __init__(self, heap: Heap, launch: Launch, kernel: Kernel, printed: bytearray) -> None:
         self.launch, self.printed, self.findings = launch, printed, Findings()
+        self.kernel_name = kernel.name
         self.lanes_per_block = launch.threads_per_block + -launch.threads_per_block % WARP
         self.deadline = self.most_effort = float("inf")
         self.effort = 0
@@ -97,10 +98,10 @@ class Machine:
         return self._clock
 
     def locate(self, block: int, thread: int) -> tuple[Dim3, Dim3]:
-        return _unflattened(block, self.launch.grid), _unflattened(thread, self.launch.block)
+        return unflattened(block, self.launch.grid), unflattened(thread, self.launch.block)
 
     def who(self, block: Dim3, thread: Dim3) -> str:
-        return f"thread {_spelled(thread, self.launch.block)} of block {_spelled(block, self.launch.grid)}"
+        return f"thread {spelled(thread, self.launch.block)} of block {spelled(block, self.launch.grid)}"
 
 
 def _routines_used(module: Module, entry: str) -> tuple[dict[str, Routine], set[str]]:
@@ -116,13 +117,3 @@ def _routines_used(module: Module, entry: str) -> tuple[dict[str, Routine], set[
             names |= routines[function.name].reads
             pending += routines[function.name].reads & module.functions.keys()
     return routines, names
-
-
-def _unflattened(index: int, sizes: Dim3) -> Dim3:
-    return index % sizes[0], index // sizes[0] % sizes[1], index // (sizes[0] * sizes[1])
-
-
-def _spelled(index: Dim3, sizes: Dim3) -> str:
-    if sizes[1:] == (1, 1):
-        return str(index[0])
-    return str(index[:2] if sizes[2] == 1 else index)

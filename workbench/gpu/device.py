@@ -1,7 +1,7 @@
 """Runs a Job on the card: once to check it, and then, if asked, many times to time it."""
 
 import contextlib
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -22,7 +22,7 @@ from workbench.gpu.stopwatch import sample_times
 from workbench.gpu.variables import Snapshot, Symbol, snapshots
 from workbench.model.card import Card
 from workbench.model.finding import Finding, Rejected
-from workbench.model.job import Buffer, Job
+from workbench.model.job import Array, Buffer, Job
 from workbench.model.outcome import Outcome, Progress
 from workbench.model.timing import Timing
 
@@ -41,10 +41,15 @@ class Gpu:
             device.compute_capability(),
             shared_bytes_per_block=device.get_attribute(attribute.MAX_SHARED_MEMORY_PER_BLOCK_OPTIN),
             registers_per_block=device.get_attribute(attribute.MAX_REGISTERS_PER_BLOCK),
+            multiprocessors=device.get_attribute(attribute.MULTIPROCESSOR_COUNT),
+            threads_per_multiprocessor=device.get_attribute(attribute.MAX_THREADS_PER_MULTIPROCESSOR),
+            blocks_per_multiprocessor=device.get_attribute(attribute.MAX_BLOCKS_PER_MULTIPROCESSOR),
+            registers_per_multiprocessor=device.get_attribute(attribute.MAX_REGISTERS_PER_MULTIPROCESSOR),
+            shared_bytes_per_multiprocessor=device.get_attribute(attribute.MAX_SHARED_MEMORY_PER_MULTIPROCESSOR),
         )
         self._loader = Loader(self.card)
         self._harness = Harness(self._loader, device.get_attribute(attribute.L2_CACHE_SIZE))
-        self._printed = Printed()
+        self._printed, self._stream = Printed(), cuda.Stream()
         self._kept: dict[str, Any] = {}
         self._modules: dict[object, Any] = {}
         self._buffers: list[GuardedBuffer] = []
@@ -86,9 +91,10 @@ class Gpu:
         """Of the job last executed."""
         try:
             samples, held = sample_times(
-                self._launches,
+                [(each.launch.stream, each.queue) for each in self._launches],
                 [*self._changed, *self._snapshots],
                 self._harness,
+                self._stream,
                 lambda: report(Progress("Timing", executing=True)),
             )
         except cuda.Error as error:
@@ -96,6 +102,24 @@ class Gpu:
         finally:
             self._printed.take()
         return replace(Timing._of(samples, self.card.name), _includes_queueing=not held)
+
+    def time_library(
+        self, operation: str, arrays: Mapping[str, Array], sizes: Mapping[str, int], report: Report
+    ) -> tuple[Timing | None, Array]:
+        """PyTorch's fastest route, timed as our kernels are, and the first output of its plainest."""
+        from workbench.gpu import library
+
+        report(Progress("Starting PyTorch"))
+        output, routes = library.prepared(operation, arrays, sizes)
+        timings = []
+        for route in routes:
+            route(self._stream)  # a library's first call on a stream allocates, and waits for the card
+            self._stream.synchronize()
+            samples, _ = sample_times(
+                [(0, route)], [], self._harness, self._stream, lambda: report(Progress("Timing", executing=True))
+            )
+            timings.append(Timing._of(samples, self.card.name))
+        return min(timings, key=lambda each: each.median_us, default=None), output
 
     def release(self, report: Report) -> None:
         self._drop_job()

@@ -3,13 +3,13 @@
 import contextlib
 import time
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 import pycuda.driver as cuda
 
 from workbench.gpu.buffers import GuardedBuffer
 from workbench.gpu.harness import Harness
-from workbench.gpu.launches import ReadyLaunch
 from workbench.gpu.variables import Snapshot
 
 _FEWEST_SAMPLES, _USUAL_SAMPLES, _MOST_SAMPLES = 3, 30, 150
@@ -18,14 +18,18 @@ _SECONDS = 0.25
 
 
 def sample_times(
-    launches: list[ReadyLaunch],
+    launches: Sequence[tuple[int, Callable[[Any], None]]],
     changed: Sequence[GuardedBuffer | Snapshot],
     harness: Harness,
+    main: Any,
     pulse: Callable[[], None],
 ) -> tuple[list[float], bool]:
-    """Microseconds for each repeat of all the launches, and whether the stream could be held for them."""
-    main, start, end = cuda.Stream(), cuda.Event(), cuda.Event()
-    others = {number: (cuda.Stream(), cuda.Event()) for number in {each.launch.stream for each in launches} - {0}}
+    """Microseconds for each repeat of all the launches, and whether the stream could be held for them.
+
+    A launch is its stream's number, and a function that queues it on a stream.
+    """
+    start, end = cuda.Event(), cuda.Event()
+    others = {number: (cuda.Stream(), cuda.Event()) for number in {number for number, _ in launches} - {0}}
 
     def once(hold: bool) -> float:
         pulse()
@@ -36,8 +40,8 @@ def sample_times(
             start.record(main)
             for stream, _ in others.values():
                 stream.wait_for_event(start)
-            for each in launches:
-                each.queue(others[each.launch.stream][0] if each.launch.stream else main)
+            for number, queue in launches:
+                queue(others[number][0] if number else main)
             for stream, done in others.values():
                 main.wait_for_event(done.record(stream))
             end.record(main)

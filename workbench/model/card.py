@@ -1,6 +1,6 @@
 """What a card allows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from workbench.model.job import Dim3
 
@@ -17,11 +17,17 @@ class Card:
     block: Dim3 = (1024, 1024, 64)
     grid: Dim3 = (2**31 - 1, 65535, 65535)
     registers_per_block: int = 65536
+    multiprocessors: int = 132
+    threads_per_multiprocessor: int = 2048
+    blocks_per_multiprocessor: int = 32
+    registers_per_multiprocessor: int = 65536
+    shared_bytes_per_multiprocessor: int = 228 * 1024
 
     @property
     def architecture(self) -> int:
         return self.capability[0] * 10 + self.capability[1]
 
 
+H100 = Card("an H100", capability=(9, 0), shared_bytes_per_block=227 * 1024)
 # An H100's limits, and the instructions of compute capability 8.0.
-EMULATED = Card("the emulator", capability=(8, 0), shared_bytes_per_block=227 * 1024)
+EMULATED = replace(H100, name="the emulator", capability=(8, 0))

@@ -1,9 +1,7 @@
-"""What the emulator counted and traced."""
+"""What the emulator counted."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-
-from workbench.model.job import Array, Dim3
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,17 +33,3 @@ class Counters:
     def active_lanes(self) -> float:
         """Per instruction, on average, out of 32."""
         return self.thread_instructions / self.warp_instructions if self.warp_instructions else 0.0
-
-
-@dataclass(frozen=True, eq=False)
-class TracedAccess:
-    """One run of a memory instruction in one block."""
-
-    line: int | None
-    verb: str
-    space: str
-    buffer: str
-    width: int
-    block: Dim3
-    threads: Array
-    offsets: Array

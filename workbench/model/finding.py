@@ -26,6 +26,33 @@ class Accesses:
     base_address: int
     shape: tuple[int, ...]
     itemsize: int
+    size: int = 0
+    """The buffer's, in bytes."""
+    by_thread: tuple[tuple[int, int], ...] = ()
+    """Each thread of the block that took part, and its offset."""
+
+
+@dataclass(frozen=True)
+class Racer:
+    """One of the two accesses of a race."""
+
+    who: str
+    block: int
+    thread: int
+    line: int | None
+    verb: str
+    barriers_passed: int
+    barrier_lines: list[int | None]
+    """Of its block's first barriers, in order. The emulator adds to it until the block has ended."""
+
+
+@dataclass(frozen=True)
+class Race:
+    element: str
+    first: Racer
+    """As the emulator happened to run them."""
+    second: Racer
+    threads_per_block: int
 
 
 @dataclass(frozen=True)
@@ -39,6 +66,7 @@ class Finding:
     buffer: str | None = None
     count: int = 1
     _accesses: Accesses | None = field(default=None, repr=False, compare=False)
+    _race: Race | None = field(default=None, repr=False, compare=False)
 
     def __str__(self) -> str:
         label = self.kind if self.severity == "error" else f"{self.kind} (warning)"

@@ -18,6 +18,17 @@ Device = Literal["gpu", "cpu"]
 POISON = 0xFF
 
 
+def unflattened(index: int, sizes: Dim3) -> Dim3:
+    return index % sizes[0], index // sizes[0] % sizes[1], index // (sizes[0] * sizes[1])
+
+
+def spelled(index: Dim3, sizes: Dim3) -> str:
+    """A thread's or block's index, without the axes that its block or grid does not use."""
+    if sizes[1:] == (1, 1):
+        return str(index[0])
+    return str(index[:2] if sizes[2] == 1 else index)
+
+
 @dataclass(frozen=True)
 class Program:
     """One CUDA translation unit."""

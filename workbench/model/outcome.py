@@ -3,9 +3,10 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from workbench.model.counters import Counters, TracedAccess
+from workbench.model.counters import Counters
 from workbench.model.finding import Finding
 from workbench.model.job import Argument, Array
+from workbench.model.trace import TracedLaunch
 
 Inspected = Literal["full", "sampled", "none"]
 
@@ -23,6 +24,15 @@ class BoundLaunch:
     symbol_entries: dict[str, str]
 
 
+@dataclass(frozen=True)
+class Inspection:
+    """What the emulator saw of a run. It may have been made afterwards, and of a sample."""
+
+    findings: list[Finding]
+    counters: Counters | None
+    trace: list[TracedLaunch]
+
+
 @dataclass
 class Outcome:
     findings: list[Finding] = field(default_factory=list)
@@ -34,7 +44,7 @@ class Outcome:
     notes: list[str] = field(default_factory=list)
     inspected: Inspected = "none"
     counters: Counters | None = None
-    trace: list[TracedAccess] = field(default_factory=list)
+    trace: list[TracedLaunch] = field(default_factory=list)
     converted: dict[str, Array] = field(default_factory=dict)
     """What the job's untyped buffers and symbols became, once the signature was known."""
     bound: list[BoundLaunch] = field(default_factory=list)

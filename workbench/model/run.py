@@ -2,15 +2,15 @@
 
 import os
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
 from workbench.model.comparison import Comparison
-from workbench.model.counters import Counters, TracedAccess
+from workbench.model.counters import Counters
 from workbench.model.finding import Finding, has_error
-from workbench.model.job import Array, Device
-from workbench.model.outcome import Inspected
+from workbench.model.job import Array, Device, Launch
+from workbench.model.outcome import Inspected, Inspection
 from workbench.model.timing import Timing
 
 Status = Literal["passed", "failed", "refused"]
@@ -34,7 +34,17 @@ class Run:
     stdout: str = ""
     _comparisons: dict[str, Comparison] = field(default_factory=dict)
     _source: str = ""
-    _trace: list[TracedAccess] = field(default_factory=list)
+    _launches: list[Launch] = field(default_factory=list)
+    """Each with its kernel named, once the job has compiled."""
+    _bytes: int = 0
+    """Of the job's buffers."""
+    _inspection: Inspection | None = None
+    _inspect: Callable[[], Inspection] | None = None
+    """For a run that was not inspected, should a picture need it."""
+    _subject: object = None
+    """The operation, variant and sizes that were run, if any."""
+    _journal: tuple[str, str] | None = None
+    """The history that it belongs to, and the sizes or launch at which it compares with the others there."""
     _exporter: Callable[[Path], None] | None = None
 
     def export(self, path: str | os.PathLike[str]) -> None:
@@ -42,6 +52,9 @@ class Run:
         if self._exporter is None:
             raise ValueError("This run never reached a launch, so there is nothing to export.")
         self._exporter(Path(path))
+
+    def _without_arrays(self) -> "Run":
+        return replace(self, inputs={}, outputs={}, _comparisons={}, _inspection=None, _inspect=None, _exporter=None)
 
     @property
     def status(self) -> Status:

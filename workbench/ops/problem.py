@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -28,6 +29,20 @@ _MOST_EMULATED_OUTPUTS = 8e6
 
 def card_of(device: Device) -> Card:
     return card if device == "gpu" and isinstance(card := find_gpu(), Card) else EMULATED
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What a Run was a run of."""
+
+    operation: Operation
+    variant: Variant
+    values: Values
+    edited: bool
+
+
+def subject_of(run: Run) -> Subject | None:
+    return run._subject if isinstance(run._subject, Subject) else None
 
 
 class Problem:
@@ -83,19 +98,20 @@ class Problem:
             variant = most_like(operation, source)
             choice = f"No variant was named, and the source is most like {variant.name}."
         program = program_of(operation, variant, values, source, folders)
+        subject = Subject(operation, variant, values, is_edited(variant, source))
         reason = refusal(operation, variant, values, card)
         if not reason and workspace.device == "cpu" and options.timeout is None:
             reason = self._too_slow(build_job(operation, variant, values, program))
         if reason:
-            return Run(workspace.device, reason=reason)
+            return Run(workspace.device, reason=reason, _subject=subject)
         workspace.watch.announce("Making inputs")
         if keep and not self._kept:
             self._kept = {name: workspace.keep(array) for name, array in self.contents.items() if array.ndim}
         job = build_job(operation, variant, values, program, self.contents | self._kept)
         run, _ = execute(workspace, job, options, lambda _: self.expected)
-        run.inputs = self.inputs
+        run.inputs, run._subject = self.inputs, subject
         run.outputs = {name: comparison.actual for name, comparison in run._comparisons.items()}
-        if is_edited(variant, source) and any(f.severity == "error" and f.kind != "compile" for f in run.findings):
+        if subject.edited and any(f.severity == "error" and f.kind != "compile" for f in run.findings):
             shapes = {f"grid {each.grid}, block {each.block}": None for each in job.launches}
             run.notes.append(f"Your source was launched as {variant.name} is: {'; then '.join(shapes)}.")
         if choice:

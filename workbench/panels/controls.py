@@ -43,6 +43,13 @@ class Controls:
         sizes = {name: parse_size(name, field.value) for name, field in self.sizes.items()}
         return checked_values(self._operation, sizes | {name: field.value for name, field in self.parameters.items()})
 
+    def set(self, values: Values) -> None:
+        self._updating = True
+        for name, value in values.items():
+            (self.sizes | self.parameters)[name].value = str(value) if name in self.sizes else value
+        self._show_matching_preset()
+        self._on_change()
+
     def dim_all_but(self, used: Container[str]) -> None:
         """The other parameters can still be set, for Compare."""
         for name, field in self.parameters.items():
@@ -54,13 +61,8 @@ class Controls:
         return f"{max(52, 7 * len(name) + 6, 9 * digits + 24)}px"
 
     def _apply_preset(self, _change: object) -> None:
-        if self._updating or self.preset.value == _OWN_SIZES:
-            return
-        self._updating = True
-        for name, value in self._presets[self.preset.value].items():
-            (self.sizes | self.parameters)[name].value = str(value) if name in self.sizes else value
-        self._updating = False
-        self._on_change()
+        if not self._updating and self.preset.value != _OWN_SIZES:
+            self.set(self._presets[self.preset.value])
 
     def _changed(self, _change: object) -> None:
         if not self._updating:

@@ -5,12 +5,15 @@ from collections.abc import MutableMapping
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from workbench.compiler.text import declared_kernels
 from workbench.model.finding import Finding, Rejected
 from workbench.model.run import Run
 from workbench.runner.launching import launch, make_program
 from workbench.runner.worker import SECONDS_TO_PREPARE
 from workbench.runner.workspace import Workspace
+from workbench.studies import history
 
 
 @dataclass(frozen=True, repr=False)
@@ -18,15 +21,23 @@ class CellKernel:
     """Call it with the keywords of `wb.launch`."""
 
     source: str
+    _name: str
     _kernel: str | None
     _defines: dict[str, str]
 
     def __call__(self, **options: Any) -> Run:
         defines = self._defines | (options.pop("defines", None) or {})
-        return launch(self.source, options.pop("kernel", self._kernel), defines=defines, **options)
+        run = launch(self.source, options.pop("kernel", self._kernel), defines=defines, **options)
+        if not run.reason:
+            arguments = [
+                np.shape(after) if after is not None else repr(given)
+                for given, after in zip(options.get("args", ()), run.arrays, strict=True)
+            ]
+            history.note(run, f"cells/{self._name}", repr(arguments))
+        return run
 
     def __repr__(self) -> str:
-        return f"A CUDA kernel. Launch it as {self._kernel or 'kernel'}(grid=…, block=…, args=[…])."
+        return f"A CUDA kernel. Launch it as {self._name}(grid=…, block=…, args=[…])."
 
 
 def compile_cell(line: str, cell: str, namespace: MutableMapping[str, Any]) -> tuple[list[str], list[Finding]]:
@@ -45,7 +56,7 @@ def compile_cell(line: str, cell: str, namespace: MutableMapping[str, Any]) -> t
     if not (names := names or list(declared)):
         raise ValueError("The cell has no __global__ function to take a name from.")
     for name in names:
-        namespace[name] = CellKernel(source, name if name in declared else None, defines)
+        namespace[name] = CellKernel(source, name, name if name in declared else None, defines)
     with Workspace("cpu") as workspace:
         try:
             return names, workspace.call("check", SECONDS_TO_PREPARE, program=program)

@@ -2,14 +2,11 @@
 
 import base64
 import html
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from workbench.model.counters import Counters
 from workbench.model.finding import Finding, has_error
 from workbench.model.run import Run
-from workbench.plots._alignment import alignment, misalignment
-from workbench.plots._errors import errors
 from workbench.plots._style import Picture
 from workbench.studies.results import Results
 
@@ -35,16 +32,17 @@ class Markup(str):
     """Text that is already HTML."""
 
 
-def tag(name: str, css_class: str, *children: str) -> Markup:
+def tag(name: str, css_class: str, *children: str, **data: int) -> Markup:
     inner = "".join(child if isinstance(child, Markup) else html.escape(child) for child in children)
-    return Markup(f'<{name} class="{css_class}">{inner}</{name}>')
+    attributes = "".join(f' data-{key}="{int(value)}"' for key, value in data.items())
+    return Markup(f'<{name} class="{css_class}"{attributes}>{inner}</{name}>')
 
 
 def notice(title: str, text: str = "", status: str = "refused") -> Markup:
-    return _result(tag("div", f"kw-verdict kw-{status}", tag("div", "kw-title", title), tag("div", "kw-message", text)))
+    return result(tag("div", f"kw-verdict kw-{status}", tag("div", "kw-title", title), tag("div", "kw-message", text)))
 
 
-def run_report(run: Run, caption: str, pictures: Iterable[Picture] = (), with_source: bool = False) -> Markup:
+def verdict(run: Run, caption: str, sentences: Sequence[str], with_source: bool, linked: bool) -> Markup:
     lines = [tag("div", "kw-title", headline(run)), tag("div", "kw-aside", caption)]
     if run.reason:
         lines.append(tag("div", "kw-message", run.reason))
@@ -53,13 +51,19 @@ def run_report(run: Run, caption: str, pictures: Iterable[Picture] = (), with_so
         lines.append(_finding(finding, alone=len(run.findings) == 1))
         if with_source and finding.line in source:
             lines.append(tag("pre", "", f"{finding.line:>3} │ {source[finding.line].strip()}"))
+    for number, sentence in enumerate(sentences):
+        link = tag("button", "kw-link", "Show me", link=number) if linked else ""
+        lines.append(tag("div", "kw-message kw-insight", f"{sentence} ", link))
     lines += [tag("div", "kw-message kw-aside", note) for note in run.notes]
     if not run.ok and run._comparisons and all(each.kind != "mismatch" for each in run.findings):
         lines.append(tag("div", "kw-message kw-aside", "The results match NumPy this time, which proves nothing."))
     if run.stdout:
         lines.append(tag("pre", "", run.stdout))
-    costs = [_costs(run.counters, source, is_open=with_source and run.ok)] if run.counters else []
-    return _result(tag("div", f"kw-verdict kw-{run.status}", *lines), _pictures(pictures), *costs)
+    return tag("div", f"kw-verdict kw-{run.status}", *lines)
+
+
+def side_by_side(parts: Sequence[Markup]) -> Markup:
+    return result(tag("div", "kw-pair" * (len(parts) > 1), *(tag("div", "", each) for each in parts)))
 
 
 def compile_report(names: Sequence[str], findings: Sequence[Finding]) -> Markup:
@@ -68,7 +72,7 @@ def compile_report(names: Sequence[str], findings: Sequence[Finding]) -> Markup:
     else:
         calls = ", ".join(f"{name}(grid=…, block=…, args=[…])" for name in names)
         status, lines = "passed", [tag("div", "", tag("b", "", "✓ Compiled."), f" Launch it with {calls}.")]
-    return _result(tag("div", f"kw-verdict kw-{status}", *lines, *(_finding(each, alone=False) for each in findings)))
+    return result(tag("div", f"kw-verdict kw-{status}", *lines, *(_finding(each, alone=False) for each in findings)))
 
 
 def results_report(results: Results, title: str, pictures: Iterable[Picture], table_is_open: bool) -> Markup:
@@ -82,15 +86,7 @@ def results_report(results: Results, title: str, pictures: Iterable[Picture], ta
         *(tag("tr", "", *(tag("td", "kw-excess" if each in _TITLES else "", each) for each in row)) for row in rows),
     )
     parts = tag("div", "kw-rows", table), tag("div", "kw-aside", " ".join(results._origins()))
-    return _result(tag("div", "kw-verdict", *lines), _pictures(pictures), _details("As a table", table_is_open, *parts))
-
-
-def explaining_pictures(run: Run) -> list[Picture]:
-    if misalignment(run):
-        return [alignment(run)]
-    # A picture of right results would only distract from a race that happened to do no harm.
-    has_wrong_results = any(each.kind == "mismatch" for each in run.findings)
-    return [errors(run)] if has_wrong_results or (run.ok and run._comparisons) else []
+    return result(tag("div", "kw-verdict", *lines), _pictures(pictures), _details("As a table", table_is_open, *parts))
 
 
 def headline(run: Run) -> str:
@@ -109,45 +105,20 @@ def _finding(finding: Finding, alone: bool) -> Markup:
     return tag("div", "kw-message", tag("b", "", str(finding).removesuffix(finding.message)), finding.message)
 
 
-def _costs(counters: Counters, source: Mapping[int, str], is_open: bool) -> Markup:
-    def against_ideal(own: Counters, space: str, unit: str) -> Markup:
-        actual, ideal = (
-            sum(getattr(own, f"{space}_{way}_{prefix}{unit}") for way in ("load", "store")) for prefix in ("", "ideal_")
-        )
-        excess = f" ({actual / ideal:.1f} × ideal)" if actual > 1.05 * ideal else ""
-        return tag("td", "kw-excess" if excess else "", f"{actual:,}{excess}" if actual else "")
-
-    def row(label: str, own: Counters) -> Markup:
-        numbers = (f"{each:,}" if each else "" for each in (own.atomics, own.flops, own.warp_instructions))
-        cells = [against_ideal(own, "global", "sectors"), against_ideal(own, "shared", "wavefronts")]
-        cells += [tag("td", "", text) for text in (*numbers, f"{own.active_lanes:.0f}")]
-        return tag("tr", "", tag("td", "kw-source", label), *cells)
-
-    titles = ("line", "global sectors", "shared wavefronts", "atomics", "FLOPs", "warp instr.", "active lanes")
-    rows = [
-        row(f"{line:>3} {source.get(line, '').strip()}", own)
-        for line, own in counters.by_line.items()
-        if own.flops or own.atomics or any(value for name, value in vars(own).items() if name.endswith("requests"))
-    ]
-    table = tag("table", "", tag("tr", "", *(tag("th", "", title) for title in titles)), *rows, row("total", counters))
-    summary = f"Counted by the emulator, in {counters.blocks_counted:,} of {counters.blocks_launched:,} blocks"
-    caveat = "Counts are of PTX. Shared wavefronts are an upper bound: the assembler may merge neighbouring accesses."
-    return _details(summary, is_open, table, tag("div", "kw-aside", caveat))
-
-
 def _details(summary: str, is_open: bool, *parts: Markup) -> Markup:
     details = tag("details", "kw-costs", tag("summary", "", summary), *parts)
     return Markup(details.replace("<details", "<details open", 1)) if is_open else details
 
 
 def _pictures(pictures: Iterable[Picture]) -> Markup:
-    return tag("div", "kw-pictures", *map(_image, pictures))
+    return tag("div", "kw-pictures", *map(image, pictures))
 
 
-def _image(picture: Picture) -> Markup:
-    encoded = base64.b64encode(picture.png(dots_per_inch=170)).decode()
-    return Markup(f'<img alt="{html.escape(picture.headline)}" src="data:image/png;base64,{encoded}">')
+def image(picture: Picture, clickable: bool = False) -> Markup:
+    encoded = base64.b64encode(picture._encoded("png", dots_per_inch=150)).decode()
+    attributes = f'class="{"kw-clickable" * clickable}" alt="{html.escape(picture.headline)}"'
+    return Markup(f'<img {attributes} src="data:image/png;base64,{encoded}">')
 
 
-def _result(*parts: Markup) -> Markup:
+def result(*parts: Markup) -> Markup:
     return tag("div", "kw-result", Markup(f"<style>{_STYLE}</style>"), *parts)

@@ -13,12 +13,10 @@ def register(shell: Any) -> None:
         plain = "\n".join(map(str, findings)) or f"Compiled {', '.join(names)}."
         shell.display_pub.publish({"text/html": str(compile_report(names, findings)), "text/plain": plain})
 
-    def as_html(run: Any) -> str:
-        from workbench.panels.markup import explaining_pictures, run_report
+    def with_tabs(run: Any, **options: Any) -> Any:
+        from workbench.panels.explorer import explore
 
-        where = "on the GPU" if run.device == "gpu" else "on the emulator"
-        caption = str(run.timing) if run.timing else where
-        return str(run_report(run, caption, [] if run.ok else explaining_pictures(run), with_source=True))
+        return explore(run)._repr_mimebundle_(**options)
 
     def results_as_html(results: Any) -> str:
         from workbench import plots
@@ -27,6 +25,7 @@ def register(shell: Any) -> None:
         return str(results_report(results, results._title, [plots.results(results)] if results._rungs else [], True))
 
     shell.register_magic_function(kernel, "cell")
-    formatter = shell.display_formatter.formatters["text/html"]
-    formatter.for_type_by_name("workbench.model.run", "Run", as_html)
-    formatter.for_type_by_name("workbench.studies.results", "Results", results_as_html)
+    formatter = shell.display_formatter
+    if getattr(shell, "kernel", None):  # a terminal has no use for widgets
+        formatter.mimebundle_formatter.for_type_by_name("workbench.model.run", "Run", with_tabs)
+    formatter.formatters["text/html"].for_type_by_name("workbench.studies.results", "Results", results_as_html)

@@ -1,36 +1,35 @@
 """`wb.panel`: choose sizes and a variant, edit its source, run it and see the result."""
 
+import contextlib
 import time
 import traceback
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import ipywidgets as widgets
 
-from workbench.model.card import Card
 from workbench.model.outcome import Progress
 from workbench.model.run import Run
 from workbench.ops.catalogue import find_operation, operations
 from workbench.ops.choosing import find_variant, kernels_of, resolve
 from workbench.ops.jobs import parameters_used, refusal
-from workbench.ops.operation import Operation, Values, Variant
-from workbench.ops.problem import Problem, card_of
-from workbench.ops.sizes import checked_values, describe
+from workbench.ops.operation import Operation, Variant
+from workbench.ops.problem import card_of
+from workbench.ops.sizes import with_derived
 from workbench.panels import markup
 from workbench.panels.background import Background, Publish
 from workbench.panels.controls import Controls
+from workbench.panels.explorer import Explorer
+from workbench.panels.heading import about, heading
 from workbench.panels.markup import Markup, tag
+from workbench.panels.recipe import Recipe, python_line
 from workbench.panels.source_pane import SourcePane
-from workbench.plots._costs import ladder_costs
-from workbench.plots._style import Picture
-from workbench.plots._timings import ladder_times
+from workbench.panels.tabs import View
+from workbench.panels.trials import Trials
+from workbench.plots._results import comparing_pictures
 from workbench.runner.execution import Options
-from workbench.runner.pool import NO_PYCUDA, POOLS, choose_device, find_gpu
+from workbench.runner.pool import POOLS, choose_device
 from workbench.runner.watch import Watch
-from workbench.runner.workspace import Workspace
-from workbench.studies.ladder import Ladder, Rung, rung, time_numpy
-from workbench.studies.results import Results
 
 _SECONDS_BETWEEN_DRAWINGS = 0.5
 
@@ -39,38 +38,73 @@ def panel(
     operation: str | Operation,
     variant: str | None = None,
     *,
+    source: str | None = None,
+    tab: str | None = None,
+    view: View | None = None,
+    beside: Mapping[str, Any] | None = None,
+    large: bool = False,
     device: str = "auto",
     timeout: float | None = None,
     **sizes: int,
 ) -> "Panel":
     """A live panel for an operation, opened at this variant and these sizes and parameters."""
     found = find_operation(operation)
-    name = find_variant(found, variant or found.variants[0].name).name
-    return Panel(found, name, checked_values(found, sizes), device, Options(timeout=timeout))
+    if not isinstance(beside, Mapping | None):
+        raise ValueError('beside must be a dict of a variant and sizes, such as {"variant": "naive"}.')
+    recipe, pinned = Recipe.of(found, variant, source, **sizes), None if beside is None else Recipe.of(found, **beside)
+    return Panel(found, recipe, pinned, device, Options(timeout=timeout), tab, view, large)
 
 
 class Panel:
-    def __init__(self, operation: Operation, variant: str, values: Values, device: str, options: Options) -> None:
-        self._operation, self._device, self._options = operation, choose_device(device), options
+    def __init__(
+        self,
+        operation: Operation,
+        recipe: Recipe,
+        pinned: Recipe | None,
+        device: str,
+        options: Options,
+        tab: str | None,
+        view: View | None,
+        large: bool,
+    ) -> None:
+        self._operation, self._device = operation, choose_device(device)
         # The emulator is needed either way: to run kernels, or to explain the GPU's crashes.
         POOLS["cpu"].warm_up()
+        self._trials, self._pinned = Trials(operation, self._device, options), pinned
         self._run: Run | None = None
-        self._measured: dict[tuple[int, ...], dict[str, Rung]] = {}
-        self._shown_for: object = None
+        self._shown_for: Recipe | None = None
+        self._opening = (
+            f"wb.panel({operation.name!r}" if operation in operations.values() else f"wb.panel({operation.name}"
+        )
+        self._fixed_options, self._pressed = {"device": device != "auto" and device, "timeout": options.timeout}, "run"
         self._background = Background(self._show_progress, self._show_error)
-        self._controls = Controls(operation, variant, values, self._selection_changed)
-        self._source = SourcePane(operation.name, self._dim_if_stale, self._start_run)
-        self._about, self._progress = widgets.HTML(), widgets.HTML().add_class("kw-grow")
-        self._report = widgets.HTML(tag("div", "kw-quiet", "Press Run, or Ctrl+Enter in the editor."))
+        self._controls = Controls(operation, recipe.variant, recipe.values, self._selection_changed)
+        self._source = SourcePane(operation.name, self._state_changed, self._start_run)
+        self._explorer = Explorer(tab, view, on_change=self._state_changed, on_sizes=self._load_sizes)
+        self._about, self._line, self._progress = widgets.HTML(), widgets.HTML(), widgets.HTML().add_class("kw-grow")
         self._stop_button = _button("Stop", "Stop the run", self._stop, disabled=True)
+        self._pin = _toggle("Pin", "Keep this run beside the next ones", pinned is not None, self._pin_changed)
+        self._large = _toggle("Large", "Large type, for a projector", large, self._state_changed)
         run = _button("Run", "Run this kernel (Ctrl+Enter)", self._start_run, button_style="primary")
         compare = _button("Compare", "Run every variant at these sizes", self._start_comparison)
-        bar = [run, compare, self._stop_button, self._progress, self._source.label, self._source.reset]
-        editing = widgets.VBox([widgets.Box(bar).add_class("kw-row").add_class("kw-bar"), self._source.widget])
-        columns = widgets.Box([editing, self._report]).add_class("kw-columns")
-        rows = [widgets.HTML(self._heading(device)), self._controls.widget, self._about, columns]
+        bar = [
+            run,
+            compare,
+            self._stop_button,
+            self._progress,
+            self._source.label,
+            self._source.reset,
+            self._pin,
+            self._large,
+        ]
+        columns = widgets.Box([self._source.widget, self._explorer._widget]).add_class("kw-columns")
+        top = [widgets.HTML(heading(operation, device, self._device)), self._controls.widget, self._about]
+        rows = [*top, widgets.Box(bar).add_class("kw-row").add_class("kw-bar"), columns, self._line]
         self._widget = widgets.VBox(rows).add_class("kw-panel")
         self._selection_changed()
+        if recipe.source is not None:
+            self._source.show(recipe.source)
+            self._state_changed()
 
     def run(self) -> "Panel":
         """Presses Run. It returns at once."""
@@ -86,6 +120,7 @@ class Panel:
         """Waits for the work in progress, and gives the selected variant's run, if the panel shows one."""
         try:
             self._background.wait()
+            self._explorer.wait()
         except KeyboardInterrupt:
             self._stop()
             raise
@@ -94,34 +129,16 @@ class Panel:
     def _repr_mimebundle_(self, **options: Any) -> Any:
         return self._widget._repr_mimebundle_(**options) | {"text/plain": f"A live panel for {self._operation.name}."}
 
-    def _heading(self, wanted: str) -> Markup:
-        gpu = None if wanted == "cpu" else find_gpu()
-        if isinstance(gpu, Card):
-            where = gpu.name
-        elif self._device == "gpu":
-            where = f"No GPU: {gpu}"
-        else:
-            where = "CPU emulator" if gpu in (None, NO_PYCUDA) else f"CPU emulator, because {gpu}"
-        defines = "".join(f"   {name}={value}" for name, value in self._operation.defines.items())
-        name, formula = self._operation.name, self._operation.formula
-        return tag(
-            "div",
-            "kw-heading",
-            tag("b", "", name),
-            tag("span", "kw-quiet", formula),
-            tag("span", "kw-quiet kw-defines", defines),
-            tag("span", "kw-chip", where),
-        )
-
     def _selection_changed(self) -> None:
-        operation, variant = self._operation, find_variant(self._operation, self._controls.variant.value)
-        parts: list[str] = [variant.summary]
-        if variant.fault:
-            parts += [" ", tag("span", "kw-chip kw-alert", "faulty"), f" It {variant.fault}."]
+        operation, variant, card = (
+            self._operation,
+            find_variant(self._operation, self._controls.variant.value),
+            card_of(self._device),
+        )
         try:
             values = self._controls.values()
-            chosen, choice = resolve(operation, variant.name, values, card_of(self._device))
-            obstacle = refusal(operation, chosen, values, card_of(self._device))
+            chosen, choice = resolve(operation, variant.name, values, card)
+            obstacle = refusal(operation, chosen, values, card)
         except ValueError as error:
             if isinstance(variant, Variant):
                 self._source.open(variant)
@@ -130,121 +147,115 @@ class Panel:
             self._source.open(chosen)
             used = parameters_used(operation, chosen, values, self._source.editor.text)
             self._controls.dim_all_but(used)
-            if obstacle:
-                parts += [" ", tag("span", "kw-chip", "refuses these sizes"), f" {obstacle}"]
             remarks = [choice, *(operation.parameters[name].remarks.get(values[name]) for name in used)]
-            self._about.value = tag("div", "", *parts, *(tag("div", "kw-quiet", each) for each in remarks if each))
-        self._dim_if_stale()
+            self._about.value = about(variant, obstacle, remarks)
+        self._state_changed()
 
-    def _state(self) -> object:
-        controls = self._controls
-        fields = *controls.sizes.values(), *controls.parameters.values(), controls.variant
-        return *(field.value for field in fields), self._source.editor.text
+    def _recipe(self) -> Recipe:
+        """Raises ValueError where the sizes are not valid."""
+        with_derived(self._operation, values := self._controls.values())
+        return Recipe(self._controls.variant.value, values, self._source.edit)
 
-    def _dim_if_stale(self) -> None:
-        if self._shown_for in (None, self._state()):
-            self._widget.remove_class("kw-stale")
-        else:
-            self._widget.add_class("kw-stale")
+    def _state_changed(self) -> None:
+        recipe, explorer = None, self._explorer
+        with contextlib.suppress(ValueError):
+            recipe = self._recipe()
+        for name, wanted in (("kw-stale", self._shown_for not in (None, recipe)), ("kw-large", self._large.value)):
+            (self._widget.add_class if wanted else self._widget.remove_class)(name)
+        beside = self._pinned and {"variant": self._pinned.variant} | self._pinned.keywords(self._operation)
+        options = {"tab": explorer._tab, "view": dict(explorer._view), "beside": beside, "large": self._large.value}
+        line = recipe and python_line(
+            self._opening, self._operation, recipe, options | self._fixed_options, self._pressed
+        )
+        self._line.value = (
+            tag("div", "kw-python", tag("span", "kw-quiet", "To open this again:"), tag("code", "", line))
+            if line
+            else ""
+        )
 
-    def _begin(self) -> Problem | None:
+    def _pin_changed(self) -> None:
+        scene = self._explorer._scene
+        if self._pin.value and scene is None:
+            self._pin.value = False
+            self._progress.value = tag("span", "kw-quiet", "Run something to pin first.")
+        self._pinned, self._explorer._pinned = (self._shown_for, scene) if self._pin.value else (None, None)
+        self._explorer._open()
+
+    def _load_sizes(self, sizes: Mapping[str, int]) -> None:
+        self._controls.set(sizes)
+        self._start_run()
+
+    def _begin(self, pressed: str) -> Recipe | None:
         self._background.stop()
-        self._run = None
+        self._explorer._background.stop()
+        self._run, self._pressed = None, pressed
         try:
-            problem = Problem(self._operation, self._controls.values())
+            recipe = self._recipe()
         except ValueError as error:
             self._show_progress(None)
-            self._show(markup.notice("Check the sizes", str(error)))
+            self._show_page(markup.notice("Check the sizes", str(error)))
             return None
         self._source.editor.mark([])
         self._widget.add_class("kw-stale")
-        return problem
+        return recipe
 
     def _start_run(self) -> None:
-        if not (problem := self._begin()):
+        if not (recipe := self._begin("run")):
             return
-        variant = find_variant(self._operation, self._controls.variant.value)
-        source, state = self._source.editor.text, self._state()
+        unrun = self._pinned if self._explorer._pinned is None else None
 
         def work(watch: Watch, publish: Publish) -> None:
-            chosen, choice = resolve(self._operation, variant.name, problem.values, card_of(self._device))
-            with Workspace(self._device, watch) as workspace:
-                run = problem.run(workspace, chosen.name, source, self._options)
-            run.notes[:0] = filter(None, [choice])
-            watch.announce("Drawing")
-            pictures = markup.explaining_pictures(run)
-            own = rung(problem, variant, run, source)
-            if run.ok or own.timing:
-                numpy = time_numpy(problem) if run.ok else None
-                pictures.append(ladder_times(self._beside(problem, own), numpy, variant.name))
-            used = parameters_used(self._operation, chosen, problem.values, source)
-            where = "on the GPU" if self._device == "gpu" else "on the emulator"
-            caption = " · ".join([own.label, describe(self._operation, problem.values, used), where])
-            report = markup.run_report(run, caption, pictures)
-            publish(lambda: self._show(report, state, run, source))
+            if unrun:
+                pinned = self._trials.run(unrun, watch)
+                publish(lambda: setattr(self._explorer, "_pinned", pinned))
+            scene = self._trials.run(recipe, watch)
+
+            def show() -> None:
+                self._explorer._show(scene)
+                self._now_showing(recipe, scene.run)
+
+            publish(show)
+            self._trials.follow_up(scene, watch)
+            publish(self._explorer._refresh)
 
         self._background.start(work)
 
     def _start_comparison(self) -> None:
-        if not (problem := self._begin()):
+        if not (recipe := self._begin("compare")):
             return
-        operation, selected, state = self._operation, self._controls.variant.value, self._state()
-        variants, source = operation.variants, self._source.editor.text
-        edits = {each.name: self._source.text_of(each) for each in kernels_of(operation)}
-        results = Results(operation, problem.values, (), self._device)
-        rungs = results._rungs
+        edits = {each.name: self._source.text_of(each) for each in kernels_of(self._operation)}
+        names = [each.name for each in self._operation.variants]
 
         def work(watch: Watch, publish: Publish) -> None:
+            done, drawn = 0, time.monotonic()
+
             def report(progress: Progress) -> None:
-                label = variants[min(len(rungs), len(variants) - 1)].name
-                watch.report(Progress(f"{label}: {progress.stage}", len(rungs) / len(variants)))
+                watch.report(Progress(f"{names[min(done, len(names) - 1)]}: {progress.stage}", done / len(names)))
 
-            def show(title: str) -> None:
-                page = markup.results_report(results, title, _comparing_pictures(results), table_is_open=False)
-                publish(lambda: self._show(page, state, results.runs.get(selected), source))
+            def show(page: str, run: Run | None) -> None:
+                publish(lambda: self._show_page(page, recipe, run))
 
-            with Workspace(self._device, Watch(report, watch.stop)) as workspace:
-                drawn = time.monotonic()
-                for each in Ladder(problem, workspace, self._options, edits).climb(variants):
-                    rungs.append(each)
-                    self._remember(problem, each)
-                    if len(rungs) < len(variants) and time.monotonic() - drawn > _SECONDS_BETWEEN_DRAWINGS:
-                        show(f"{len(rungs)} of {len(variants)} variants run so far")
-                        drawn = time.monotonic()
-            results.complete = True
-            if any(each.verdict != "refused" for each in rungs):
-                results._numpy = time_numpy(problem)
-            show(results._title)
+            for results in self._trials.compare(recipe.values, edits, Watch(report, watch.stop)):
+                done = len(results._rungs)
+                if results.complete or (done < len(names) and time.monotonic() - drawn > _SECONDS_BETWEEN_DRAWINGS):
+                    title = results._title if results.complete else f"{done} of {len(names)} variants run so far"
+                    show(
+                        markup.results_report(results, title, comparing_pictures(results), False),
+                        results.runs.get(recipe.variant),
+                    )
+                    drawn = time.monotonic()
 
         self._background.start(work)
 
-    def _remember(self, problem: Problem, measured: Rung) -> dict[str, Rung]:
-        """The times measured at this shape so far, without the arrays of their runs."""
-        known = self._measured.setdefault(tuple(problem.values.values()), {})
-        if measured.run and measured.run.timing:
-            known[measured.label] = replace(measured, run=Run("gpu", timing=measured.run.timing))
-        return known
+    def _show_page(self, page: str, recipe: Recipe | None = None, run: Run | None = None) -> None:
+        self._explorer._show_page(page)
+        self._now_showing(recipe, run)
 
-    def _beside(self, problem: Problem, own: Rung) -> list[Rung]:
-        """This run among the other variants: as measured earlier on a GPU, or as recorded."""
-        if self._device == "gpu":
-            others = list(self._remember(problem, own).values())
-        else:
-            others = [rung(problem, each, None) for each in self._operation.variants]
-        others = [each for each in others if each.timing and each.label != own.label]
-        # The original of an edited kernel stays for comparison, under a name that the headline ignores.
-        others = [
-            replace(each, name=f"unedited {each.name}") if each.name == own.name and own.edited else each
-            for each in others
-        ]
-        order = [each.name for each in self._operation.variants] + ["auto"]
-        return sorted([*others, own], key=lambda each: order.index(each.name.removeprefix("unedited ")))
-
-    def _show(self, report: str, state: object = None, run: Run | None = None, source: str | None = None) -> None:
-        self._report.value, self._shown_for, self._run = report, state, run
-        if run and source == self._source.editor.text:
+    def _now_showing(self, recipe: Recipe | None, run: Run | None) -> None:
+        self._shown_for, self._run = recipe, run
+        if run and run._source == self._source.editor.text:
             self._source.editor.mark(run.findings)
-        self._dim_if_stale()
+        self._state_changed()
 
     def _show_progress(self, progress: Progress | None) -> None:
         self._stop_button.disabled = progress is None
@@ -252,32 +263,30 @@ class Panel:
             # In a narrow window the report lies below the editor, perhaps out of sight.
             self._progress.value = tag("b", "kw-headline", markup.headline(self._run)) if self._run else ""
         else:
-            bar = (
-                "<progress></progress>"
-                if progress.fraction is None
-                else f'<progress value="{progress.fraction:.2f}"></progress>'
+            amount = "" if progress.fraction is None else f' value="{progress.fraction:.2f}"'
+            self._progress.value = tag(
+                "span", "kw-quiet", Markup(f"<progress{amount}></progress>"), f"{progress.stage}…"
             )
-            self._progress.value = tag("span", "kw-quiet", Markup(bar), f"{progress.stage}…")
 
     def _show_error(self, error: Exception) -> None:
         if isinstance(error, ValueError) and self._operation not in operations.values():
-            self._show(markup.notice("Check the operation's description", str(error)))
+            self._show_page(markup.notice("Check the operation's description", str(error)))
         else:
             details = "".join(traceback.format_exception(error))
-            self._show(markup.notice("The workbench itself failed", details, "failed"))
+            self._show_page(markup.notice("The workbench itself failed", details, "failed"))
 
     def _stop(self) -> None:
         if self._background.stop():
             self._progress.value = tag("span", "kw-quiet", "Stopped.")
 
 
-def _comparing_pictures(results: Results) -> list[Picture]:
-    rungs = results._rungs
-    costs = [ladder_costs(rungs)] if any(each.cost("warp_instructions") for each in rungs) else []
-    return [ladder_times(rungs, results._numpy), *costs] if any(each.timing for each in rungs) or not costs else costs
-
-
 def _button(label: str, tooltip: str, action: Callable[[], None], **settings: Any) -> Any:
     button = widgets.Button(description=label, tooltip=tooltip, **settings)
     button.on_click(lambda _: action())
     return button
+
+
+def _toggle(label: str, tooltip: str, value: bool, action: Callable[[], None]) -> Any:
+    toggle = widgets.ToggleButton(bool(value), description=label, tooltip=tooltip)
+    toggle.observe(lambda _: action(), "value")
+    return toggle

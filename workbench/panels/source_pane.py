@@ -34,6 +34,18 @@ class SourcePane:
             self.editor.show(file, self.text_of(variant))
             self._refresh()
 
+    def show(self, text: str) -> None:
+        """In place of the open file's draft, which stays on disk until this text is edited."""
+        file = self.editor.file
+        self._unsaved[file], self._last_seen[file] = text, None
+        self.editor.show(file, text)
+        self._refresh()
+
+    @property
+    def edit(self) -> str | None:
+        """The editor's text, unless it is the original."""
+        return None if self.editor.text == self._originals.get(self.editor.file, "") else self.editor.text
+
     def text_of(self, variant: Variant) -> str:
         file = draft_name(self._operation, variant)
         original = self._originals.setdefault(file, variant._text)
@@ -69,7 +81,8 @@ class SourcePane:
             self._unsaved[file] = text
             self._warn(f"Your edit could not be saved ({error}). It lasts until the notebook's kernel stops.")
         else:
-            if self._unsaved.pop(file, None) is not None:
+            self._unsaved.pop(file, None)
+            if "could not be saved" in self.problem.value:
                 self.problem.value = ""
         self._refresh()
         self._on_edit()

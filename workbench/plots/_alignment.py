@@ -3,45 +3,71 @@
 import math
 from typing import Any
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch, Rectangle
 
 from workbench.model.finding import Accesses, Finding
 from workbench.model.run import Run
-from workbench.plots._style import BLUE, INK, PALE, VERMILION, Picture, picture
+from workbench.plots._style import BLUE, INK, PALE, PALE_BLUE, PALE_RED, VERMILION, Picture, add_key, picture
+from workbench.studies.requests import inspection_of
 
 _MOST_ROWS = 6
 _BOUNDARIES = 5
-_SOUND: dict[str, Any] = {"facecolor": "#cfe6f5", "edgecolor": BLUE}
-_FAULTY: dict[str, Any] = {"facecolor": "#fbdcc4", "edgecolor": VERMILION, "hatch": "////"}
+_SOUND: dict[str, Any] = {"facecolor": PALE_BLUE, "edgecolor": BLUE}
+_FAULTY: dict[str, Any] = {"facecolor": PALE_RED, "edgecolor": VERMILION, "hatch": "////"}
 
 
 def misalignment(run: Run) -> Finding | None:
     return next((each for each in run.findings if each.kind == "misaligned" and each._accesses), None)
 
 
+def wide_accesses(run: Run) -> Finding | None:
+    """The misaligned access, or else the widest that the first traced block makes, in the form of a finding."""
+    trace = [] if misalignment(run) else inspection_of(run).trace
+    wide = [
+        (each, launch)
+        for launch in trace
+        for each in launch.accesses
+        if each.width > 4 and each.place.space == "global"
+    ]
+    if not wide:
+        return misalignment(run)
+    access, launch = max(wide, key=lambda pair: pair[0].width)
+    buffer = launch.buffers[access.place.buffer]
+    offsets = tuple(np.unique(access.offsets[access.blocks == access.blocks[0]]).tolist())
+    accesses = Accesses(
+        access.place.verb, access.width, offsets, offsets[0], buffer.address, buffer.shape, buffer.itemsize
+    )
+    return Finding("misaligned", "", line=access.place.line, buffer=access.place.buffer, _accesses=accesses)
+
+
 def alignment(run: Run) -> Picture:
-    """The accesses of the block and instruction that a `misaligned` finding names."""
-    finding = misalignment(run)
+    """The accesses of the block and instruction that a `misaligned` finding names, or else the widest accesses."""
+    finding = wide_accesses(run)
     if finding is None or finding._accesses is None:
-        raise ValueError("This run has no misaligned access to draw.")
+        raise ValueError("This run has no misaligned or wide access to draw.")
     accesses, name = finding._accesses, finding.buffer
     width = accesses.width
     row_bytes = accesses.shape[-1] * accesses.itemsize if len(accesses.shape) > 1 else 0
     strips = _strips(accesses, row_bytes)
     detail = f"Line {finding.line} makes {width}-byte accesses, which must start on a multiple of {width}."
-    if row_bytes % width:
+    columns = row_bytes // (accesses.itemsize or 1)
+    arithmetic = f"A row is {columns:,} × {accesses.itemsize} = {row_bytes:,} bytes = {width} × {row_bytes // width:,}"
+    if not (accesses.base_address + accesses.culprit) % width:
+        headline = f"These accesses to {name} all start on {width}-byte boundaries"
+        if row_bytes:
+            rest = f" + {row_bytes % width}" if row_bytes % width else ""
+            detail += f"\n{arithmetic}{rest}."
+    elif row_bytes % width:
         cycle = width // math.gcd(row_bytes, width)
         rows = f"{cycle - 1} in {cycle} rows of {name} start" if cycle > 2 else f"Every other row of {name} starts"
         headline = f"{rows} between {width}-byte boundaries"
-        detail += (
-            f"\nA row is {accesses.shape[-1]:,} × {accesses.itemsize} = {row_bytes:,} bytes = {width} × "
-            f"{row_bytes // width:,} + {row_bytes % width}, so each starts {row_bytes % width} bytes further off."
-        )
+        detail += f"\n{arithmetic} + {row_bytes % width}, so each starts {row_bytes % width} bytes further off."
     else:
         past = (accesses.base_address + accesses.culprit) % width
         headline = f"An access to {name} starts {past} bytes past a multiple of {width}"
-    figure, axes = picture(headline, detail, height=1.75 + 0.42 * len(strips))
+    figure, axes = picture(headline, detail, height=1.55 + 0.42 * len(strips))
     span = _BOUNDARIES * width
     labels = []
     for position, start in enumerate(strips):
@@ -60,7 +86,7 @@ def alignment(run: Run) -> Picture:
         Patch(label="misaligned access", **_FAULTY),
         Patch(label="not touched by this instruction", facecolor=PALE),
     ]
-    figure.legend(handles=key, loc="outside lower center", ncols=3, frameon=False, fontsize=10)
+    add_key(figure, key)
     return figure
 
 
@@ -97,7 +123,7 @@ def _draw_strip(axes: Axes, accesses: Accesses, position: int, start: int, row_b
         axes.add_patch(
             Rectangle(corner, width - 2 * inset, 0.66, linewidth=1.3, hatch_linewidth=0.4, zorder=2, **style)
         )
-        if offset == accesses.culprit:
+        if offset == accesses.culprit and style is _FAULTY:
             box = {"facecolor": VERMILION, "edgecolor": "none", "boxstyle": "round,pad=0.25"}
             axes.text(
                 offset - origin + width / 2,

@@ -3,17 +3,20 @@
 from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, ListedColormap
-from matplotlib.patches import Patch
+from matplotlib.lines import Line2D
+from matplotlib.patheffects import withStroke
 from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
 
 from workbench.model.job import Array
 from workbench.model.run import Run
-from workbench.plots._style import BLUE, INK, PURPLE, VERMILION, Picture, picture
+from workbench.plots._style import BLUE, INK, PURPLE, VERMILION, Picture, add_key, picture
 
 _MOST_ROWS, _MOST_COLUMNS = 48, 160
 _WITHIN = LinearSegmentedColormap.from_list("within", ["#f3f8fc", "#56B4E9", BLUE])
 _BEYOND = {"wrong": VERMILION, "NaN": PURPLE, "never written": INK}
+_MARKERS = "x+."
 
 
 def errors(run: Run, output: str | None = None) -> Picture:
@@ -28,7 +31,7 @@ def errors(run: Run, output: str | None = None) -> Picture:
     total, name = checked.excess.size, checked.name
     if wrong.any():
         headline = f"{np.count_nonzero(wrong):,} of {total:,} elements of {name} are wrong"
-        detail = "Colours other than blue mark elements beyond the tolerance."
+        detail = "The marked elements are beyond the tolerance."
     else:
         headline = f"All {total:,} elements of {name} agree with NumPy"
         detail = f"The worst uses {checked.worst:.0%} of its rounding tolerance."
@@ -44,22 +47,46 @@ def errors(run: Run, output: str | None = None) -> Picture:
     image = axes.imshow(_pooled(np.minimum(checked.excess, 1)), cmap=_WITHIN, vmin=0, vmax=1, **placement)
     beyond = np.ma.masked_equal(_pooled(kinds), 0)
     axes.imshow(beyond, cmap=ListedColormap(list(_BEYOND.values())), vmin=0.5, vmax=3.5, **placement)
-    axes.set(xlabel=f"column of {name}", ylabel=f"row of {name}")
+    for kind, marker in enumerate(_MARKERS, start=1):
+        _mark(axes, np.argwhere(beyond.filled(0) == kind), beyond.shape, (rows, columns), marker)
+    is_flat = checked.actual.ndim < 2
+    down = f"row of {name}" + ", all planes" * (checked.actual.ndim > 2)
+    axes.set(xlabel=f"{'element' if is_flat else 'column'} of {name}", ylabel="" if is_flat else down)
+    axes.yaxis.set_visible(not is_flat)
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
         axis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
     figure.colorbar(
-        image, label="error / tolerance", format=PercentFormatter(1), ticks=[0, 0.5, 1], pad=0.02, aspect=10
+        image, label="error /\ntolerance", format=PercentFormatter(1), ticks=[0, 0.5, 1], pad=0.02, aspect=10
     )
     counts = np.bincount(kinds.ravel(), minlength=4)[1:]
     key = [
-        Patch(color=colour, label=f"{label}: {count:,}")
-        for (label, colour), count in zip(_BEYOND.items(), counts, strict=True)
+        Line2D([], [], color=colour, marker=marker, linestyle="", markeredgewidth=2, label=f"{label}: {count:,}")
+        for (label, colour), marker, count in zip(_BEYOND.items(), _MARKERS, counts, strict=True)
         if count
     ]
     if key:
-        figure.legend(handles=key, loc="outside lower center", ncols=3, frameon=False, fontsize=10)
+        add_key(figure, key)
     return figure
+
+
+def _mark(axes: Axes, cells: Array, grid: tuple[int, ...], extent: tuple[int, int], marker: str) -> None:
+    """On a thinned grid, so that colour is not all that tells the kinds apart."""
+    _, kept = np.unique(cells // np.maximum(1, np.array(grid) // (8, 40)), axis=0, return_index=True)
+    y, x = ((cells[kept] + 0.5) * extent / grid - 0.5).T
+    outline = [withStroke(linewidth=2.6, foreground=INK)] if len(cells) < 20 else []
+    axes.plot(
+        x,
+        y,
+        marker,
+        color="white",
+        markersize=4,
+        path_effects=outline,
+        clip_on=False,
+        in_layout=False,
+        scalex=False,
+        scaley=False,
+    )
 
 
 def _as_matrix(values: Array) -> Array:

@@ -1,11 +1,12 @@
 """The picture of a comparison or a sweep."""
 
 from workbench.plots._costs import ladder_costs
+from workbench.plots._roofline import drawn_ladder
 from workbench.plots._style import Picture
 from workbench.plots._sweeps import sweep_lines, sweep_maps
-from workbench.plots._timings import ladder_times
 from workbench.studies.ladder import COSTS
 from workbench.studies.results import Results
+from workbench.studies.standing import standing_of
 
 _METRICS = ("time", *COSTS)
 
@@ -22,5 +23,12 @@ def results(results: Results, metric: str | None = None) -> Picture:
         untimed = any(each.verdict == "passed" and not each.timing for each in rungs)
         metric = "global_sectors" if counted and untimed else "time"
     if not results._varied:
-        return ladder_times(rungs, results._numpy) if metric == "time" else ladder_costs(rungs)
+        return drawn_ladder(standing_of(results, measure=False)) if metric == "time" else ladder_costs(rungs)
     return (sweep_lines if len(results._varied) == 1 else sweep_maps)(rungs, results._varied, metric)
+
+
+def comparing_pictures(compared: Results) -> list[Picture]:
+    """Times, counts, or both."""
+    rungs = compared._rungs
+    costs = [ladder_costs(rungs)] if any(each.cost("warp_instructions") for each in rungs) else []
+    return costs if costs and not any(each.timing for each in rungs) else [results(compared, "time"), *costs]

@@ -11,10 +11,23 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from workbench.model.timing import format_time
 from workbench.plots._costs import short_count
-from workbench.plots._style import BLUE, GREY, INK, PALE, PURPLE, SKY, VERMILION, Picture, grid_picture
+from workbench.plots._style import (
+    BLUE,
+    GREEN,
+    GREY,
+    INK,
+    ORANGE,
+    PALE,
+    PURPLE,
+    SKY,
+    VERMILION,
+    Picture,
+    add_key,
+    grid_picture,
+)
 from workbench.studies.ladder import Rung
 
-_COLOURS = (BLUE, "#E69F00", "#009E73", PURPLE, SKY, INK)
+_COLOURS = (BLUE, ORANGE, GREEN, PURPLE, SKY, INK)
 _MARKERS = "osD^vP*"
 _SHADES = LinearSegmentedColormap.from_list("cost", ["#dcedf8", SKY, "#004a75"])
 _WITHOUT_VALUE = {"passed, no figure": "#cfe8dd", "refused": PALE, "failed": VERMILION}
@@ -97,7 +110,7 @@ def sweep_maps(rungs: Sequence[Rung], varied: Sequence[str], metric: str) -> Pic
         Patch(color=colour, label=text) for kind, (text, colour) in enumerate(_WITHOUT_VALUE.items()) if kind in seen
     ]
     if key:
-        figure.legend(handles=key, loc="outside lower center", ncols=3, frameon=False, fontsize=10)
+        add_key(figure, key)
     return figure
 
 

@@ -8,7 +8,7 @@ from matplotlib.ticker import FuncFormatter
 
 from workbench.model.run import Run
 from workbench.model.timing import Timing, format_time
-from workbench.plots._style import BLUE, GREY, INK, SKY, VERMILION, Picture, picture
+from workbench.plots._style import BLUE, GREY, INK, ORANGE, SKY, VERMILION, Picture, picture
 from workbench.studies.ladder import Rung
 
 _WIDEST_RANGE = 50
@@ -23,28 +23,38 @@ def timings(runs: Mapping[str, Run]) -> Picture:
     return ladder_times([Rung(label, label, run) for label, run in runs.items()])
 
 
-def ladder_times(rungs: Sequence[Rung], numpy: Timing | None = None, current: str | None = None) -> Picture:
+def ladder_times(
+    rungs: Sequence[Rung],
+    numpy: Timing | None = None,
+    current: str | None = None,
+    library: Rung | None = None,
+    floor_us: float | None = None,
+) -> Picture:
     timed = [(rung, rung.timing) for rung in rungs if rung.timing]
-    labels = [rung.label for rung in rungs] + (["NumPy, on this CPU"] if numpy else [])
+    peers = [(f"{library.label}{' (recorded)' * bool(library.recorded)}", library.timing, ORANGE)] if library else []
+    peers += [("NumPy, on this CPU", numpy, GREY)] if numpy else []
+    labels = [rung.label for rung in rungs] + [label for label, _, _ in peers]
     all_timed = all(rung.timing for rung in rungs if rung.verdict in ("passed", "refused") and not rung.need)
-    figure, axes = picture(*_heading(timed, current, all_timed), height=1.25 + 0.27 * len(labels))
-    slowest = _axis_end([timing.median_us for _, timing in timed] or [numpy.median_us if numpy else 0])
+    headline, detail = _heading(timed, current, all_timed)
+    if floor_us and timed:
+        detail += f" The dotted line, {format_time(floor_us)}, is the least that the card's ceilings allow."
+    figure, axes = picture(headline, detail, height=1.25 + 0.27 * len(labels))
+    on_a_card = [timing.median_us for timing in (*(t for _, t in timed), library and library.timing) if timing]
+    slowest = _axis_end(on_a_card or [numpy.median_us if numpy else 0])
     for position, rung in enumerate(rungs):
         if rung.timing:
             _bar(axes, position, rung.timing, BLUE if current in (None, rung.name) else SKY, slowest)
         else:
             colour = VERMILION if rung.run and rung.run.status == "failed" else GREY
+            across = axes.get_yaxis_transform()
             axes.text(
-                0.012,
-                position,
-                _why_untimed(rung),
-                parse_math=False,
-                transform=axes.get_yaxis_transform(),
-                va="center",
-                color=colour,
+                0.012, position, _why_untimed(rung), parse_math=False, transform=across, va="center", color=colour
             )
-    if numpy:
-        _bar(axes, len(rungs), numpy, GREY, slowest)
+    for position, (_, timing, colour) in enumerate(peers, start=len(rungs)):
+        if timing:
+            _bar(axes, position, timing, colour, slowest)
+    if floor_us and timed:
+        axes.axvline(floor_us, color=INK, linestyle=":", linewidth=1.2)
     axes.set_yticks(range(len(labels)), labels, parse_math=False)
     for label, rung in zip(axes.get_yticklabels(), rungs, strict=False):
         label.set_fontweight("bold" if rung.name == current else "normal")
@@ -84,6 +94,12 @@ def _heading(timed: list[tuple[Rung, Timing]], current: str | None, all_timed: b
             "Times come from a GPU, or from a recording of an unedited kernel at a preset.",
         )
     own = [(rung, timing) for rung, timing in timed if rung.name == current]
+    if current and not own:
+        return (
+            f"{current} has no time here",
+            "Times come from a GPU, or from a recording of an unedited kernel at a preset."
+            + " The others' are recorded." * bool(timed[0][0].recorded),
+        )
     rung, timing = own[0] if own else min(timed, key=lambda pair: pair[1].median_us)
     rank = "is fastest, at" if all_timed else "is fastest of those timed, at"
     headline = f"{rung.name} {'takes' if own or len(timed) == 1 else rank} {format_time(timing.median_us)}"

@@ -4,18 +4,18 @@ import contextlib
 import functools
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from workbench.emulator.plan import Plan
 from workbench.model.comparison import Comparison, Expected
 from workbench.model.finding import Finding, Rejected
 from workbench.model.job import Array, Job, Pointer
-from workbench.model.outcome import MOST_PRINTED_BYTES, Outcome
+from workbench.model.outcome import MOST_PRINTED_BYTES, Inspection, Outcome
 from workbench.model.run import Run
 from workbench.model.timing import Timing
 from workbench.runner.export import export
 from workbench.runner.pool import find_gpu
-from workbench.runner.replay import Companion, emulate, explain, join, needs_explaining
+from workbench.runner.replay import Companion, emulate, explain, inspect_sample, join, needs_explaining
 from workbench.runner.workspace import Workspace
 
 Reference = Callable[[Outcome], Mapping[str, Expected]]
@@ -70,6 +70,11 @@ def _judge(run: Run, workspace: Workspace, job: Job, outcome: Outcome, reference
         run.notes.append(f"printf output was cut off at {MOST_PRINTED_BYTES:,} bytes.")
     if outcome.bound:
         run._exporter = functools.partial(export, job, outcome.bound, outcome.converted)
+        run._launches = [
+            replace(each, kernel=bound.kernel) for each, bound in zip(job.launches, outcome.bound, strict=True)
+        ]
+        run._bytes = sum(each.data_bytes for each in job.buffers)
+        run._inspect = functools.partial(inspect_sample, job)
     if outcome.completed:
         workspace.watch.announce("Checking the results")
         labels = {
@@ -85,7 +90,8 @@ def _judge(run: Run, workspace: Workspace, job: Job, outcome: Outcome, reference
 
 
 def _take_inspection(run: Run, outcome: Outcome) -> None:
-    run.inspected, run.counters, run._trace = outcome.inspected, outcome.counters, outcome.trace
+    run.inspected, run.counters = outcome.inspected, outcome.counters
+    run._inspection = Inspection([], outcome.counters, outcome.trace) if outcome.trace else None
     if (counters := run.counters) and run.inspected == "sampled":
         run.notes.append(
             f"Only a sample was inspected, {counters.blocks_counted:,} of {counters.blocks_launched:,} blocks: "

@@ -5,15 +5,18 @@ from concurrent.futures import Future
 from dataclasses import replace
 from typing import Self
 
+import numpy as np
+
 from workbench.emulator.plan import Plan
 from workbench.model.finding import Finding, Kind, Rejected, has_error
 from workbench.model.job import Job
-from workbench.model.outcome import Outcome
+from workbench.model.outcome import Inspection, Outcome
 from workbench.model.run import Run
 from workbench.runner.watch import Watch
 from workbench.runner.workspace import Workspace
 
 _REPLAY = Plan(seconds=4.0, inspection=1e7, needs_results=False, hunts_fault=True)
+_SAMPLE = Plan(seconds=8.0, inspection=5e7, needs_results=False)
 _GRACE_SECONDS = 10.0
 _POLL_SECONDS = 0.02
 _WORTH_REPLAYING = {"crash", "out-of-bounds", "mismatch", "timeout"}
@@ -68,7 +71,22 @@ def needs_explaining(run: Run) -> bool:
 def explain(run: Run, job: Job, watch: Watch) -> None:
     watch.announce("Replaying on the emulator")
     with Workspace("cpu", Watch(stop=watch.stop)) as workspace:
-        join(run, emulate(workspace, job, _REPLAY), mention_timeout=False)
+        replay = emulate(workspace, job, _REPLAY)
+    join(run, replay, mention_timeout=False)
+    if replay.trace:
+        run._inspection = Inspection([], replay.counters, replay.trace)
+
+
+def inspect_sample(job: Job) -> Inspection:
+    """For the pictures of a run that was not inspected at the time."""
+    # An array that a workspace kept is still mapped, but its file has gone.
+    buffers = tuple(
+        each if each.contents is None else replace(each, contents=np.asarray(each.contents)) for each in job.buffers
+    )
+    with Workspace("cpu") as workspace:
+        sample = emulate(workspace, replace(job, buffers=buffers), _SAMPLE)
+    faults = [each for each in sample.findings if each.kind in _CAUSES and each.severity == "error"]
+    return Inspection(faults, sample.counters, sample.trace)
 
 
 def join(run: Run, emulated: Outcome, mention_timeout: bool) -> None:

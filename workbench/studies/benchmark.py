@@ -8,24 +8,27 @@ from dataclasses import dataclass
 from workbench.model.run import Run
 from workbench.ops.choosing import kernels_of
 from workbench.ops.jobs import refusal
-from workbench.ops.operation import Operation, Values, Variant
+from workbench.ops.operation import Operation, Values, Variant, listed
 from workbench.ops.problem import Problem, card_of
 from workbench.ops.sizes import checked_values
 from workbench.runner.execution import Options
 from workbench.runner.workspace import Workspace
-from workbench.studies.recorded import Key, key_of
+from workbench.studies.peers import CEILINGS, has_library, measure_library
+from workbench.studies.recorded import LIBRARY, Key, key_of, library_key
 
 _PREPARED_AHEAD = 2
 _PATIENT = Options(inspect=False, timeout=60, explain=False)
 
-Wanted = dict[Key, tuple[Variant, Values]]
+Wanted = dict[Key, tuple[Variant | None, Values]]
+"""None stands for the library."""
 
 
 @dataclass(frozen=True)
 class Measurement:
     key: Key
-    variant: Variant
+    label: str
     run: Run
+    may_fail: bool = False
 
 
 def measure(operations: Iterable[Operation], every_parameter: bool, known: Container[Key]) -> Iterator[Measurement]:
@@ -47,13 +50,15 @@ def measure(operations: Iterable[Operation], every_parameter: bool, known: Conta
 
 def _runs_at(
     operation: Operation, values: Values, every_parameter: bool
-) -> Iterator[tuple[Key, tuple[Variant, Values]]]:
+) -> Iterator[tuple[Key, tuple[Variant | None, Values]]]:
     changes = [{name: choice} for name, each in operation.parameters.items() for choice in each.choices]
     for change in [dict[str, int](), *(changes if every_parameter else ())]:
         changed = {**values, **change}
         for variant in kernels_of(operation):
             if not refusal(operation, variant, changed, card_of("gpu")):
                 yield key_of(operation, variant, changed), (variant, changed)
+    if has_library() and operation not in CEILINGS:
+        yield library_key(operation, values), (None, values)
 
 
 def _prepared(problem: Problem) -> Problem:
@@ -65,4 +70,8 @@ def _measured(prepared: Future[Problem], wanted: Wanted) -> Iterator[Measurement
     problem = prepared.result()
     with Workspace("gpu") as workspace:
         for key, (variant, problem.values) in wanted.items():
-            yield Measurement(key, variant, problem.run(workspace, variant.name, None, _PATIENT, keep=True))
+            if variant:
+                run = problem.run(workspace, variant.name, None, _PATIENT, keep=True)
+                yield Measurement(key, listed(variant), run, may_fail=variant.fault is not None)
+            elif timing := measure_library(problem, workspace):
+                yield Measurement(key, LIBRARY, Run("gpu", timing=timing))

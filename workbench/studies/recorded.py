@@ -14,6 +14,7 @@ from workbench.ops.operation import Operation, Values, Variant
 
 SHIPPED = Path(__file__).with_name("recorded_h100.json")
 _VERSION = 1
+LIBRARY = "(library)"
 
 Key = tuple[str, str, str, str]
 """The operation, the variant, the sizes and parameters that matter to it, and a digest of its code and launches."""
@@ -26,6 +27,10 @@ def key_of(operation: Operation, variant: Variant, values: Values) -> Key:
     digest = hashlib.sha256(json.dumps([code_digest(program.text), dict(program.defines), geometry]).encode())
     names = *operation.sizes, *parameters_used(operation, variant, values)
     return operation.name, variant.name, " ".join(f"{name}={values[name]}" for name in names), digest.hexdigest()[:12]
+
+
+def library_key(operation: Operation, values: Values) -> Key:
+    return operation.name, LIBRARY, " ".join(f"{name}={values[name]}" for name in operation.sizes), ""
 
 
 class Recording:
@@ -62,6 +67,15 @@ def recorded_time(operation: Operation, variant: Variant, values: Values) -> Tim
         return None
     time = recording.times.get(key_of(operation, variant, values))
     return Timing(*time, (), recording.card) if time else None
+
+
+def recorded_library_time(operation: Operation, values: Values) -> Timing | None:
+    time = _shipped().times.get(library_key(operation, values))
+    return Timing(*time, (), shipped_card()) if time else None
+
+
+def shipped_card() -> str:
+    return _shipped().card
 
 
 @functools.cache

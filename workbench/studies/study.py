@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import ArrayLike
 
+from workbench.model.job import Device
 from workbench.model.run import Run
 from workbench.ops.catalogue import find_operation
 from workbench.ops.choosing import find_variant
@@ -16,6 +17,7 @@ from workbench.ops.problem import Problem
 from workbench.ops.sizes import NoSuchShape, checked_values, sizes_shown_by, with_derived
 from workbench.runner.execution import Options
 from workbench.runner.pool import choose_device
+from workbench.runner.watch import Watch
 from workbench.runner.workspace import Workspace
 from workbench.studies.ladder import Ladder, Rung, time_numpy
 from workbench.studies.progress import ProgressLine
@@ -37,12 +39,12 @@ def compare(
     **sizes: int,
 ) -> Results:
     """Runs the variants at one shape, on the same inputs. `sources` replaces the text of some of them."""
-    study = _Study.of(operation, variants, sources, Options(inspect, timeout))
+    study = Study.of(operation, variants, sources, Options(inspect, timeout))
     values = checked_values(study.operation, sizes_shown_by(study.operation, arrays) | sizes)
     problem = Problem(study.operation, values, seed, arrays)
     results = Results(study.operation, values, (), choose_device(device))
     with contextlib.suppress(KeyboardInterrupt):
-        study.collect(results, study.climb(results, problem, [values]), points=1)
+        study.collect(results, study.climb(problem, [values], results.device), points=1)
         if any(each.verdict != "refused" for each in results._rungs):
             results._numpy = time_numpy(problem)
     return results
@@ -60,35 +62,20 @@ def sweep(
     **sizes: int | Iterable[int],
 ) -> Results:
     """Runs the variants at every combination of the one or two sizes or parameters that are given several values."""
-    study = _Study.of(operation, variants, sources, Options(inspect, timeout))
+    study = Study.of(operation, variants, sources, Options(inspect, timeout))
     found, axes = study.operation, _axes(sizes)
     points = [
         checked_values(found, sizes | dict(zip(axes, each, strict=True))) for each in itertools.product(*axes.values())
     ]
     fixed = {name: value for name, value in points[0].items() if name not in axes}
     results = Results(found, fixed, tuple(axes), choose_device(device))
-    # Points that differ only in parameters share their inputs and reference.
-    shapes: dict[object, list[Values]] = {}
-    for point in points:
-        shapes.setdefault(tuple(_shape_sizes(found, point)), []).append(point)
-
-    def rungs() -> Iterator[Rung]:
-        for same_shape in shapes.values():
-            try:
-                problem = Problem(found, same_shape[0], seed)
-            except NoSuchShape as error:
-                refused = Run(results.device, reason=str(error))
-                yield from (Rung(v.name, listed(v), refused, values=at) for at in same_shape for v in study.variants)
-            else:
-                yield from map(_without_arrays, study.climb(results, problem, same_shape))
-
     with contextlib.suppress(KeyboardInterrupt):
-        study.collect(results, rungs(), len(points))
+        study.collect(results, study.over(points, results.device, seed), len(points))
     return results
 
 
 @dataclass(frozen=True)
-class _Study:
+class Study:
     operation: Operation
     variants: list[Variant | Dispatch]
     sources: Mapping[str, str]
@@ -101,7 +88,7 @@ class _Study:
         names: str | Sequence[str] | None,
         sources: Mapping[str, str] | None,
         options: Options,
-    ) -> "_Study":
+    ) -> "Study":
         found, sources = find_operation(operation), {} if sources is None else sources
         if names is None:
             names = [each.name for each in found.variants]
@@ -117,11 +104,29 @@ class _Study:
             raise ValueError("sources must be a dict of CUDA text, by the names of variants that have a kernel.")
         return cls(found, variants, sources, options)
 
-    def climb(self, results: Results, problem: Problem, points: Sequence[Values]) -> Iterator[Rung]:
-        with Workspace(results.device) as workspace:
+    def climb(
+        self, problem: Problem, points: Sequence[Values], device: Device, watch: Watch | None = None
+    ) -> Iterator[Rung]:
+        with Workspace(device, watch) as workspace:
             ladder = Ladder(problem, workspace, self.options, self.sources)
             for problem.values in points:
                 yield from ladder.climb(self.variants)
+
+    def over(
+        self, points: Iterable[Values], device: Device, seed: int = 0, watch: Watch | None = None
+    ) -> Iterator[Rung]:
+        """Points that differ only in parameters share their inputs and reference."""
+        shapes: dict[object, list[Values]] = {}
+        for point in points:
+            shapes.setdefault(tuple(_shape_sizes(self.operation, point)), []).append(point)
+        for same_shape in shapes.values():
+            try:
+                problem = Problem(self.operation, same_shape[0], seed)
+            except NoSuchShape as error:
+                refused = Run(device, reason=str(error))
+                yield from (Rung(v.name, listed(v), refused, values=at) for at in same_shape for v in self.variants)
+            else:
+                yield from map(_without_arrays, self.climb(problem, same_shape, device, watch))
 
     def collect(self, results: Results, rungs: Iterator[Rung], points: int) -> None:
         total = points * len(self.variants)
@@ -155,5 +160,4 @@ def _shape_sizes(operation: Operation, values: Values) -> Iterator[int]:
 
 def _without_arrays(rung: Rung) -> Rung:
     """A sweep that kept every run's arrays would soon fill the memory."""
-    run = rung.run and replace(rung.run, inputs={}, outputs={}, _comparisons={}, _trace=[], _exporter=None)
-    return replace(rung, run=run)
+    return replace(rung, run=rung.run and rung.run._without_arrays())

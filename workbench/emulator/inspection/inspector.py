@@ -26,6 +26,7 @@ class Inspector:
     def __init__(self, machine: "Machine", tally: Tally) -> None:
         self.tally, self.order = tally, Order(min(machine.launch.blocks, MOST_BLOCKS))
         self.sees_all_global_writes = True
+        tally.start_launch(machine.kernel_name, machine.launch)
         callees = [each for each in machine.routines.values() if each is not machine.kernel]
         harmless = parameters_never_written(machine.kernel, callees)
         written = {region for name, region in machine.pointed_at.items() if name not in harmless}
@@ -47,6 +48,11 @@ class Inspector:
         self._batch = batch
         for part in (self.tally, self.order, self._races):
             part.start_batch(batch)
+
+    def barrier(self, lanes: Array, line: int | None) -> None:
+        everyone = len(lanes) == self._batch.living
+        self.order.barrier(lanes, everyone)
+        self._races.barrier(lanes, everyone, line)
 
     def accessed(self, access: Access, values: list[Array] | None = None) -> None:
         """Called before the access takes effect."""

@@ -133,6 +133,9 @@ class Order:
         """The block and the thread, each flattened."""
         return int(self._blocks[stamp >> self._block_shift]), int(self._thread(np.array(stamp)))
 
+    def barriers_passed(self, stamp: int) -> int:
+        return stamp >> _EPOCH & self._last_epoch
+
     @staticmethod
     def _thread(stamps: Array) -> Array:
         threads: Array = (stamps >> _WARP & 31) * WARP + (stamps >> _LANE & 31)

@@ -5,11 +5,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from workbench.emulator.access import Access
+from workbench.emulator.inspection.barrier_log import BarrierLog
 from workbench.emulator.inspection.history import History
 from workbench.emulator.inspection.order import SITE_MASK, Order
 from workbench.emulator.memory import Region
 from workbench.emulator.values import spread
 from workbench.model.card import WARP
+from workbench.model.finding import Race, Racer
 from workbench.model.job import Array
 
 if TYPE_CHECKING:
@@ -28,10 +30,18 @@ class Races:
         self._histories: dict[tuple[Region, _Kind], History] = {}
         self._sites: dict[tuple[str, int | None], int] = {("accesses", None): 1}
         self._full_barriers = 0
+        self._barriers = BarrierLog()
+        self._reported: set[object] = set()
 
     def start_batch(self, batch: "Batch") -> None:
         self._batch = batch
         self._histories = {key: history for key, history in self._histories.items() if key[0].space != "shared"}
+
+    def barrier(self, lanes: Array, everyone: bool, line: int | None) -> None:
+        batch = self._batch
+        if not self._barriers.is_full:
+            whole = everyone and batch.living == len(batch.blocks) * batch.machine.launch.threads_per_block
+            self._barriers.passed(batch.blocks if whole else batch.blocks[batch.count_by_block(lanes) > 0], line)
 
     def check(self, access: Access, values: list[Array] | None, remember: bool = True) -> None:
         """`values` are those about to be stored, where they are known."""
@@ -120,10 +130,18 @@ class Races:
             f"{batch.who(lanes[0]).capitalize()} {_VERBS[access.site.verb]} {place}, and "
             f"{machine.who(*machine.locate(block, thread))} {verb} it on line {line}, in either order. {advice}"
         )
-        pair = frozenset((line, access.site.line))
-        batch.report(
-            "race", message, access.site.line, lanes, "warning" if harmless else "error", access.region.name, pair
-        )
+        pair, race = frozenset((line, access.site.line)), None
+        if (key := (pair, harmless, access.region.name)) not in self._reported:
+            self._reported.add(key)
+            own = self._racer(int(self._order.stamps(lanes)[0]), _VERBS[access.site.verb], access.site.line)
+            race = Race(place, self._racer(rival, verb, line), own, machine.launch.threads_per_block)
+        details = {"severity": "warning" if harmless else "error", "buffer": access.region.name, "count": len(lanes)}
+        machine.findings.add(batch.finding("race", message, access.site.line, lanes[0], _race=race, **details), pair)
+
+    def _racer(self, stamp: int, verb: str, line: int | None) -> Racer:
+        machine, (block, thread) = self._batch.machine, self._order.author(stamp)
+        who, passed = machine.who(*machine.locate(block, thread)), self._order.barriers_passed(stamp)
+        return Racer(who, block, thread, line, verb, passed, self._barriers.follow(block))
 
 
 def _clashes(access: Access) -> tuple[Array, Array]:

@@ -1,4 +1,4 @@
-"""Counts what the inspected blocks do, line by line, and keeps a short trace of a few of them."""
+"""Counts what the inspected blocks do, line by line."""
 
 from collections import Counter, defaultdict
 from typing import TYPE_CHECKING
@@ -7,19 +7,18 @@ import numpy as np
 
 from workbench.emulator.access import Access
 from workbench.emulator.group import Group
+from workbench.emulator.inspection.tracer import Tracer
 from workbench.emulator.inspection.traffic import sectors, wavefronts
-from workbench.emulator.site import Site
-from workbench.emulator.values import spread
 from workbench.model.card import WARP
-from workbench.model.counters import Counters, TracedAccess
+from workbench.model.counters import Counters
+from workbench.model.job import Launch
+from workbench.model.trace import TracedLaunch
 
 if TYPE_CHECKING:
     from workbench.emulator.batch import Batch
     from workbench.emulator.flow import Block
 
-# The trace does not grow with the work: it has each instruction's first few runs, in the first and last blocks.
-_TRACED_RUNS = 4
-_LONGEST_TRACE = 2000
+_MOST_TRACED_KERNELS = 6
 
 
 class Tally:
@@ -28,16 +27,22 @@ class Tally:
     def __init__(self) -> None:
         self._by_line: defaultdict[int | None, Counter[str]] = defaultdict(Counter)
         self._visits: defaultdict[Block, list[int]] = defaultdict(lambda: [0, 0])
-        self.trace: list[TracedAccess] = []
+        self.trace: list[TracedLaunch] = []
+        self._tracer: Tracer | None = None
         self.blocks = 0
         self.thread_instructions = 0
 
+    def start_launch(self, kernel: str, launch: Launch) -> None:
+        """Only a kernel's first launch is traced."""
+        self._tracer = None
+        if len(self.trace) < _MOST_TRACED_KERNELS and all(each.kernel != kernel for each in self.trace):
+            self.trace.append(TracedLaunch(kernel, launch.grid, launch.block))
+            self._tracer = Tracer(self.trace[-1])
+
     def start_batch(self, batch: "Batch") -> None:
-        self._batch = batch
         self.blocks += len(batch.blocks)
-        chosen = np.isin(batch.blocks, (0, batch.machine.launch.blocks - 1))
-        self._traced_blocks: list[int] = np.flatnonzero(chosen).tolist()
-        self._runs: Counter[tuple[Site, int]] = Counter()
+        if self._tracer:
+            self._tracer.start_batch(batch)
 
     def executed(self, group: Group, block: "Block") -> None:
         if (warps := group.derived.get("#warps")) is None:
@@ -46,20 +51,21 @@ class Tally:
         visits[0] += warps
         visits[1] += len(group.lanes)
         self.thread_instructions += len(group.lanes) * len(block.decoded)
+        if self._tracer:
+            self._tracer.executed(group, block)
 
     def accessed(self, access: Access) -> None:
         site, space = access.site, access.region.space
-        counts = self._by_line[site.line]
+        counts, cost = self._by_line[site.line], (0, 0, 0)
         if site.verb == "updates":
             counts["atomics"] += len(access.pointers.lanes)
         else:
             stem = f"{space}_{'load' if site.verb == 'reads' else 'store'}"
-            unit, measure = ("sectors", sectors) if space == "global" else ("wavefronts", wavefronts)
-            for name, count in zip(("requests", unit, f"ideal_{unit}"), measure(access), strict=True):
+            unit, cost = ("sectors", sectors(access)) if space == "global" else ("wavefronts", wavefronts(access))
+            for name, count in zip(("requests", unit, f"ideal_{unit}"), cost, strict=True):
                 counts[f"{stem}_{name}"] += count
-        for block in self._traced_blocks:
-            if self._runs[site, block] < _TRACED_RUNS and len(self.trace) < _LONGEST_TRACE:
-                self._record(access, block)
+        if self._tracer:
+            self._tracer.accessed(access, cost)
 
     def counters(self, blocks_launched: int) -> Counters:
         by_line = defaultdict(Counter[str], {line: counts.copy() for line, counts in self._by_line.items()})
@@ -69,15 +75,3 @@ class Tally:
         coverage = {"blocks_counted": self.blocks, "blocks_launched": blocks_launched}
         lines = {line: Counters(**by_line[line], **coverage, by_line={}) for line in sorted(filter(None, by_line))}
         return Counters(**sum(by_line.values(), Counter[str]()), **coverage, by_line=lines)
-
-    def _record(self, access: Access, block: int) -> None:
-        batch, site, lanes = self._batch, access.site, access.pointers.lanes
-        own = slice(*np.searchsorted(lanes, (block * batch.stride, (block + 1) * batch.stride)))
-        if own.start < own.stop:
-            self._runs[site, block] += 1
-            offsets = spread(access.pointers.relative, len(lanes))[own] + access.start
-            threads = (lanes[own] % batch.stride).astype(np.int16)
-            place, region = batch.locate(lanes[own.start])[0], access.region
-            self.trace.append(
-                TracedAccess(site.line, site.verb, region.space, region.name, site.width, place, threads, offsets)
-            )

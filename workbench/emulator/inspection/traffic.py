@@ -45,16 +45,25 @@ def wavefronts(access: Access) -> tuple[int, int, int]:
     pairs = site.verb == "reads" and site.lanes_can_pair
     key = "wavefronts", site.width, shift, pairs
     if key not in pointers.derived:
-        lanes, unit = pointers.lanes, max(site.width, BANK_BYTES)
-        units, slots = spread(pointers.relative + shift, len(lanes)) // unit, BANKS * BANK_BYTES // unit
-        lanes_at_once = slots << _paired(lanes, units) if pairs and slots < WARP else slots
-        phases = lanes // lanes_at_once * lanes_at_once // 8
+        lanes = pointers.lanes
+        phases, units, slots = phases_of(lanes, spread(pointers.relative + shift, len(lanes)), site.width, pairs)
         distinct = _distinct(phases << _ADDRESS_BITS | units)
         queues = (distinct >> _ADDRESS_BITS) * slots + distinct % slots
         longest = np.bincount(queues, minlength=(int(phases[-1]) + 1) * slots).reshape(-1, slots).max(axis=1)
         pointers.derived[key] = _changes(lanes // WARP), int(longest.sum()), int(np.count_nonzero(longest))
     counts: tuple[int, int, int] = pointers.derived[key]
     return counts
+
+
+def phases_of(lanes: Array, addresses: Array, width: int, pairs: bool) -> tuple[Array, Array, int]:
+    """Wide accesses are served a part of the warp at a time.
+
+    This gives each lane's part, its address in units of the width, and how many such units the banks hold.
+    """
+    unit = max(width, BANK_BYTES)
+    units, slots = addresses // unit, BANKS * BANK_BYTES // unit
+    lanes_at_once = slots << _paired(lanes, units) if pairs and slots < WARP else slots
+    return lanes // lanes_at_once * lanes_at_once // 8, units, slots
 
 
 def _paired(lanes: Array, units: Array) -> Array:

@@ -63,7 +63,7 @@ class Barrier(Meeting):
         else:
             batch.early_arrivals[_slots(batch, lanes, operands[0])] = 0
         if batch.inspector:
-            batch.inspector.order.barrier(lanes, everyone=len(lanes) == batch.living)
+            batch.inspector.barrier(lanes, self._instruction.line)
         if self._reduction is None:
             return ()
         slots = _slots(batch, lanes, operands[0])

@@ -1,0 +1,70 @@
+"""A kernel's PTX and SASS, each instruction with the line of the user's source that it came from."""
+
+import importlib.metadata
+import re
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path, PurePath
+
+from workbench.compiler.diagnostics import SOURCE_NAME
+from workbench.compiler.kernel import Kernel
+
+Listing = list[tuple[int | None, str]]
+
+_LOCATION = re.compile(r"\.loc\s+(\d+) (\d+) (\d+)(?:.*inlined_at (\d+) (\d+) (\d+))?")
+_OWN_LINE = re.compile(rf'[/\\"]{re.escape(SOURCE_NAME)}", line (\d+)')
+_SASS_INSTRUCTION = re.compile(r"/\*[0-9a-f]{4,}\*/\s+(.*?)\s*;")
+_SECONDS = 20
+
+
+def ptx_listing(kernel: Kernel) -> Listing:
+    files = re.findall(r'\.file\s+(\d+) "([^"]*)"', kernel.ptx)
+    own = {number for number, path in files if PurePath(path).name == SOURCE_NAME}
+    body = kernel.ptx.partition(f".entry {kernel.entry}(")[2].partition("\n{")[2].partition("\n}")[0]
+    lines: dict[tuple[str, ...], int | None] = {}
+    listing: Listing = []
+    line = None
+    for text in map(str.strip, body.splitlines()):
+        if match := _LOCATION.match(text):
+            place, caller = match.groups()[:3], match.groups()[3:]
+            called_from = int(caller[1]) if caller[0] in own else lines.get(caller)
+            lines[place] = (int(place[1]) if place[0] in own else None) or called_from
+            line = lines[place] or line
+        elif text and not text.startswith((".", "//")):
+            listing.append(
+                (
+                    None if text.endswith(":") else line,
+                    " ".join(text.replace(kernel.entry + "_", "").split()).removesuffix(";"),
+                )
+            )
+    return listing
+
+
+def sass_listing(kernel: Kernel) -> Listing:
+    """Empty where there is no nvdisasm."""
+    if not (tool := _nvdisasm()):
+        return []
+    with tempfile.TemporaryDirectory() as folder:
+        (cubin := Path(folder) / "kernel.cubin").write_bytes(kernel.cubin)
+        said = subprocess.run([tool, "-gi", "-c", cubin], capture_output=True, text=True, timeout=_SECONDS).stdout
+    listing: Listing = []
+    line, is_placed = None, False
+    for text in map(str.strip, said.partition(f"\n.text.{kernel.entry}:")[2].partition("\n//-----")[0].splitlines()):
+        # Each call that was inlined has a comment, and the innermost comes first.
+        if text.startswith("//##") and not is_placed and (match := _OWN_LINE.search(text)):
+            line, is_placed = int(match[1]), True
+        elif match := _SASS_INSTRUCTION.match(text):
+            is_placed = False
+            listing += [] if match[1] == "NOP" else [(line, match[1].replace("`", ""))]
+        elif text.startswith(".L_"):
+            listing.append((None, text))
+    return listing
+
+
+def _nvdisasm() -> str | None:
+    try:
+        files = importlib.metadata.files("nvidia-cuda-nvdisasm") or []
+    except importlib.metadata.PackageNotFoundError:
+        files = []
+    return next((str(each.locate()) for each in files if each.stem == "nvdisasm"), None) or shutil.which("nvdisasm")

@@ -1,0 +1,1 @@
+"""Teaching material: the gallery of bugs."""

@@ -1,0 +1,82 @@
+"""Keeps a bounded record of what chosen blocks of one launch do."""
+
+from collections import Counter
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from workbench.emulator.access import Access
+from workbench.emulator.group import Group
+from workbench.emulator.site import Site
+from workbench.emulator.values import spread
+from workbench.model.job import Array
+from workbench.model.trace import Place, TracedAccess, TracedBuffer, TracedLaunch, TracedStretch
+
+if TYPE_CHECKING:
+    from workbench.emulator.batch import Batch
+    from workbench.emulator.flow import Block
+
+# The trace does not grow with the work: it has each instruction's first runs, in a few blocks.
+_ALL_BLOCKS_UP_TO_THREADS = 8192
+_RUNS_OF_AN_INSTRUCTION = 64
+_MOST_ADDRESSES, _MOST_ACCESSES = 400_000, 3000
+_STRETCHES_OF_A_BLOCK = 300
+
+
+class Tracer:
+    def __init__(self, trace: TracedLaunch) -> None:
+        self.trace, self._addresses = trace, 0
+
+    def start_batch(self, batch: "Batch") -> None:
+        self._batch, count = batch, batch.machine.launch.blocks
+        ends = np.isin(batch.blocks, (0, count - 1))
+        self._chosen = ends | (batch.blocks == 1) | (count * batch.stride <= _ALL_BLOCKS_UP_TO_THREADS)
+        self.trace.blocks += batch.blocks[self._chosen].tolist()
+        self._any_chosen = bool(self._chosen.any())
+        self._stretches_left: dict[int, int] = dict.fromkeys(np.flatnonzero(ends).tolist(), _STRETCHES_OF_A_BLOCK)
+        self._runs: Counter[Site] = Counter()
+        self._last: tuple[Array, Array, Array, Array] | None = None
+
+    def executed(self, group: Group, block: "Block") -> None:
+        if not self._stretches_left:
+            return
+        stride, lines = self._batch.stride, tuple(op.line for op in block.decoded)
+        for position in list(self._stretches_left):
+            start, stop = np.searchsorted(group.lanes, (position * stride, (position + 1) * stride))
+            if start < stop:
+                threads = (group.lanes[start:stop] % stride).astype(np.int16)
+                self.trace.stretches.append(TracedStretch(int(self._batch.blocks[position]), lines, threads))
+                self._stretches_left[position] -= 1
+                if not self._stretches_left[position]:
+                    del self._stretches_left[position]
+                    self.trace.stretches_cut_short = True
+
+    def accessed(self, access: Access, counts: tuple[int, int, int]) -> None:
+        site, region, trace = access.site, access.region, self.trace
+        place = Place(site.line, site.verb, region.space, region.name)
+        if (totals := trace.totals.get(place)) is None:
+            totals = trace.totals[place] = [0, 0, 0]
+            trace.buffers[region.name] = TracedBuffer(region.base, region.shape, region.itemsize)
+        totals[0] += counts[0]
+        totals[1] += counts[1]
+        totals[2] += counts[2]
+        if not self._any_chosen:
+            return
+        runs = self._runs[site]
+        # An instruction's first run is always kept, so that a long loop does not crowd out the store after it.
+        if runs >= _RUNS_OF_AN_INSTRUCTION or (
+            runs and (self._addresses > _MOST_ADDRESSES or len(trace.accesses) > _MOST_ACCESSES)
+        ):
+            trace.cut_short.add(place)
+            return
+        lanes = access.pointers.lanes
+        if self._last is None or self._last[0] is not lanes:
+            kept = np.flatnonzero(self._chosen[lanes // self._batch.stride])
+            positions, threads = np.divmod(lanes[kept], self._batch.stride)
+            self._last = lanes, kept, self._batch.blocks[positions], threads.astype(np.int16)
+        _, kept, blocks, threads = self._last
+        if len(kept):
+            self._runs[site] += 1
+            self._addresses += len(kept)
+            offsets = spread(access.pointers.relative, len(lanes))[kept] + access.start
+            trace.accesses.append(TracedAccess(place, site.width, site.lanes_can_pair, blocks, threads, offsets))

@@ -1,0 +1,68 @@
+"""What some of a launch's threads did, for the pictures."""
+
+import math
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from workbench.model.job import Array, Dim3
+
+
+class Place(NamedTuple):
+    """One line's reads, writes or atomic updates of one buffer."""
+
+    line: int | None
+    verb: str
+    space: str
+    buffer: str
+
+
+@dataclass(frozen=True)
+class TracedBuffer:
+    address: int
+    shape: tuple[int, ...]
+    itemsize: int
+    """Like `shape`, of a job's buffer only."""
+
+
+@dataclass(frozen=True, eq=False)
+class TracedAccess:
+    """One run of a memory instruction. The arrays have an entry for each traced thread that took part."""
+
+    place: Place
+    width: int
+    lanes_can_pair: bool
+    blocks: Array
+    threads: Array
+    offsets: Array
+
+
+@dataclass(frozen=True, eq=False)
+class TracedStretch:
+    """Instructions with no branch among them, run once in one block."""
+
+    block: int
+    lines: tuple[int | None, ...]
+    """Of each instruction."""
+    threads: Array
+
+
+@dataclass(eq=False)
+class TracedLaunch:
+    """Blocks and threads are numbered in the order in which x counts fastest."""
+
+    kernel: str
+    grid: Dim3
+    block: Dim3
+    blocks: list[int] = field(default_factory=list)
+    buffers: dict[str, TracedBuffer] = field(default_factory=dict)
+    accesses: list[TracedAccess] = field(default_factory=list)
+    stretches: list[TracedStretch] = field(default_factory=list)
+    totals: dict[Place, list[int]] = field(default_factory=dict)
+    """Requests, their sectors or wavefronts, and the ideal, over all the inspected blocks."""
+    cut_short: set[Place] = field(default_factory=set)
+    """Those whose later runs were not kept."""
+    stretches_cut_short: bool = False
+
+    @property
+    def threads_per_block(self) -> int:
+        return math.prod(self.block)

@@ -1,0 +1,78 @@
+"""The tabs that show code, as HTML."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from workbench.model.counters import Counters
+from workbench.model.run import Run
+from workbench.panels.markup import Markup, tag
+from workbench.studies.code import Change, assembly_of, change_of, costliest_line, costs_of
+from workbench.studies.requests import inspection_of
+
+_MOST_INSTRUCTIONS = 4000
+_CAVEAT = "Counts are of PTX. Shared wavefronts are an upper bound: the assembler may merge neighbouring accesses."
+
+
+def costs(run: Run, view: Mapping[str, Any]) -> Markup:
+    counters, text = inspection_of(run).counters, run._source.split("\n")
+    if counters is None or not counters.by_line:
+        raise ValueError("This run has no counters. A kernel that crashes is not counted.")
+    worst, headline = costliest_line(counters)
+    titles = ("line", "global sectors", "shared wavefronts", "atomics", "FLOPs", "warp instr.", "active lanes")
+    rows = [
+        _row(f"{line:>3} {text[line - 1]}", counters.by_line.get(line), "kw-lit" * (line == worst))
+        for line in range(min(counters.by_line), min(max(counters.by_line), len(text)) + 1)
+    ]
+    table = tag("table", "", tag("tr", "", *(tag("th", "", each) for each in titles)), *rows, _row("total", counters))
+    sample = f"Counted by the emulator, in {counters.blocks_counted:,} of {counters.blocks_launched:,} blocks. "
+    return _page(headline, sample + _CAVEAT, tag("div", "kw-costs", table))
+
+
+def _row(label: str, own: Counters | None, css_class: str = "") -> Markup:
+    cells = []
+    for actual, ideal in list(costs_of(own).values())[:2] if own else ():
+        excess = f" ({actual / ideal:.1f} × ideal)" if actual > 1.05 * ideal else ""
+        cells.append(tag("td", "kw-excess" if excess else "", f"{actual:,}{excess}" if actual else ""))
+    numbers = (own.atomics, own.flops, own.warp_instructions, round(own.active_lanes)) if own else (0,) * 6
+    cells += [tag("td", "", f"{each:,}" if each else "") for each in numbers]
+    return tag("tr", css_class, tag("td", "kw-source", label), *cells)
+
+
+def assembly(run: Run, view: Mapping[str, Any]) -> Markup:
+    built = assembly_of(run, view.get("kernel"))
+    sass = built.sass or [(None, "SASS needs nvdisasm: pip install nvidia-cuda-nvdisasm")]
+    panes: dict[str, Iterable[tuple[int | None, str]]] = {
+        "source": list(enumerate(run._source.split("\n"), start=1)),
+        "PTX": built.ptx,
+        f"SASS for {built.target}": sass,
+    }
+    ptx, machine = (sum(not text.endswith(":") for _, text in each) for each in (built.ptx, built.sass))
+    return _page(
+        f"{built.kernel} is {ptx:,} PTX and {machine:,} SASS instructions",
+        "Compiled by NVRTC. Point at a line to light up what belongs to it; click to scroll there.",
+        tag("div", "kw-listing", *(tag("div", "", tag("b", "", title), _pane(rows)) for title, rows in panes.items())),
+    )
+
+
+def _pane(rows: Iterable[tuple[int | None, str]]) -> Markup:
+    lines = [
+        tag("div", "", tag("span", "kw-quiet", f"{line or '':>3} "), text, **({"line": line} if line else {}))
+        for line, text in rows
+    ]
+    rest = [f"… and {len(lines) - _MOST_INSTRUCTIONS:,} more"] if len(lines) > _MOST_INSTRUCTIONS else []
+    return tag("div", "kw-pane", *lines[:_MOST_INSTRUCTIONS], *rest)
+
+
+def difference(run: Run, view: Mapping[str, Any]) -> Markup:
+    if (change := change_of(run)) is None:
+        raise ValueError("This run has no rung before it.")
+    return _page(change.headline, "Lines marked + are new, and those marked - have gone.", changed_lines(change))
+
+
+def changed_lines(change: Change) -> Markup:
+    classes = {"+": "kw-added", "-": "kw-removed"}
+    return tag("div", "kw-pane", *(tag("div", classes.get(line[:1], ""), line) for line in change.lines))
+
+
+def _page(headline: str, detail: str, body: Markup) -> Markup:
+    return tag("div", "kw-page", tag("div", "kw-finding", headline), tag("div", "kw-aside", detail), body)

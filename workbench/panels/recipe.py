@@ -1,0 +1,37 @@
+"""What a panel runs, as one value, and the line of Python that opens a panel in a given state."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from workbench.ops.choosing import find_variant
+from workbench.ops.operation import Operation, Values
+from workbench.ops.sizes import checked_values
+
+
+@dataclass(frozen=True)
+class Recipe:
+    variant: str
+    values: Values
+    source: str | None
+    """None for the variant's own text."""
+
+    @classmethod
+    def of(cls, operation: Operation, variant: str | None = None, source: str | None = None, **sizes: Any) -> "Recipe":
+        if not isinstance(source, str | None):
+            raise ValueError(f"source must be CUDA text, not {type(source).__name__}. For a file, read it first.")
+        name = find_variant(operation, variant or operation.variants[0].name).name
+        return cls(name, checked_values(operation, sizes), source)
+
+    def keywords(self, operation: Operation) -> dict[str, Any]:
+        """Those that differ from the defaults."""
+        defaults = checked_values(operation, {})
+        changed: dict[str, Any] = {name: value for name, value in self.values.items() if value != defaults[name]}
+        return changed | ({} if self.source is None else {"source": self.source})
+
+
+def python_line(opening: str, operation: Operation, recipe: Recipe, options: Mapping[str, Any], press: str) -> str:
+    """`opening` is the call up to its first argument. The source, being long, comes last."""
+    keywords = recipe.keywords(operation) | {name: value for name, value in options.items() if value}
+    ordered = sorted(keywords.items(), key=lambda pair: pair[0] in ("beside", "source"))
+    return f"{', '.join([opening, repr(recipe.variant), *(f'{name}={value!r}' for name, value in ordered)])}).{press}()"

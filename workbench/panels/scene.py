@@ -1,0 +1,24 @@
+"""A run with what its tabs need besides."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from workbench.model.run import Run
+from workbench.model.timing import Timing
+from workbench.studies.insights import Insight
+from workbench.studies.ladder import Rung
+from workbench.studies.neighbourhood import Neighbourhood
+
+
+@dataclass
+class Scene:
+    run: Run
+    caption: str
+    variant: str | None = None
+    """As it was chosen, which may be a dispatcher."""
+    timeout: float | None = None
+    earlier: Sequence[Rung] = ()
+    """Other variants that were timed at these sizes."""
+    numpy: Callable[[], Timing | None] = lambda: None
+    insights: list[Insight] = field(default_factory=list)
+    maps: list[Neighbourhood] = field(default_factory=list)

@@ -1,0 +1,49 @@
+"""A buffer's end, and the threads that went past it."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.ticker import MaxNLocator, StrMethodFormatter
+
+from workbench.model.finding import Finding
+from workbench.model.run import Run
+from workbench.plots._style import BLUE, INK, PALE_RED, VERMILION, Picture, add_key, counted, picture
+
+
+def overrun(run: Run) -> Finding | None:
+    return next((each for each in run.findings if each.kind == "out-of-bounds" and each._accesses), None)
+
+
+def bounds(run: Run) -> Picture:
+    """The threads of the block and instruction that an `out-of-bounds` finding names."""
+    finding = overrun(run)
+    if finding is None or (accesses := finding._accesses) is None:
+        raise ValueError("This run has no out-of-bounds access to draw.")
+    name, unit, noun = finding.buffer, accesses.itemsize or 1, "element" if accesses.itemsize else "byte"
+    threads, offsets = np.array(accesses.by_thread).T
+    # A wide access is drawn at its last element, which is the one that may overrun.
+    indices = np.where(offsets < 0, offsets, offsets + accesses.width - 1) // unit
+    length, is_early = accesses.size // unit, accesses.culprit < 0
+    outside, edge = (indices < 0) | (indices >= length), -0.5 if is_early else length - 0.5
+    count, furthest = int(outside.sum()), int(-indices.min() if is_early else indices.max() - length + 1)
+    verb = accesses.verb if count == 1 else accesses.verb.removesuffix("s")
+    headline = f"{counted(count, 'thread')} {verb} {'before the start' if is_early else 'past the end'} of {name}"
+    block = ", ".join(map(str, finding.block or ())).removesuffix(", 0").removesuffix(", 0")
+    detail = f"Line {finding.line}, block {f'({block})' if ',' in block else block}. "
+    detail += f"{name} has {counted(length, noun)}, and they overrun it by up to {furthest:,}."
+    figure, axes = picture(headline, detail, height=3.5)
+    style: dict[str, Any] = {"linestyle": "", "markersize": 5 if len(threads) <= 128 else 3.5}
+    key = axes.plot(threads[~outside], indices[~outside], marker="o", color=BLUE, label=f"inside {name}", **style)
+    key += axes.plot(threads[outside], indices[outside], marker="x", color=VERMILION, label="outside", **style)
+    low, high = min(indices.min(), edge), max(indices.max(), edge)
+    margin = max(2, 0.16 * (high - low))
+    axes.set(ylim=(low - margin, high + margin), xlabel="thread in its block", ylabel=f"{noun} of {name}")
+    axes.axhspan(edge, low - margin if is_early else high + margin, color=PALE_RED, alpha=0.55, linewidth=0, zorder=0)
+    axes.axhline(edge, color=INK, linewidth=1.4)
+    label = f"the start: {noun} 0" if is_early else f"the end: the last {noun} is {length - 1:,}"
+    axes.annotate(label, (0.01, edge), (0, 4), axes.get_yaxis_transform(), "offset points", color=INK, va="bottom")
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_locator(MaxNLocator(7, integer=True, min_n_ticks=1))
+        axis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+    add_key(figure, key)
+    return figure

@@ -1,0 +1,127 @@
+"""The verdict at each point of a sweep over two sizes or parameters."""
+
+from collections.abc import Mapping, Sequence
+
+from matplotlib.lines import Line2D
+
+from workbench.plots._cells import draw_boxes
+from workbench.plots._style import (
+    BLUE,
+    GREY,
+    INK,
+    PALE,
+    PALE_BLUE,
+    PALE_RED,
+    PURPLE,
+    VERMILION,
+    Picture,
+    add_key,
+    picture,
+    without_frame,
+)
+from workbench.studies.ladder import Rung
+from workbench.studies.results import Results
+
+# Each outcome's background, symbol and ink.
+_OUTCOMES = {
+    "passes": (PALE_BLUE, "✓", BLUE),
+    "crashes": (VERMILION, "✗", "white"),
+    "out of bounds": (PALE_RED, "!", INK),
+    "silently wrong": (PURPLE, "≠", INK),
+    "refused": (PALE, "−", GREY),
+}
+_BY_VERDICT = {"passed": "passes", "refused": "refused", "out-of-bounds": "out of bounds"}
+_SILENT = ("mismatch", "race", "uninitialized", "barrier")
+
+
+def crash_map(results: Results, variant: str | None = None) -> Picture:
+    """Of one variant in a sweep of two sizes or parameters. By default, of the one that fails most."""
+    if not isinstance(results, Results) or len(results._varied) != 2 or not results._rungs:
+        raise ValueError("A crash map needs what wb.sweep returns for two sizes or parameters.")
+    names = [each.name for each in results._rungs]
+    failures = [each.name for each in results._rungs if each.verdict != "passed"]
+    if (variant := variant or max(names, key=failures.count)) not in names:
+        raise ValueError(f"The sweep has no variant {variant!r}. It has {', '.join(dict.fromkeys(names))}.")
+    axes = {name: sorted({each.values[name] for each in results._rungs}) for name in results._varied}
+    return drawn_map([each for each in results._rungs if each.name == variant], axes, results.device)
+
+
+def drawn_map(
+    rungs: Sequence[Rung], sizes: Mapping[str, Sequence[int]], device: str, here: Mapping[str, int] | None = None
+) -> Picture:
+    """Points that have no rung yet stay blank. `here` is outlined."""
+    (across, xs), (down, ys) = sizes.items()
+    cells = {(xs.index(each.values[across]), ys.index(each.values[down])): _outcome(each) for each in rungs}
+    where = "the GPU" if device == "gpu" else "the emulator"
+    detail = f"{rungs[0].label}. Each cell is a run on {where}" + (
+        f": {len(cells)} of {len(xs) * len(ys)} so far." if len(cells) < len(xs) * len(ys) else "."
+    )
+    if any(each.verdict == "passed" and each.run and each.run.inspected == "none" for each in rungs):
+        detail += " Races were not looked for."
+    figure, axes = picture(_headline(rungs, across, down), detail, height=1.65 + min(0.38 * len(ys), 4))
+    columns, rows = zip(*cells, strict=True)
+    colours = [_OUTCOMES[each][0] for each in cells.values()]
+    draw_boxes(
+        axes,
+        [x - 0.5 for x in columns],
+        [y - 0.5 for y in rows],
+        1,
+        1,
+        facecolor=colours,
+        edgecolor="white",
+        linewidth=1.5,
+    )
+    for (x, y), outcome in cells.items():
+        size = 12 if max(len(xs), 2 * len(ys)) <= 24 else 7
+        axes.text(
+            x,
+            y,
+            _OUTCOMES[outcome][1],
+            color=_OUTCOMES[outcome][2],
+            ha="center",
+            va="center_baseline",
+            size=size,
+            in_layout=False,
+        )
+    if here and here[across] in xs and here[down] in ys:
+        draw_boxes(
+            axes,
+            xs.index(here[across]) - 0.5,
+            ys.index(here[down]) - 0.5,
+            1,
+            1,
+            facecolor="none",
+            edgecolor=INK,
+            linewidth=2,
+            clip_on=False,
+        )
+    for axis, values, most in ((axes.xaxis, xs, 64 // (1 + len(f"{xs[-1]:,}"))), (axes.yaxis, ys, 16)):
+        step = -(-len(values) // most)
+        axis.set_ticks(range(0, len(values), step), [f"{each:,}" for each in values[::step]])
+    axes.set(xlim=(-0.5, len(xs) - 0.5), ylim=(-0.5, len(ys) - 0.5), xlabel=across, ylabel=down)
+    without_frame(axes)
+    figure._offer(axes, lambda x, y: {across: xs[round(x)], down: ys[round(y)]})
+    key = [
+        Line2D([], [], marker="s", markersize=11, linestyle="", color=face, label=f"{symbol} {name}")
+        for name, (face, symbol, _) in _OUTCOMES.items()
+        if name in cells.values()
+    ]
+    add_key(figure, key)
+    return figure
+
+
+def _outcome(rung: Rung) -> str:
+    return _BY_VERDICT.get(rung.verdict, "silently wrong" if rung.verdict in _SILENT else "crashes")
+
+
+def _headline(rungs: Sequence[Rung], across: str, down: str) -> str:
+    ran = [each for each in rungs if each.verdict != "refused"]
+    failed = sum(each.verdict != "passed" for each in ran)
+    if not failed:
+        return f"All {len(ran)} runs pass" if ran else "Every run is refused"
+    if failed < len(ran) and all(
+        (each.verdict == "passed") == (each.values[down] > 0 and each.values[across] % each.values[down] == 0)
+        for each in ran
+    ):
+        return f"{failed} of {len(ran)} runs fail: those where {down} does not divide {across}"
+    return f"{failed} of {len(ran)} runs fail"

@@ -1,0 +1,110 @@
+"""Which of a warp's lanes are active, instruction by instruction."""
+
+import itertools
+
+import numpy as np
+from matplotlib.colors import ListedColormap
+from matplotlib.patches import Patch
+
+from workbench.model.card import WARP
+from workbench.model.job import Array
+from workbench.model.run import Run
+from workbench.model.trace import TracedLaunch
+from workbench.plots._cells import draw_boxes
+from workbench.plots._style import BLUE, GREY, PALE_RED, VERMILION, Picture, add_key, picture
+from workbench.studies.code import find_launch
+from workbench.studies.requests import inspection_of
+
+_MOST_INSTRUCTIONS = 1200
+
+
+def traced_launch(run: Run, kernel: str | None) -> TracedLaunch:
+    trace = [each for each in inspection_of(run).trace if each.stretches]
+    if not trace:
+        raise ValueError("This run has no traced launch to draw.")
+    name = find_launch(run, kernel).kernel
+    return next((each for each in trace if each.kernel == name), trace[-1])
+
+
+def warps_in(launch: TracedLaunch) -> list[tuple[int, int]]:
+    blocks = sorted({each.block for each in launch.stretches})
+    return list(itertools.product(blocks, range(-(-launch.threads_per_block // WARP))))
+
+
+def most_divergent(launch: TracedLaunch) -> tuple[int, int]:
+    idle = dict.fromkeys(warps_in(launch), 0)
+    for each in launch.stretches:
+        for warp, lanes in enumerate(np.bincount(each.threads // WARP).tolist()):
+            idle[each.block, warp] += len(each.lines) * (WARP - lanes) * bool(lanes)
+    return max(idle, key=lambda key: idle[key])
+
+
+def divergence(run: Run, *, kernel: str | None = None, block: int | None = None, warp: int | None = None) -> Picture:
+    """By default, of the traced warp whose lanes sit idle most."""
+    launch = traced_launch(run, kernel)
+    choices = [each for each in warps_in(launch) if block in (None, each[0]) and warp in (None, each[1])]
+    if not choices:
+        raise ValueError("No such warp was traced. The warps of the first and last blocks are.")
+    block, warp = worst if (worst := most_divergent(launch)) in choices else choices[0]
+    active, lines = _history(launch, block, warp)
+    is_cut = launch.stretches_cut_short or len(lines) > _MOST_INSTRUCTIONS
+    active, lines = active[:, :_MOST_INSTRUCTIONS], lines[:_MOST_INSTRUCTIONS]
+    if active.all():
+        headline = "All 32 lanes are active throughout"
+    else:
+        idle = {line: int((~active[:, lines == line]).sum()) for line in np.unique(lines).tolist()}
+        headline = f"{active.sum(axis=0).mean():.0f} of 32 lanes are active on average"
+        headline += f"; line {line} idles most" if (line := max(idle, key=lambda each: idle[each])) else ""
+    detail = f"{launch.kernel}, block {block}, warp {warp}. "
+    detail += "A warp runs one instruction at a time, however few lanes take part."
+    figure, axes = picture(headline, detail + " Only its start was traced." * is_cut, height=3.9)
+    draw_boxes(
+        axes, 0, -0.5, len(lines), WARP, facecolor=PALE_RED, edgecolor=VERMILION, hatch="////", linewidth=0, zorder=0
+    )
+    extent = 0, len(lines), WARP - 0.5, -0.5
+    axes.imshow(
+        np.ma.masked_equal(active, False),
+        cmap=ListedColormap([BLUE]),
+        extent=extent,
+        aspect="auto",
+        interpolation="nearest",
+        zorder=1,
+    )
+    axes.hlines(np.arange(WARP) - 0.5, 0, len(lines), color="white", linewidth=0.5)
+    axes.set(yticks=[0, 8, 16, 24, 31], ylabel="lane", xlabel="PTX instructions, in the order that the warp ran them")
+    top = axes.secondary_xaxis("top")
+    top.set_xticks(*_line_labels(lines))
+    top.set_xlabel("source line", color=GREY, loc="left")
+    top.tick_params(labelsize=9, color=GREY)
+    add_key(
+        figure,
+        [
+            Patch(color=BLUE, label="active"),
+            Patch(facecolor=PALE_RED, edgecolor=VERMILION, hatch="////", linewidth=0, label="idle"),
+        ],
+    )
+    return figure
+
+
+def _history(launch: TracedLaunch, block: int, warp: int) -> tuple[Array, Array]:
+    """Lanes by instructions, and each instruction's line or zero."""
+    masks, lines = [], []
+    for each in launch.stretches:
+        if each.block == block and (mask := np.isin(np.arange(WARP) + warp * WARP, each.threads)).any():
+            masks += [mask] * len(each.lines)
+            lines += [line or 0 for line in each.lines]
+    if not masks:
+        raise ValueError("The trace ended before this warp began.")
+    return np.array(masks).T, np.array(lines)
+
+
+def _line_labels(lines: Array) -> tuple[list[float], list[str]]:
+    """The longest stretches of one line first, as many as have room."""
+    starts = np.flatnonzero(np.diff(lines, prepend=-1))
+    lengths = np.diff(starts, append=len(lines))
+    labels: dict[float, str] = {}
+    for position in np.argsort(-lengths, kind="stable"):
+        middle = starts[position] + lengths[position] / 2
+        if lines[starts[position]] and all(abs(middle - other) > len(lines) / 26 for other in labels):
+            labels[middle] = str(lines[starts[position]])
+    return list(labels), list(labels.values())

@@ -1,0 +1,111 @@
+"""The variants against the card's ceilings and the vendor's library."""
+
+import numpy as np
+from matplotlib.ticker import NullFormatter, StrMethodFormatter
+
+from workbench.model.run import Run
+from workbench.plots._style import BLUE, GREY, INK, ORANGE, PALE, SKY, Picture, picture
+from workbench.plots._timings import ladder_times
+from workbench.studies.results import Results
+from workbench.studies.standing import Standing, standing_of
+
+
+def ladder(run: Run | Results) -> Picture:
+    """Times side by side, with the library's and the least that the card's ceilings allow."""
+    return drawn_ladder(standing_of(run, measure=True))
+
+
+def roofline(run: Run | Results) -> Picture:
+    return drawn_roofline(standing_of(run, measure=True))
+
+
+def drawn_ladder(standing: Standing) -> Picture:
+    floor = standing.ceilings.least_us(standing.flops, standing.nbytes) if standing.ceilings else None
+    return ladder_times(standing.rungs, standing.numpy, standing.current, standing.library, floor)
+
+
+def drawn_roofline(standing: Standing) -> Picture:
+    ceilings, flops = standing.ceilings, standing.flops
+    if ceilings is None or not flops or not standing.nbytes:
+        raise ValueError(
+            "This run has no floating-point arithmetic to place."
+            if ceilings
+            else "This card's ceilings could not be measured."
+        )
+    intensity, peak, bandwidth = flops / standing.nbytes, ceilings.gflop_per_s, ceilings.gb_per_s
+    roof, ridge = min(peak, intensity * bandwidth), peak / bandwidth
+    timed = [
+        (flops / each.timing.median_us / 1e3, each)
+        for each in (*standing.rungs, standing.library)
+        if each and each.timing
+    ]
+    ours = [pair for pair in timed if pair[1].name == standing.current] or [
+        pair for pair in timed if pair[1] is not standing.library and not standing.current
+    ]
+    headline = f"{'Memory' if intensity < ridge else 'Arithmetic'} allows {roof:,.0f} GFLOP/s"
+    if ours:
+        rate, best = max(ours, key=lambda pair: pair[0])
+        headline += f"; {best.name} reaches {rate / roof:.{0 if rate > roof / 20 else 2}%} of that"
+    detail = (
+        f"The ceilings were {'recorded' if ceilings.recorded else 'measured'} on {ceilings.card}, without tensor cores."
+    )
+    if recorded := [each for _, each in timed if each.recorded]:
+        detail += " The times are recorded." if len(recorded) == len(timed) else " The library's time is recorded."
+    figure, axes = picture(headline, detail + " This kernel has no time here." * (not ours), height=4.1)
+    left, right = min(intensity, ridge) / 30, max(intensity, ridge) * 30
+    bottom, top = min([rate for rate, _ in timed] + [roof / 10]) / 2.5, max([rate for rate, _ in timed] + [peak]) * 2.5
+    axes.loglog([left, ridge, right], [left * bandwidth, peak, peak], color=INK, linewidth=2)
+    axes.vlines(intensity, bottom, roof, color=GREY, linestyle=":")
+    axes.annotate(
+        f"arithmetic: {peak:,.0f} GFLOP/s", (right, peak), (0, 4), textcoords="offset points", ha="right", color=INK
+    )
+    axes.annotate(
+        f"memory: {bandwidth:,.0f} GB/s",
+        (ridge / 2, peak / 2),
+        (-8, 0),
+        textcoords="offset points",
+        ha="right",
+        color=INK,
+    )
+    timed.sort(key=lambda pair: pair[0])
+    heights = _spread([float(np.log(rate / bottom) / np.log(top / bottom)) for rate, _ in timed])
+    for (rate, each), height in zip(timed, heights, strict=True):
+        is_library, is_current = each is standing.library, each.name == standing.current
+        colour = ORANGE if is_library else BLUE if is_current or not standing.current else SKY
+        axes.plot(
+            intensity,
+            rate,
+            "D" if is_library else "o",
+            color=colour,
+            markersize=7,
+            zorder=4 + is_current,
+            gid=each.name,
+        )
+        axes.annotate(
+            f"{each.label}: {rate:,.{0 if rate >= 10 else 2}f}",
+            (intensity, rate),
+            (1.02, height),
+            textcoords="axes fraction",
+            arrowprops={"arrowstyle": "-", "color": PALE, "relpos": (0, 0.5)},
+            va="center",
+            size=9.5,
+            weight="bold" if is_current else "normal",
+            parse_math=False,
+            zorder=1,
+        )
+    axes.set(xlim=(left, right), ylim=(bottom, top), ylabel="GFLOP/s")
+    axes.set_xlabel(f"FLOPs per byte that must move: {intensity:.3g} here")
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_formatter(StrMethodFormatter("{x:,g}"))
+        axis.set_minor_formatter(NullFormatter())
+    return figure
+
+
+def _spread(heights: list[float]) -> list[float]:
+    """Moves rising heights apart, within 0 to 1, until their labels have room."""
+    step = min(0.062, 1 / max(1, len(heights)))
+    spread: list[float] = []
+    for position, height in enumerate(reversed(heights)):
+        ceiling = spread[-1] - step if spread else 0.97
+        spread.append(max(min(height, ceiling), step * (len(heights) - 1 - position)))
+    return spread[::-1]

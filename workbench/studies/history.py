@@ -1,0 +1,93 @@
+"""A user's edits of one kernel and what each did, kept on disk."""
+
+import contextlib
+import difflib
+import json
+import time
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from workbench.compiler.text import without_comments
+from workbench.model.folders import data_folder, write_atomically
+from workbench.model.run import Run
+from workbench.studies.ladder import COSTS
+
+_VERSION = 1
+_MOST_ENTRIES = 200
+
+
+@dataclass(frozen=True)
+class Entry:
+    source: str
+    setting: str
+    """The sizes or the launch. Only entries that share it can be compared."""
+    verdict: str
+    time_us: float | None
+    card: str | None
+    costs: dict[str, int]
+    blocks_counted: int
+    blocks_launched: int
+
+    @classmethod
+    def of(cls, run: Run, setting: str) -> "Entry":
+        counters = run._inspection.counters if run._inspection and run.ok else None
+        costs = (
+            {name: sum(getattr(counters, part) for part in parts) for name, parts in COSTS.items()} if counters else {}
+        )
+        verdict = run.findings[0].kind if run.status == "failed" else run.status
+        us, card = (run.timing.median_us, run.timing.card) if run.timing else (None, None)
+        counted, launched = (counters.blocks_counted, counters.blocks_launched) if counters else (0, 0)
+        return cls(run._source, setting, verdict, us, card, costs, counted, launched)
+
+
+def note(run: Run, journal: str, setting: str, as_first: bool = False) -> None:
+    """Running the same code again replaces its entry. A history that cannot be saved costs only the history."""
+    run._journal, entry = (journal, setting), Entry.of(run, setting)
+    with contextlib.suppress(OSError):
+        entries = _read(journal)
+        alike = [each for each in entries if each.setting == setting]
+        if alike and _code(neighbour := alike[0 if as_first else -1]) == _code(entry):
+            entries = [entry if each is neighbour else each for each in entries]
+        else:
+            entries.insert(0 if as_first else len(entries), entry)
+        stored = {"version": _VERSION, "entries": list(map(asdict, entries[-_MOST_ENTRIES:]))}
+        write_atomically(_path(journal), json.dumps(stored).encode())
+
+
+def entries_with(run: Run) -> list[Entry]:
+    if run._journal is None:
+        return []
+    journal, setting = run._journal
+    with contextlib.suppress(OSError):
+        return [each for each in _read(journal) if each.setting == setting]
+    return []
+
+
+def change_between(before: Entry, after: Entry) -> str:
+    """The first line that an edit added or removed."""
+    old, new = (
+        [" ".join(line.split()) for line in without_comments(each.source).splitlines()] for each in (before, after)
+    )
+    changes = [line for line in difflib.ndiff(old, new) if line[0] in "+-" and line[2:]]
+    return min(changes, key=lambda line: line[0] != "+", default="no change")
+
+
+def _code(entry: Entry) -> list[str]:
+    return without_comments(entry.source).split()
+
+
+def _read(journal: str) -> list[Entry]:
+    """A file that cannot be read is moved aside, so that the next entry does not overwrite it."""
+    path = _path(journal)
+    if not path.exists():
+        return []
+    with contextlib.suppress(ValueError, KeyError, TypeError):
+        stored = json.loads(path.read_bytes())
+        if stored["version"] == _VERSION:
+            return [Entry(**each) for each in stored["entries"]]
+    path.rename(path.with_name(f"{path.name}.{time.time_ns()}.kept"))
+    return []
+
+
+def _path(journal: str) -> Path:
+    return data_folder() / "history" / f"{journal}.json"

@@ -1,0 +1,171 @@
+"""At most three sentences on what matters most in a run, each with its evidence and the picture that shows it."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from workbench.model.card import WARP
+from workbench.model.counters import Counters
+from workbench.model.run import Run
+from workbench.ops.problem import card_of
+from workbench.studies.ladder import COSTS
+from workbench.studies.peers import ceilings as ceilings_of
+from workbench.studies.requests import Request, Traffic, find_request, inspection_of, traffic_in
+from workbench.studies.standing import own_timing, work_of
+
+_MOST = 3
+_WASTEFUL = 1.5
+_WORTH_MENTIONING = 0.15
+_NEAR_A_CEILING = 0.7
+
+
+@dataclass(frozen=True)
+class Insight:
+    weight: float
+    """Roughly the share of the work that it concerns."""
+    text: str
+    tab: str
+    view: Mapping[str, object] = field(default_factory=dict)
+
+
+def insights(run: Run, original: Run | None = None) -> list[Insight]:
+    """Of a run that passed; a failure's findings speak for themselves. `original` is the same kernel, unedited."""
+    inspection = inspection_of(run)
+    found = [
+        Insight(9, f"The emulator finds a fault that did no harm this time: {each}", "threads")
+        for each in inspection.findings[:1]
+    ]
+    found += _near_a_ceiling(run)
+    if counters := inspection.counters:
+        found += [
+            *_scattered(run),
+            *_conflicts(run),
+            *_contention(run, counters),
+            *_idle_lanes(counters),
+            *_few_blocks(run, counters),
+        ]
+        if not found and counters.global_load_requests + counters.global_store_requests:
+            found.append(Insight(0, _nothing_stands_out(counters), "threads"))
+    if original is not None:
+        found += _against(run, original)
+    return sorted(found, key=lambda each: -each.weight)[:_MOST]
+
+
+def _worst(run: Run, space: str) -> Iterator[tuple[Traffic, float, str, Request, dict[str, object]]]:
+    """The place that wastes most, its share, its cost per request against the ideal, and a request that shows it."""
+    places = traffic_in(run, space)
+    if not places:
+        return
+    worst, total = max(places, key=lambda each: each.excess), sum(each.launch.totals[each.place][1] for each in places)
+    requests, actual, ideal = worst.launch.totals[worst.place]
+    if ideal and actual >= _WASTEFUL * ideal and worst.excess >= _WORTH_MENTIONING * total:
+        samples = [find_request(worst, *each, iteration=None) for each in worst.warps()[:8]]
+        request, position = max(samples, key=lambda sample: sample[0].cost)
+        unit = "sectors" if space == "global" else "wavefronts"
+        words = f"{_rounded(actual / requests)} {unit} per request where {_rounded(ideal / requests)} would do"
+        yield worst, worst.excess / total, words, request, position.view
+
+
+def _scattered(run: Run) -> Iterator[Insight]:
+    for traffic, share, cost, request, view in _worst(run, "global"):
+        buffer, apart = traffic.place.buffer, request.stride
+        if apart > request.width:
+            cause = f"neighbouring threads are {apart:,} bytes apart in {buffer}"
+        elif apart:
+            cause = f"the warp's runs of {buffer} start or end in the middle of sectors"
+        else:
+            cause = f"the warp uses only a few bytes of each sector of {buffer}"
+        verb = "fetches" if traffic.place.verb == "reads" else "writes"
+        yield Insight(share, f"{_subject(traffic)} {verb} {cost}: {cause}.", "coalescing", view)
+
+
+def _conflicts(run: Run) -> Iterator[Insight]:
+    for traffic, share, cost, request, view in _worst(run, "shared"):
+        apart = f"neighbouring threads are {request.stride:,} bytes apart, so " * (request.stride > request.width)
+        cause = f"{apart}different words of {traffic.place.buffer} lie in one bank"
+        yield Insight(0.9 * share, f"{_subject(traffic)} takes up to {cost}: {cause}.", "banks", view)
+
+
+def _contention(run: Run, counters: Counters) -> Iterator[Insight]:
+    for traffic in traffic_in(run, "global") + traffic_in(run, "shared"):
+        if traffic.place.verb == "updates" and counters.atomics > 8 * counters.blocks_counted:
+            offsets = traffic.requests(*traffic.warps()[0])[0].offsets
+            if (queue := int(np.unique(offsets, return_counts=True)[1].max())) >= 8:
+                text = (
+                    f"{_subject(traffic)} has {queue} threads of one warp update one element of {traffic.place.buffer}"
+                )
+                tab = "coalescing" if traffic.place.space == "global" else "banks"
+                yield Insight(0.95, f"{text}: atomics on one address take turns.", tab, traffic.view)
+                return
+
+
+def _idle_lanes(counters: Counters) -> Iterator[Insight]:
+    idle = {line: WARP * own.warp_instructions - own.thread_instructions for line, own in counters.by_line.items()}
+    if idle and (share := 1 - counters.active_lanes / WARP) >= _WORTH_MENTIONING:
+        line = max(idle, key=lambda each: idle[each])
+        lanes = _rounded(counters.by_line[line].active_lanes)
+        yield Insight(
+            share, f"{share:.0%} of the lanes sit idle: line {line} runs with {lanes} of 32 on average.", "divergence"
+        )
+
+
+def _few_blocks(run: Run, counters: Counters) -> Iterator[Insight]:
+    card, largest = card_of(run.device), max(each.blocks for each in run._launches)
+    # Below some thousands of instructions a warp, the launch itself is what takes the time.
+    warps = counters.blocks_counted * -(-run._launches[0].threads_per_block // WARP)
+    if 2 * largest <= card.multiprocessors and counters.warp_instructions > 3000 * warps:
+        whose = "this card's" if run.device == "gpu" else "an H100's"
+        blocks = f"{largest:,} blocks leave" if largest > 1 else "One block leaves"
+        text = f"{blocks} most of {whose} {card.multiprocessors} multiprocessors idle"
+        yield Insight(
+            0.5, f"{text}, and each warp runs {counters.warp_instructions // warps:,} instructions.", "occupancy"
+        )
+
+
+def _near_a_ceiling(run: Run) -> Iterator[Insight]:
+    (timing, recorded), ceilings, (flops, nbytes) = (
+        own_timing(run),
+        ceilings_of(run.device, measure=False),
+        work_of(run),
+    )
+    if timing and ceilings:
+        for amount, ceiling, unit in ((nbytes, ceilings.gb_per_s, "GB/s"), (flops, ceilings.gflop_per_s, "GFLOP/s")):
+            if (rate := amount / timing.median_us / 1e3) >= _NEAR_A_CEILING * ceiling:
+                reached = f"{rate:,.0f} {unit}{' (recorded)' * recorded}"
+                text = f"It reaches {reached}, {rate / ceiling:.0%} of the card's ceiling"
+                yield Insight(1, f"{text}: there is little left to gain.", "roofline" if flops else "ladder")
+
+
+def _against(run: Run, original: Run) -> Iterator[Insight]:
+    now, before = run.counters, original.counters
+    if not (now and before and original.ok and now.blocks_counted == before.blocks_counted):
+        return
+    changes = []
+    for name, parts in COSTS.items():
+        new, old = (sum(getattr(each, part) for part in parts) for each in (now, before))
+        if new != old:
+            changes.append(f"{name.replace('_', ' ')} {old:,} → {new:,}" + (f" ({new / old - 1:+.0%})" if old else ""))
+    sample = f" of {now.blocks_counted:,} sampled blocks" if run.inspected == "sampled" else ""
+    yield Insight(
+        2, f"Against the original, in counts{sample} and not in time: {', '.join(changes) or 'no change'}.", "history"
+    )
+
+
+def _nothing_stands_out(counters: Counters) -> str:
+    actual, ideal = (
+        counters.global_load_sectors + counters.global_store_sectors,
+        counters.global_load_ideal_sectors + counters.global_store_ideal_sectors,
+    )
+    return (
+        f"No line stands out: global memory takes {actual / ideal:.1f} times the ideal sectors, "
+        f"and {counters.active_lanes:.0f} of 32 lanes are active on average."
+    )
+
+
+def _subject(traffic: Traffic) -> str:
+    return f"Line {traffic.place.line}" if traffic.place.line else traffic.launch.kernel
+
+
+def _rounded(number: float) -> str:
+    return f"{number:.1f}".removesuffix(".0") if number < 10 else f"{number:.0f}"

@@ -1,0 +1,69 @@
+"""The sizes round a run's own, each really run, for its crash map."""
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from workbench.model.job import Device
+from workbench.model.run import Run
+from workbench.ops.choosing import find_variant
+from workbench.ops.operation import Operation, Values
+from workbench.ops.problem import Subject
+from workbench.runner.execution import Options
+from workbench.runner.watch import Watch
+from workbench.studies.ladder import Rung
+from workbench.studies.study import Study
+
+_ACROSS, _DOWN = 16, 4
+
+
+def axes_for(operation: Operation) -> list[tuple[str, str]]:
+    """The pairs that a map can have. The first is the likeliest to matter: a row's length against PACK_SIZE."""
+    innermost = [each._dimensions[-1] for each in operation._inputs.values() if each._dimensions]
+    sizes = sorted(operation.sizes, key=lambda name: name not in innermost[:1])
+    others = sorted([*operation.parameters, *sizes], key=lambda name: name != "pack_size")
+    return [(across, down) for across in sizes for down in others if across != down]
+
+
+@dataclass
+class Neighbourhood:
+    """It keeps its verdicts, so a map that was stopped goes on from where it was."""
+
+    study: Study
+    device: Device
+    fixed: Values
+    axes: dict[str, list[int]]
+    rungs: list[Rung] = field(default_factory=list, compare=False)
+
+    @classmethod
+    def round(
+        cls, run: Run, subject: Subject, variant: str, across: str, down: str, timeout: float | None
+    ) -> "Neighbourhood":
+        operation, values = subject.operation, subject.values
+        if (across, down) not in axes_for(operation):
+            raise ValueError(f"A map of {operation.name} cannot have {across} across and {down} down.")
+
+        def window(name: str, length: int) -> list[int]:
+            if name in operation.parameters:
+                return list(operation.parameters[name].choices)
+            first = values[name] // length * length
+            first = first or int(name not in operation.may_be_zero)
+            return list(range(first, first + length))
+
+        sources = {subject.variant.name: run._source} if subject.edited else {}
+        # Inspecting doubles the wait, so it is done only where the run at hand needed it.
+        inspect = None if any(each.kind in ("race", "uninitialized") for each in run.findings) else False
+        study = Study(operation, [find_variant(operation, variant)], sources, Options(inspect, timeout))
+        fixed = {name: value for name, value in values.items() if name not in (across, down)}
+        return cls(study, run.device, fixed, {across: window(across, _ACROSS), down: window(down, _DOWN)})
+
+    def fill(self, watch: Watch) -> Iterator[None]:
+        """Yields after each run."""
+        done = [each.values for each in self.rungs]
+        points = [
+            {**self.fixed, **dict(zip(self.axes, each, strict=True))} for each in itertools.product(*self.axes.values())
+        ]
+        for each in self.study.over([point for point in points if point not in done], self.device, watch=watch):
+            watch.check()
+            self.rungs.append(each)
+            yield
