@@ -33,3 +33,8 @@ def runaway(device):
       long long start = {"clock64()" if device == "gpu" else 7};
       while ({condition}) {{}}
     }}"""
+
+
+def type_source(panel, text):
+    editor = panel._source.editor
+    editor._receive(editor, {"type": "edit", "file": editor.file, "text": text}, [])

@@ -17,6 +17,10 @@ panel._controls.sizes["inputs"].value = "788"
 assert panel.run().wait().ok
 assert 'alt="packed takes' in panel._explorer._html
 """,
+    "02_the_bug_gallery.ipynb": """
+assert gallery.wait().findings[0].kind == "misaligned" and gallery.wait().device == DEVICE
+assert racing.wait().findings[0].kind == "race"
+""",
     "01_the_785_crash.ipynb": """
 assert crash.device == DEVICE and crash.findings[0].kind == "misaligned"
 assert [shape for shape, run in witnesses.items() if not run.ok] == [(13, 10084), (785, 168)]

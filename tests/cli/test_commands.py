@@ -47,6 +47,11 @@ def test_sweep_takes_lists_and_ranges(tmp_path, capsys):
     assert len((tmp_path / "r.csv").read_text().splitlines()) == 7
 
 
+def test_bugs_reports_what_each_form_gave(device, capsys):
+    assert main(["bugs", "carved_double", "--json", "--device", device]) == 0
+    assert json.loads(capsys.readouterr().out) == [{"name": "carved_double", "broken": ["misaligned"], "fixed": []}]
+
+
 def test_list_marks_faulty_variants(capsys):
     assert main(["list"]) == 0
     assert "packed (faulty)" in capsys.readouterr().out.splitlines()[0]

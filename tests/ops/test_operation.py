@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from support import errors
+from support import errors, type_source
 
 import workbench as wb
 
@@ -111,8 +111,7 @@ def test_a_wrong_description_names_its_cause(changes, message):
 
 def test_the_panel_runs_it_and_a_changed_original_is_not_hidden_by_a_draft(device):
     panel = wb.panel(scale(), device=device)
-    editor = panel._source.editor
-    editor._receive(editor, {"type": "edit", "file": editor.file, "text": SCALE.replace("factor * ", "")}, [])
+    type_source(panel, SCALE.replace("factor * ", ""))
     assert errors(panel.run().wait()) == [("mismatch", None)]
     assert not wb.panel(scale(), device=device).compare().wait().ok
     assert wb.panel(scale(SCALE + "// changed"), device=device).run().wait().ok

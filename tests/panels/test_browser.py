@@ -6,6 +6,7 @@ import pytest
 from lab import browser_page, field, jupyterlab, open_first_notebook, press, run_first_cell
 from support import line_of, runaway, source_of
 
+from workbench.panels.tabs import TABS
 from workbench.runner.pool import choose_device
 
 expect = pytest.importorskip("playwright.sync_api").expect
@@ -39,8 +40,9 @@ def test_the_785_story(page):
     page.keyboard.type("788")
     press(page, "Run")
     expect(title).to_have_text("✓ Matches NumPy")
-    expect(page.get_by_alt_text("All 96,000 elements of y agree with NumPy")).to_be_visible()
     expect(page.get_by_alt_text("packed takes")).to_be_visible()
+    press(page, "Is it right?")
+    expect(page.get_by_alt_text("All 96,000 elements of y agree with NumPy")).to_be_visible()
     expect(page.locator(".kw-gutter .kw-error")).to_have_count(0)
 
     field(page, "preset").select_option(label="16 × 13 → 50: a small layer")
@@ -55,6 +57,64 @@ def test_the_785_story(page):
     field(page, "variant").select_option(label="tiled")
     press(page, "Run")
     expect(title).to_have_text("✓ Matches NumPy")
+
+
+def test_every_tab_opens_and_a_warp_can_be_stepped_through(page):
+    def run(source, title):
+        page.locator(".kw-input").fill(source)
+        press(page, "Run")
+        expect(page.locator(".kw-title")).to_contain_text(title)
+
+    def visit(name, shown):
+        press(page, TABS[name].group)
+        press(page, name)
+        body = page.locator(".kw-body")
+        expect(body.get_by_text(shown) if TABS[name].page else body.get_by_alt_text(shown)).to_be_visible()
+        visited.add(name)
+
+    visited, tiled = set(), source_of("tiled")
+    field(page, "preset").select_option(label="16 × 13 → 50: a small layer")
+    field(page, "variant").select_option(label="tiled")
+    expect(page.locator(".kw-input")).to_have_value(tiled)
+    run(tiled, "Matches NumPy")
+    for name, shown in {
+        "errors": "All 800 elements",
+        "crash map": "All 64 runs pass",
+        "threads": "800 of 1,024 threads write y",
+        "banks": "with no conflict",
+        "divergence": "lanes are active",
+        "ladder": "tiled takes",
+        "roofline": "Memory allows",
+        "occupancy": "Occupancy can reach",
+        "history": "Edit the kernel",
+        "source": "% of the",
+        "assembly": "SASS instructions",
+        "diff": "From naive to tiled",
+        "coalescing": "sectors",
+    }.items():
+        visit(name, shown)
+    field(page, "access").select_option(label=f"line {line_of(tiled, '? x[')} reads x")
+    expect(page.get_by_alt_text("4 sectors, the fewest possible: 104 of 128")).to_be_visible()
+    page.get_by_title("Next warp").click()
+    expect(page.locator(".kw-python")).to_contain_text("'warp': 1")
+    page.get_by_title("Next warp").click()
+    expect(page.locator(".kw-python")).to_contain_text("'warp': 2")
+    page.get_by_title("Next warp").click()
+    expect(field(page, "warp")).to_have_value("block 0, warp 3")
+
+    visit("threads", "threads write y")
+    page.locator(".kw-clickable").click()
+    expect(page.locator(".kw-python")).to_contain_text("'thread':")
+
+    run(tiled.replace("__syncthreads();", "", 1), "Data race")
+    visit("race", "race for shared")
+    run(tiled.replace("sample < batch && output < outputs", "true"), "Out of bounds")
+    visit("bounds", "past the end")
+    field(page, "variant").select_option(label="packed (faulty)")
+    expect(page.locator(".kw-input")).to_have_value(source_of("packed"))
+    run(source_of("packed"), "Misaligned")
+    visit("alignment", "3 in 4 rows")
+    assert visited == set(TABS)
 
 
 def test_the_editor_with_real_keys(page):

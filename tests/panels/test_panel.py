@@ -2,18 +2,13 @@ import json
 import threading
 
 import pytest
-from support import SMALL, edited, errors, runaway, source_of
+from support import SMALL, edited, errors, runaway, source_of, type_source
 
 import workbench as wb
 from workbench.model.folders import data_folder
 from workbench.panels.background import Background
 
 NAIVE = source_of("naive")
-
-
-def type_source(panel, text):
-    editor = panel._source.editor
-    editor._receive(editor, {"type": "edit", "file": editor.file, "text": text}, [])
 
 
 def test_the_story_in_one_panel(device):
@@ -26,7 +21,11 @@ def test_the_story_in_one_panel(device):
     panel._controls.sizes["inputs"].value = "788"
     assert "kw-stale" in panel._widget._dom_classes
     assert panel.run().wait().ok
+    panel._explorer._choose("errors")
+    panel.wait()
     assert 'alt="All 2,688 elements of y agree with NumPy"' in panel._explorer._html
+    panel._explorer._choose("ladder")
+    panel.wait()
     assert ('alt="packed takes' in panel._explorer._html) == (device == "gpu")
     assert panel._source.editor.marks == []
 

@@ -74,7 +74,8 @@ def _judge(run: Run, workspace: Workspace, job: Job, outcome: Outcome, reference
             replace(each, kernel=bound.kernel) for each, bound in zip(job.launches, outcome.bound, strict=True)
         ]
         run._bytes = sum(each.data_bytes for each in job.buffers)
-        run._inspect = functools.partial(inspect_sample, job)
+        if all(each.kind != "launch" for each in run.findings):
+            run._inspect = functools.partial(inspect_sample, job)
     if outcome.completed:
         workspace.watch.announce("Checking the results")
         labels = {

@@ -124,7 +124,7 @@ class Position:
 
     def __str__(self) -> str:
         place, is_cut = str(self.traffic), self.traffic.place in self.traffic.launch.cut_short
-        which = f", iteration {self.iteration} of 0 to {self.iterations - 1}{' traced' * is_cut}" * (
+        which = f", iteration {self.iteration} ({self.iterations} {'traced' if is_cut else 'in all'})" * (
             self.iterations > 1
         )
         return f"{place[0].upper()}{place[1:]}: block {self.block}, warp {self.warp}{which}."

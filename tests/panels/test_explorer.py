@@ -1,0 +1,100 @@
+import html
+import re
+
+import pytest
+from support import edited, type_source
+
+import workbench as wb
+from workbench.course.gallery import BUGS
+from workbench.panels.tabs import tabs_for
+
+SQUARE = {"rows": 64, "cols": 64}
+
+
+def opened(explorer, tab, view=None):
+    explorer._choose(tab, view)
+    explorer.wait()
+    return explorer._canvas.value
+
+
+def python_line(panel):
+    return html.unescape(re.search('<code class="">(.*)</code>', panel._line.value)[1])
+
+
+@pytest.mark.parametrize("name", BUGS)
+def test_an_exhibit_opens_on_its_explanation_and_every_tab_draws(name):
+    gallery = wb.bugs(name, device="cpu")
+    run, explorer = gallery.wait(), gallery._panel._explorer
+    expected = {
+        "misaligned": "alignment",
+        "out-of-bounds": "bounds",
+        "race": "race",
+        "mismatch": "errors",
+        "timeout": "divergence",
+    }
+    assert explorer._tab == expected.get(BUGS[name].kind)
+    for tab in set(tabs_for(run)) - {"crash map"}:
+        assert re.search('<img|class="kw-page"', opened(explorer, tab)), tab
+
+
+def test_only_the_open_tab_is_drawn_and_a_chosen_one_outlasts_an_edit(device):
+    panel = wb.panel("transpose", "shared_tile", device=device, **SQUARE)
+    panel.run().wait()
+    assert panel._explorer._html.count("<img") == 1
+    assert 'alt="32 wavefronts' in opened(panel._explorer, "banks")
+    type_source(panel, edited("shared_tile", "tile[TILE][TILE]", "tile[TILE][TILE + 1]", "transpose"))
+    panel.run().wait()
+    assert 'alt="1 wavefront, with no conflict' in panel._explorer._html
+    assert ("in counts and not in time: shared wavefronts 4,224 → 256 (-94%)" in panel._explorer._html) == (
+        device == "cpu"
+    )
+    assert 'alt="The latest edit' in opened(panel._explorer, "history")
+
+    type_source(panel, edited("shared_tile", "__syncthreads();", "", "transpose"))
+    panel.run().wait()
+    assert panel._explorer._tab == "race"
+
+
+def test_the_shown_line_reproduces_the_panel():
+    panel = wb.panel("transpose", "naive", device="cpu", **SQUARE)
+    panel.run().wait()
+    panel._pin.value = panel._large.value = True
+    panel._controls.variant.value = "shared_tile"
+    type_source(panel, edited("shared_tile", "tile[TILE][TILE]", "tile[TILE][TILE + 2] /* '\"<b> */", "transpose"))
+    panel.run().wait()
+    shown = opened(panel._explorer, "coalescing", {"buffer": "y", "warp": 3})
+    assert shown.count("<img") == 2
+    line = python_line(panel)
+    panel._source.reset.click()
+
+    again = eval(line)
+    again.wait()
+    assert (again._explorer._canvas.value, python_line(again)) == (shown, line)
+
+
+def test_a_cell_of_the_crash_map_loads_into_the_panel():
+    panel = wb.panel("linear", "packed", batch=1, inputs=5, outputs=3, tab="crash map", device="cpu")
+    assert not panel.run().wait().ok
+    picture = panel._explorer._picture
+    assert picture.headline == "34 of 64 runs fail: those where pack_size does not divide inputs"
+    across, up = picture.transFigure.inverted().transform(picture.axes[0].transData.transform((9, 1)))
+    panel._explorer._pick({"across": across, "down": 1 - up})
+    assert panel.wait().ok
+    assert panel._controls.values() == {"batch": 1, "inputs": 10, "outputs": 3, "pack_size": 2}
+
+
+def test_saving_never_overwrites(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    explorer = wb.explore(wb.run("transpose", "naive", device="cpu", **SQUARE), tab="source")
+    explorer.wait()
+    for form in ("PNG", "PNG", "SVG"):
+        explorer._save(form)
+    assert sorted(each.name for each in tmp_path.glob("source*")) == ["source-1.png", "source-1.svg", "source-2.png"]
+
+
+def test_a_wrong_tab_or_view_names_the_choices():
+    run = wb.run("relu", n=5, device="cpu")
+    with pytest.raises(ValueError, match="choices are: errors"):
+        wb.explore(run, tab="sectors")
+    assert "The choices are: line" in opened(wb.explore(run), "coalescing", {"line": 99})
+    assert "Check the view" in opened(wb.explore(run), "coalescing", {"lane": 1})

@@ -1,0 +1,161 @@
+"""The data in the pictures that are drawn from a trace."""
+
+import numpy as np
+import pytest
+from support import line_of, source_of
+
+import workbench as wb
+from workbench.course.gallery import BUGS
+from workbench.studies.insights import insights
+from workbench.studies.requests import traffic_in
+
+
+def launch(body, block=32, grid=1, **options):
+    opening = "__global__ void k(const float* x, float* y) { int t = threadIdx.x; __shared__ float s[1024];"
+    source = f"{opening}\n{body} }}"
+    args = [np.ones(4096, "float32"), wb.empty(100)]
+    return wb.launch(source, grid=grid, block=block, args=args, **{"device": "cpu"} | options)
+
+
+def boxes(axes, name):
+    (found,) = [each for each in axes.collections if each.get_gid() == name]
+    return [path.get_extents() for path in found.get_paths()]
+
+
+@pytest.mark.parametrize(
+    ("index", "headline"),
+    [
+        ("t", "4 sectors, the fewest possible: 128 of 128 bytes are used"),
+        ("t + 1", "5 sectors, where 4 would do: 128 of 160 bytes are used"),
+        ("t * 8", "32 sectors, where 4 would do: 128 of 1,024 bytes are used"),
+        ("0", "1 sector, the fewest possible: 4 of 32 bytes are used"),
+    ],
+)
+def test_coalescing_draws_the_sectors_that_were_counted(device, index, headline):
+    run = launch(f"y[t] = x[{index}];", device=device)
+    figure = wb.plots.coalescing(run, buffer="x")
+    sectors, used = (boxes(figure.axes[0], name) for name in ("sectors", "used"))
+    assert (figure.headline, len(sectors)) == (headline, run.counters.global_load_sectors)
+    assert all(sum(each.x0 - 1e-9 <= lane.x0 < lane.x1 <= each.x1 + 1e-9 for each in sectors) == 1 for lane in used)
+    assert used[0].width == pytest.approx(sectors[0].width / 8)
+
+
+def test_coalescing_steps_through_warps_and_iterations():
+    run = launch("float sum = 0; for (int i = 0; i < 3; ++i) sum += x[(t < 32 ? t : 2 * t) + i]; y[t] = sum;", block=64)
+    counts = [
+        wb.plots.coalescing(run, 2, buffer="x", warp=w, iteration=i).headline.split()[0]
+        for w, i in ((0, 0), (0, 1), (1, 0))
+    ]
+    assert counts == ["4", "5", "8"]
+    for wrong, message in (
+        ({"line": 9}, "line 2 reads x"),
+        ({"warp": 2}, "No such warp"),
+        ({"iteration": 3}, "from 0 to"),
+    ):
+        with pytest.raises(ValueError, match=message):
+            wb.plots.coalescing(run, **wrong)
+
+
+def test_a_run_that_was_not_inspected_is_sampled_for_its_pictures(device):
+    run = wb.compare("linear", "naive", batch=2, outputs=64, device=device, inspect=False).runs["naive"]
+    line = line_of(source_of("naive"), "sum +=")
+    assert insights(run)[0].text == (
+        f"Line {line} fetches 32 sectors per request where 4 would do: neighbouring threads are 3,140 bytes apart in w."
+    )
+    assert (run.inspected, run.counters) == ("none", None)
+
+
+@pytest.mark.parametrize("width", [1, 2, 4])
+def test_the_banks_picture_agrees_with_the_counters(width):
+    rng, kind = np.random.default_rng(width), f"float{width}"
+    source = f"""__global__ void k(const int* at, {kind}* y) {{ __shared__ {kind} s[256];
+      for (int i = threadIdx.x; i < 256; i += 32) s[i] = y[i];
+      __syncthreads();
+      if (at[threadIdx.x] >= 0) y[threadIdx.x] = s[at[threadIdx.x]]; }}"""
+    for at in (np.arange(32), np.arange(32) // 2 * 8, *rng.integers(-40, 256, (6, 32))):
+        run = wb.launch(source, grid=1, block=32, args=[at.tolist(), np.ones(256 * width, "float32")], device="cpu")
+        assert wb.plots.banks(run, 4).headline.startswith(f"{run.counters.shared_load_wavefronts} wavefront")
+
+
+def test_banks_puts_each_lane_over_its_bank():
+    figure = wb.plots.banks(launch("s[2 * t] = t; __syncthreads(); y[t] = s[62 - 2 * t];"), verb="writes")
+    assert figure.headline.startswith("2 wavefronts where 1 would do")
+    assert {int(each.get_text()): each.get_position() for each in figure.axes[0].texts} == {
+        t: (2 * t % 32, t // 16) for t in range(32)
+    }
+
+
+def test_threads_shows_the_idle_and_one_threads_elements():
+    run = launch("int i = blockIdx.x * 32 + t; if (i < 40) y[i] = y[i + 50] = x[i];", grid=2)
+    figure = wb.plots.threads(run, block=1, thread=3)
+    assert figure.headline == "40 of 64 threads write y; 24 sit idle"
+    assert (~figure.axes[0].images[0].get_array().mask).sum(axis=1).tolist() == [32, 8]
+    assert [16 * (box.y0 + 0.5) + box.x0 + 0.5 for box in boxes(figure.axes[1], "chosen")] == [35, 85]
+    figure._repr_png_()
+    across, up = figure.transFigure.inverted().transform(figure.axes[1].transData.transform((4, 2)))
+    assert figure._chosen_at(across, 1 - up) == {"block": 1, "thread": 4}
+
+
+def test_divergence_shows_the_lanes_of_each_branch():
+    run = launch("if (t % 4 == 0)\ny[t] = sqrtf(x[t]);\ny[t + 32] = 1;")
+    figure = wb.plots.divergence(run)
+    active = ~np.ma.getmaskarray(figure.axes[0].images[0].get_array())
+    assert {tuple(np.flatnonzero(column)) for column in active.T} == {tuple(range(32)), tuple(range(0, 32, 4))}
+    assert (active.shape[1], active.sum()) == (run.counters.warp_instructions, run.counters.thread_instructions)
+    assert figure.headline.endswith("line 3 idles most")
+
+
+def test_bounds_marks_the_threads_past_the_end(device):
+    figure = wb.plots.bounds(launch("y[t] = 1;", block=103, device=device))
+    inside, outside = figure.axes[0].lines[:2]
+    assert figure.headline == "3 threads write past the end of y"
+    assert (len(inside.get_xdata()), outside.get_xydata().tolist()) == (100, [[100, 100], [101, 101], [102, 102]])
+
+
+def test_a_race_lies_between_its_barriers(device):
+    body = (
+        "s[t] = t; __syncthreads();\n__syncthreads();\ns[t] = x[t];\ny[t] = s[63 - t];\n__syncthreads(); y[t] += s[t];"
+    )
+    figure = wb.plots.race(launch(body, block=64, device=device))
+    assert figure.headline == "Two warps race for shared s[63]"
+    assert {each.get_text() for each in figure.axes[0].texts} >= {
+        "barrier, line 3",
+        "thread 63 writes, line 4",
+        "thread 0 reads, line 5",
+        "barrier, line 6",
+    }
+
+
+def test_a_race_between_blocks_has_a_row_for_each():
+    figure = wb.plots.race(launch("if (t == 0) y[0] = blockIdx.x;", grid=2))
+    assert [each.get_text() for each in figure.axes[0].get_yticklabels()] == ["block 0, warp 0", "block 1, warp 0"]
+
+
+def test_alignment_of_a_sound_run_and_of_shared_memory():
+    sound = wb.plots.alignment(wb.run("linear", "packed", inputs=20, outputs=9, device="cpu"))
+    assert sound.headline == "These accesses to w all start on 16-byte boundaries"
+    tile = wb.plots.alignment(BUGS["float4_into_padded_tile"].run("broken", "cpu"))
+    assert "33 × 4 = 132 bytes = 16 × 8 + 4" in tile.texts[1].get_text()
+
+
+@pytest.mark.parametrize(
+    ("name", "variant", "tab"),
+    [
+        ("transpose", "naive", "coalescing"),
+        ("transpose", "shared_tile", "banks"),
+        ("sum", "divergent_tree", "divergence"),
+        ("sum", "atomic", "coalescing"),
+        ("transpose", "padded_tile", "threads"),
+    ],
+)
+def test_the_first_sentence_names_each_rungs_weakness(name, variant, tab):
+    run = wb.run(name, variant, device="cpu")
+    found = insights(run)
+    assert (found[0].tab, len(found) <= 3) == (tab, True)
+    assert getattr(wb.plots, tab)(run, **found[0].view).headline
+
+
+def test_totals_by_place_add_up_to_the_counters():
+    run = wb.run("matmul", "shared_tiles", m=40, n=33, k=50, device="cpu")
+    total = sum(each.launch.totals[each.place][1] for each in traffic_in(run, "global"))
+    assert total == run.counters.global_load_sectors + run.counters.global_store_sectors
