@@ -26,7 +26,7 @@ def resolve(operation: Operation, name: str, values: Values, card: Card = EMULAT
     variant = find_variant(operation, name)
     if isinstance(variant, Variant):
         return variant, None
-    answer = call_by_name(name, variant.choose, with_derived(operation, values))
+    answer = call_by_name(name, variant.choose, {**with_derived(operation, values), "card": card})
     wanted, reason = (answer, "the operation's rule says so") if isinstance(answer, str) else answer
     chosen = resolve(operation, wanted, values, card)[0]
     if name == "auto" and (obstacle := refusal(operation, chosen, values, card)):

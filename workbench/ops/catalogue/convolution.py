@@ -6,9 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from workbench.model.card import Card
 from workbench.model.folders import KERNELS
 from workbench.ops.catalogue import windows
 from workbench.ops.catalogue.parts import BLOCK_SIZE, by_work, ceil_div, rung, summing
+from workbench.ops.catalogue.tensor_tiles import TENSOR_CORES, suits_tensor_tiles, tiling
 from workbench.ops.operation import Launch, Operation, Parameter, Values, Variant
 from workbench.runner.values import Unwritten, empty
 
@@ -42,10 +44,13 @@ class _Conv:
     def window(self) -> int:
         return self.channels * self.size**2
 
+    @property
+    def struct(self) -> np.void:
+        return np.void(np.array(astuple(self)[:-2], np.int64).astype(np.int32).tobytes())
+
     def launch(self, args: dict[str, Any] | None = None, **geometry: Any) -> Launch:
-        struct = np.void(np.array(astuple(self)[:-2], np.int64).astype(np.int32).tobytes())
         geometry.setdefault("block", self.block_size)
-        return Launch(args={"s": struct, **(args or {})}, **geometry)
+        return Launch(args={"s": self.struct, **(args or {})}, **geometry)
 
     def product(self, kernel: str, rows: int, cols: int, args: dict[str, Any], slices: int = 1) -> Launch:
         """A launch of common/tiled_product.cuh."""
@@ -103,6 +108,11 @@ def _im2col(s: _Conv) -> list[Launch]:
     return [s.unfold(columns), s.product("conv2d", s.filters, s.batch * s.pixels, {"columns": columns})]
 
 
+def _tensor_cores(s: _Conv) -> list[Launch]:
+    cols = s.batch * s.pixels
+    return tiling(s.filters, cols, s.window, terms_down=True).launches("conv2d", "y", s.filters * cols, {"s": s.struct})
+
+
 def _input_grad_cached(s: _Conv) -> Launch:
     grid = s.batch * s.channels, ceil_div(s.height * s.width, s.block_size)
     return s.launch(grid=grid, shared=4 * s.filters * s.size**2)
@@ -136,9 +146,11 @@ def _weight_grad_im2col(s: _Conv) -> list[Launch]:
     ]
 
 
-def _auto(s: _Conv) -> tuple[str, str]:
+def _auto(s: _Conv, card: Card) -> tuple[str, str]:
     if not _not_fully_connected(s.height, s.width, s.size, s.pad):
         return "fully_connected", "the filter covers the whole image"
+    if suits_tensor_tiles(card) and s.filters >= 16 and s.batch * s.filters * s.pixels * s.window >= 1 << 24:
+        return "tensor_cores", "there is work enough to fill their pipeline"
     if s.filters < 16 or s.batch * s.filters * s.pixels < 50_000:
         return "thread_per_output", "there are too few outputs to fill the card with tiles"
     if s.filters > s.block_tile:
@@ -224,8 +236,11 @@ OPERATIONS = (
                 "The matrix product, with no copy.",
                 lambda s: s.product("conv2d", s.filters, s.batch * s.pixels, {}),
             ),
+            _rung(
+                "conv2d/tensor_cores", "The implicit product on tensor cores.", _tensor_cores, capability=TENSOR_CORES
+            ),
         ),
-        auto=_of_conv(_auto),
+        auto=lambda card, **known: _of_conv(lambda s: _auto(s, card))(**known),
         **_COMMON,
     ),
     Operation(

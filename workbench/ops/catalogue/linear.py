@@ -1,7 +1,9 @@
 """A fully connected layer. Weights are [outputs][inputs], unpadded."""
 
+from workbench.model.card import Card
 from workbench.model.folders import KERNELS
 from workbench.ops.catalogue.parts import PACK_SIZE, ceil_div, layers, rung, tiles
+from workbench.ops.catalogue.tensor_tiles import SKINNY_THREADS, TENSOR_CORES, skinny_tiles, suits_tensor_tiles, tiling
 from workbench.ops.operation import Dispatch, Launch, Operation, Variant
 from workbench.runner.values import empty
 
@@ -35,7 +37,27 @@ def _library_rule(weights: int, pack_size: int, **tested: int) -> tuple[str, str
     return "packed", f"{large}, and {pack_size} divides {sizes}"
 
 
-def _auto(batch: int, outputs: int) -> tuple[str, str]:
+def _streaming(batch: int, inputs: int, outputs: int, pack_size: int) -> Launch:
+    return Launch(grid=batch * outputs, block=min(256, 32 * ceil_div(inputs, 32 * 4 * pack_size)))
+
+
+def _skinny(batch: int, inputs: int, outputs: int) -> Launch:
+    count, aligned = skinny_tiles(batch, outputs), str(inputs % 4 == 0).lower()
+    grid = ceil_div(outputs, 8 * count), ceil_div(batch, 16)
+    return Launch(kernel=f"linear<{count}, {aligned}>", grid=grid, block=SKINNY_THREADS)
+
+
+def _tensor_cores(batch: int, inputs: int, outputs: int) -> list[Launch]:
+    return tiling(batch, outputs, inputs, terms_down=False).launches("linear", "y", batch * outputs)
+
+
+def _auto(batch: int, inputs: int, outputs: int, card: Card) -> tuple[str, str]:
+    if batch <= 2 and inputs >= 64:
+        return "streaming", "with so few samples, the only cost is reading the weights"
+    if card.capability >= TENSOR_CORES and batch <= 32 and inputs >= 64:
+        return "skinny", "one pass over the weights can serve 16 samples"
+    if suits_tensor_tiles(card) and inputs >= 64 and outputs >= 32:
+        return "tensor_cores", "the batch fills large tiles"
     if batch <= 32 or ceil_div(batch, 64) * ceil_div(outputs, 64) < 32:
         return "tiled", "there are too few outputs to fill the card with 64 × 64 tiles"
     return "padded_rows", "the batch fills 64 × 64 tiles, and reuses each padded row enough to pay for the copy"
@@ -76,6 +98,14 @@ LINEAR = Operation(
         ),
         rung("linear/padded_rows", "Pads every row to a multiple of PACK_SIZE first.", _padded_rows),
         rung("linear/peeled", "Loads each row's head and tail singly, and the rest in packs.", _register_tiles),
+        rung("linear/streaming", "A block per output, for one sample.", _streaming),
+        rung("linear/skinny", "16 samples share one pass over the weights.", _skinny, capability=TENSOR_CORES),
+        rung(
+            "linear/tensor_cores",
+            "Large tiles on tensor cores, at float accuracy.",
+            _tensor_cores,
+            capability=TENSOR_CORES,
+        ),
         Dispatch(
             "dispatch_buggy",
             "A library's rule for choosing a kernel.",

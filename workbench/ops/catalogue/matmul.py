@@ -1,6 +1,8 @@
 """The matrix product."""
 
+from workbench.model.card import Card
 from workbench.ops.catalogue.parts import ceil_div, rung, tiles
+from workbench.ops.catalogue.tensor_tiles import TENSOR_CORES, suits_tensor_tiles, tiling
 from workbench.ops.operation import Launch, Operation, Parameter
 
 
@@ -12,10 +14,16 @@ def _block_tiles(m: int, n: int, block_tile: int, thread_tile: int) -> Launch:
     return Launch(grid=(ceil_div(n, block_tile), ceil_div(m, block_tile)), block=(block_tile // thread_tile) ** 2)
 
 
-def _auto(m: int, n: int, block_tile: int) -> tuple[str, str]:
+def _tensor_cores(m: int, n: int, k: int) -> list[Launch]:
+    return tiling(m, n, k, terms_down=True).launches("matmul", "c", m * n)
+
+
+def _auto(m: int, n: int, k: int, block_tile: int, card: Card) -> tuple[str, str]:
+    if suits_tensor_tiles(card) and m * n * k >= 1 << 24 and min(m, n, k) >= 32:
+        return "tensor_cores", "there is work enough to fill their pipeline"
     if ceil_div(m, block_tile) * ceil_div(n, block_tile) < 16 or min(m, n) <= 16:
         return "shared_tiles", "there are too few outputs to fill the card with large tiles"
-    return "double_buffered", "there are outputs enough for large tiles"
+    return "unguarded", "there are outputs enough for large tiles"
 
 
 OPERATIONS = (
@@ -44,6 +52,10 @@ OPERATIONS = (
             rung("matmul/vectorised", "Tiles loaded PACK_SIZE floats at a time.", _block_tiles),
             rung("matmul/warp_tiles", "A compact rectangle per warp.", _block_tiles),
             rung("matmul/double_buffered", "The next tiles load while these are used.", _block_tiles),
+            rung("matmul/unguarded", "Inner blocks run with no guards.", _block_tiles),
+            rung(
+                "matmul/tensor_cores", "Three TF32 products make one of floats.", _tensor_cores, capability=TENSOR_CORES
+            ),
         ),
         auto=_auto,
         presets={

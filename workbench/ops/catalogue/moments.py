@@ -4,7 +4,8 @@ import numpy as np
 
 from workbench.model.job import Array
 from workbench.ops.accuracy import random_input
-from workbench.ops.catalogue.parts import BLOCK_SIZE, PACK_SIZE, TILE, ceil_div, layers, lengths, rung, tiles
+from workbench.ops.catalogue.parts import BLOCK_SIZE, PACK_SIZE, TILE, ceil_div, layers, lengths, rung, summing, tiles
+from workbench.ops.catalogue.tensor_tiles import SKINNY_THREADS, TENSOR_CORES, skinny_tiles, tiling
 from workbench.ops.operation import Launch, Operand, Operation, Shape
 from workbench.runner.values import empty
 
@@ -31,6 +32,25 @@ def _fused(batch: int, outputs: int, tile: int) -> Launch:
     return tiles(outputs, batch, tile)
 
 
+def _tensor_cores(batch: int, inputs: int, outputs: int) -> list[Launch]:
+    if batch <= 32:
+        rows, cols, block, shared = 16, 8 * skinny_tiles(3 * 16 * ceil_div(batch, 16), outputs), SKINNY_THREADS, 0
+    else:
+        chosen = tiling(batch, 3 * outputs, inputs, terms_down=False, may_split=False)
+        rows, cols, block, shared = chosen.rows, chosen.cols, 256, chosen.shared
+    slices = empty((2, batch * outputs))
+    args = {"s_x": empty((batch, inputs)), "slices": slices, "n": batch * inputs}
+    kernel, grid = (
+        f"linear<{rows}, {cols}, {str(inputs % 4 == 0).lower()}>",
+        (ceil_div(outputs, cols), ceil_div(batch, rows), 3),
+    )
+    return [
+        Launch(kernel="second_moment", threads=batch * inputs, block=256, args=args),
+        Launch(kernel=kernel, grid=grid, block=block, shared=shared, args=args),
+        summing(slices, "v_y"),
+    ]
+
+
 OPERATIONS = (
     Operation(
         "linear_moments",
@@ -46,6 +66,12 @@ OPERATIONS = (
             rung("linear_moments/separate_products", "Three matrix products.", _separate_products),
             rung("linear_moments/fused", "All three from the same tiles.", _fused),
             rung("linear_moments/fused_packed", "The tiles hold packs.", _fused),
+            rung(
+                "linear_moments/tensor_cores",
+                "Three products side by side on tensor cores.",
+                _tensor_cores,
+                capability=TENSOR_CORES,
+            ),
         ),
         presets=layers(
             (16, 785, 168, "for a laptop"),

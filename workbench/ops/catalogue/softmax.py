@@ -10,6 +10,8 @@ from workbench.ops.catalogue.parts import BLOCK_SIZE, FULL_CARD_THREADS, ceil_di
 from workbench.ops.operation import Launch, Operand, Operation
 from workbench.runner.values import empty
 
+_MOST_IN_REGISTERS = 50 * 1024
+
 
 def _logits(rng: np.random.Generator, rows: int, cols: int) -> Array:
     """Rows lie near 100, 0 and -100 in turn, so a kernel that does not subtract the maximum fails."""
@@ -39,12 +41,17 @@ def _split(rows: int, cols: int, block_size: int) -> list[Launch]:
     return [Launch(kernel=each, grid=(rows, count), block=block_size, args=args) for each in ("summarise", "softmax")]
 
 
+def _in_registers(rows: int, cols: int) -> Launch:
+    values = 16 if cols <= 16 * 1024 else 32 if cols <= 32 * 1024 else _MOST_IN_REGISTERS // 1024
+    return Launch(kernel=f"softmax<{values}>", grid=rows, block=32 * ceil_div(cols, 32 * values))
+
+
 def _auto(rows: int, cols: int) -> tuple[str, str]:
-    if rows <= 256 and cols >= 8192:
+    if rows <= 64 and cols >= 16384:
         return "split", "there are too few rows to fill the card"
-    if cols >= 8192:
-        return "online", "a row is too long to stay in the cache between passes"
-    return "warp_shuffle", "a row stays in the cache, so a third pass costs less than more exponentials"
+    if cols > _MOST_IN_REGISTERS:
+        return "online" if rows > 256 else "split", "a row is too long for a block's registers"
+    return "in_registers", "a row fits in a block's registers"
 
 
 OPERATIONS = (
@@ -64,6 +71,14 @@ OPERATIONS = (
             rung("softmax/warp_shuffle", "A tree in registers.", _block_per_row),
             rung("softmax/online", "The maximum and the sum in one pass.", _block_per_row),
             rung("softmax/split", "Several blocks to a row.", _split),
+            rung(
+                "softmax/in_registers",
+                "The row stays in registers.",
+                _in_registers,
+                refuse=lambda cols: (
+                    f"needs rows of at most {_MOST_IN_REGISTERS:,}" if cols > _MOST_IN_REGISTERS else None
+                ),
+            ),
         ),
         auto=_auto,
         presets=matrices(

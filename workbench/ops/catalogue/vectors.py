@@ -118,6 +118,11 @@ OPERATIONS = (
             rung("transpose/naive", "Reads rows and writes columns.", _squares),
             rung("transpose/shared_tile", "Turns each tile round in shared memory.", _squares),
             rung("transpose/padded_tile", "Pads the tile against bank conflicts.", _squares),
+            rung(
+                "transpose/wide_tile",
+                "A wider tile, with all its loads in flight at once.",
+                lambda rows, cols: Launch(grid=(ceil_div(rows, 64), ceil_div(cols, 64)), block=(64, 8)),
+            ),
         ),
         presets=matrices((200, 300, "for a laptop"), (8192, 8192, "for a GPU")),
     ),

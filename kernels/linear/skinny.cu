@@ -1,0 +1,16 @@
+// Up to 16 samples share one pass over w, on tensor cores, so the time is still that of
+// reading the weights. TILES is chosen to give each multiprocessor one block.
+//
+// Slower for a single sample, which leaves 15 of the 16 rows empty.
+#include "common/skinny_product.cuh"
+
+template <int TILES, bool ALIGNED>
+__global__ void __launch_bounds__(32 * WARPS, 1)
+linear(const float* x, const float* w, const float* b, float* y,
+       int batch, int inputs, int outputs) {
+  skinny_product<TILES, ALIGNED>(
+      x, w, batch, inputs, outputs, [](float weight) { return weight; },
+      [&](int sample, int output, float sum) {
+        y[sample * outputs + output] = sum + b[output];
+      });
+}
