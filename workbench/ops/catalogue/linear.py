@@ -133,8 +133,10 @@ LINEAR = Operation(
         (16, 6000, 784, "the second layer"),
         (256, 785, 6000, "a large batch"),
         (256, 788, 6000, "large, aligned"),
-        (16, 4096, 1024, "a classifier"),
-        (16, 25088, 4096, "for a GPU"),
+        (1, 788, 6000, "a single sample, aligned"),
+        *((batch, 6000, 784, "the second layer") for batch in (1, 256)),
+        *((batch, 4096, 1024, "a classifier") for batch in (1, 16, 256)),
+        *((batch, 25088, 4096, "for a GPU") for batch in (1, 16, 256)),
     ),
 )
 OPERATIONS = (LINEAR,)
