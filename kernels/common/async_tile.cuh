@@ -2,7 +2,7 @@
 // thread does not wait for. They need compute capability 8.0.
 #pragma once
 
-constexpr int THREADS = 256;
+[[maybe_unused]] constexpr int THREADS = 256;
 
 // Where `inside` is false, nothing is read and zeros are written.
 template <int FLOATS>

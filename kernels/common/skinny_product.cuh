@@ -1,86 +1,88 @@
 // x w^T for 16 samples and 8 x TILES outputs. Each weight is used once, so it goes from
 // memory straight into a tensor core's operand. The block's warps split the inputs.
+//
+// Rows of 785 floats start at four different offsets from a 16-byte boundary, but every
+// fourth row starts at the same one. So a block takes every fourth row, and begins that
+// many floats early: its loads of w are all aligned, and only the small x goes singly.
 #pragma once
 #include "common/three_tf32.cuh"
 
 constexpr int WARPS = 16;
 
-// Four neighbouring floats at any address, cut from the two aligned packs that hold them.
-template <bool ALIGNED>
-struct Quad {
-  float4 low, high;
-
-  static __device__ float4 pack_at(const float* matrix, int first, int length) {
-    if (first + 4 <= length) return __ldg(reinterpret_cast<const float4*>(matrix + first));
-    auto at = [&](int i) { return first + i < length ? matrix[first + i] : 0.0f; };
-    return {at(0), at(1), at(2), 0.0f};
-  }
-
-  __device__ void fetch(const float* matrix, int first, int length, bool wanted) {
-    low = high = {};
-    if (wanted && ALIGNED) low = __ldg(reinterpret_cast<const float4*>(matrix + first));
-    if (wanted && !ALIGNED) {
-      low = pack_at(matrix, first & ~3, length);
-      high = pack_at(matrix, (first & ~3) + 4, length);
-    }
-  }
-
-  // Only the first `count` belong to the row.
-  __device__ float get(int i, int first, int count) const {
-    float all[] = {low.x, low.y, low.z, low.w, high.x, high.y, high.z};
-    if (ALIGNED) return all[i];
-    float even = first & 2 ? all[i + 2] : all[i], odd = first & 2 ? all[i + 3] : all[i + 1];
-    return i >= count ? 0.0f : first & 1 ? odd : even;
-  }
+struct alignas(16) Quad {
+  float values[4];
 };
 
-template <int TILES, bool ALIGNED, class Change, class Store>
-__device__ void skinny_product(const float* x, const float* w, int batch, int inputs,
-                               int outputs, Change change, Store store) {
-  // Few tiles need more steps in flight, to keep the memory bus full.
-  constexpr int STEPS = TILES >= 4 ? 1 : 2;
-  int warp = threadIdx.x / 32, lane = threadIdx.x % 32, g = lane / 4;
-  int top = blockIdx.y * 16, left = blockIdx.x * 8 * TILES;
-  float sums[TILES][4] = {};
+template <bool WHOLE, bool ALIGNED, int N>
+__device__ void load(Quad (&quads)[N], const float* const (&matrices)[N],
+                     int row, int k, int length) {
+  for (int n = 0; n < N; ++n) {
+    const float* from = matrices[n] + row + k;
+    if constexpr (WHOLE && ALIGNED)
+      quads[n] = *reinterpret_cast<const Quad*>(from);
+    else
+      for (int i = 0; i < 4; ++i)
+        quads[n].values[i] = WHOLE || unsigned(k + i) < length ? from[i] : 0.0f;
+  }
+}
 
-  for (int start = warp * 16; start < inputs; start += 16 * WARPS * STEPS) {
-    // A sum does not care which term goes where, so a lane takes four neighbours.
-    auto k = [&](int s) { return start + s * 16 * WARPS + lane % 4 * 4; };
-    auto in_x = [&](int r, int s) { return min(top + g + 8 * r, batch - 1) * inputs + k(s); };
-    auto in_w = [&](int j, int s) { return min(left + g + 8 * j, outputs - 1) * inputs + k(s); };
-    Quad<ALIGNED> xs[STEPS][2], ws[STEPS][TILES];
+// It takes N matrices each of x and w, and makes N results from PARTS products. of_x and
+// of_w take (part, quads, i), and give a product's factors from the N matrices' i-th
+// values. Products beyond the N-th add to the last result.
+template <int TILES, bool ALIGNED, int PARTS, int N, class OfX, class OfW, class Store>
+__device__ void skinny_product(const float* const (&x)[N], const float* const (&w)[N],
+                               int batch, int inputs, int outputs,
+                               OfX of_x, OfW of_w, Store store) {
+  constexpr int APART = ALIGNED ? 1 : 4, STRIDE = 16 * WARPS;
+  // Few tiles need more steps in flight, to keep the memory bus full.
+  constexpr int STEPS = N * TILES >= 4 ? 1 : 4 / (N * TILES);
+  int warp = threadIdx.x / 32, g = threadIdx.x % 32 / 4, t = threadIdx.x % 4;
+  int top = blockIdx.y * 16;
+  int left = blockIdx.x / APART * APART * 8 * TILES + blockIdx.x % APART;
+  if (left >= outputs) return;
+  int last = outputs - 1 - (outputs - 1 - left) % APART;
+  auto w_row = [&](int j) { return min(left + (8 * j + g) * APART, last) * inputs; };
+  auto x_row = [&](int r) { return min(top + 8 * r + g, batch - 1) * inputs; };
+  float sums[N][TILES][4] = {};
+
+  for (int start = warp * 16 - left * inputs % 4; start < inputs; start += STEPS * STRIDE) {
+    Quad xs[STEPS][2][N], ws[STEPS][TILES][N];
 #pragma unroll
     for (int s = 0; s < STEPS; ++s) {
-#pragma unroll
-      for (int j = 0; j < TILES; ++j)
-        ws[s][j].fetch(w, in_w(j, s), outputs * inputs, k(s) < inputs);
-      for (int r = 0; r < 2; ++r)
-        xs[s][r].fetch(x, in_x(r, s), batch * inputs, k(s) < inputs);
+      // A sum does not care which term goes where, so a lane takes four neighbours.
+      int first = start + s * STRIDE, k = first + 4 * t;
+      if (first >= 0 && first + 16 <= inputs) {
+        for (int j = 0; j < TILES; ++j) load<true, true>(ws[s][j], w, w_row(j), k, inputs);
+        for (int r = 0; r < 2; ++r) load<true, ALIGNED>(xs[s][r], x, x_row(r), k, inputs);
+      } else {
+        for (int j = 0; j < TILES; ++j) load<false, false>(ws[s][j], w, w_row(j), k, inputs);
+        for (int r = 0; r < 2; ++r) load<false, false>(xs[s][r], x, x_row(r), k, inputs);
+      }
     }
 #pragma unroll
-    for (int s = 0; s < STEPS; ++s) {
+    for (int turn = 0; turn < STEPS * PARTS; ++turn) {
+      int s = turn / PARTS, part = turn % PARTS;
       Halves a[2][4], b[2][2];
-      for (int e = 0; e < 8; ++e)
-        a[e / 4][e % 4] = halves(xs[s][e % 2].get(e / 2, in_x(e % 2, s), inputs - k(s)));
+      for (int e = 0; e < 8; ++e) a[e / 4][e % 4] = halves(of_x(part, xs[s][e % 2], e / 2));
 #pragma unroll
       for (int j = 0; j < TILES; ++j) {
-        for (int e = 0; e < 4; ++e)
-          b[e / 2][e % 2] = halves(change(ws[s][j].get(e, in_w(j, s), inputs - k(s))));
-        add_product(sums[j], a, b);
+        for (int e = 0; e < 4; ++e) b[e / 2][e % 2] = halves(of_w(part, ws[s][j], e));
+        add_product(sums[min(part, N - 1)][j], a, b);
       }
     }
   }
 
-  __shared__ float of_warp[WARPS][16][8 * TILES];
+  __shared__ float of_warp[WARPS][N * 8 * TILES][16];
 #pragma unroll
-  for (int j = 0; j < TILES; ++j)
+  for (int j = 0; j < N * TILES; ++j)
     for (int e = 0; e < 4; ++e)
-      of_warp[warp][g + e / 2 * 8][8 * j + lane % 4 * 2 + e % 2] = sums[j][e];
+      of_warp[warp][8 * j + 2 * t + e % 2][g + e / 2 * 8] = sums[j / TILES][j % TILES][e];
   __syncthreads();
-  for (int i = threadIdx.x; i < 16 * 8 * TILES; i += 32 * WARPS) {
-    int row = i / (8 * TILES), col = i % (8 * TILES);
+  for (int col = threadIdx.x / 16; col < N * 8 * TILES; col += 2 * WARPS) {
+    int row = threadIdx.x % 16, output = left + col % (8 * TILES) * APART;
     float sum = 0.0f;
-    for (int each = 0; each < WARPS; ++each) sum += of_warp[each][row][col];
-    if (top + row < batch && left + col < outputs) store(top + row, left + col, sum);
+    for (int each = 0; each < WARPS; ++each) sum += of_warp[each][col][row];
+    if (top + row < batch && output < outputs)
+      store(col / (8 * TILES), top + row, output, sum);
   }
 }

@@ -4,7 +4,7 @@
 #include "common/async_tile.cuh"
 #include "common/three_tf32.cuh"
 
-constexpr int TERMS = 32, STAGES = 3;
+[[maybe_unused]] constexpr int TERMS = 32, STAGES = 3;
 
 // The padding lets a warp read a fragment from 32 different banks.
 template <int ROWS>
@@ -33,7 +33,6 @@ __device__ void tensor_product(int first_term, int end_term, Fill fill, B b, Sto
   for (int turn = 0; first_term + turn * TERMS < end_term; ++turn) {
     wait_for_groups<STAGES - 2>();
     __syncthreads();  // this stage has landed, and the last one is free
-    request(turn + STAGES - 1);
     const Stage& stage = stages[turn % STAGES];
 #pragma unroll
     for (int d = 0; d < TERMS; d += 16) {
@@ -49,6 +48,8 @@ __device__ void tensor_product(int first_term, int end_term, Fill fill, B b, Sto
               halves(stage.a[top + 16 * i + e % 2 * 8 + g][d + e / 2 * 4 + t]);
         for (int j = 0; j < ACROSS; ++j) add_product(sums[i][j], of_a, of_b[j]);
       }
+      // Two warps share a tensor core. They take turns to stop and request the next copies.
+      if (d == warp / 4 * 16) request(turn + STAGES - 1);
     }
   }
 

@@ -8,7 +8,7 @@
 #include "common/tensor_product.cuh"
 
 template <int ROWS, int COLS>
-__global__ void __launch_bounds__(THREADS, 1)
+__global__ void __launch_bounds__(THREADS, ROWS * COLS <= 64 * 128 ? 2 : 1)
 conv2d(const float* x, const float* w, float* y, Conv s, int share) {
   struct Stage {
     TermsAcross<ROWS> a;

@@ -8,9 +8,10 @@ template <int TILES, bool ALIGNED>
 __global__ void __launch_bounds__(32 * WARPS, 1)
 linear(const float* x, const float* w, const float* b, float* y,
        int batch, int inputs, int outputs) {
-  skinny_product<TILES, ALIGNED>(
-      x, w, batch, inputs, outputs, [](float weight) { return weight; },
-      [&](int sample, int output, float sum) {
+  auto as_it_is = [](int, const Quad* quads, int i) { return quads[0].values[i]; };
+  skinny_product<TILES, ALIGNED, 1, 1>(
+      {x}, {w}, batch, inputs, outputs, as_it_is, as_it_is,
+      [&](int, int sample, int output, float sum) {
         y[sample * outputs + output] = sum + b[output];
       });
 }

@@ -1,6 +1,6 @@
 // For one sample, the only cost is reading w once. A block takes each row, in aligned
-// packs, four in flight per thread. The packs at a row's ends reach into its neighbours,
-// and those floats are left out, so a row of 785 needs no head or tail.
+// packs, four in flight per thread. It starts at the boundary before the row, so a row of
+// 785 needs no separate head or tail to wait for.
 //
 // Slower with more than a few samples, since each reads w again.
 #include "common/block_reduce.cuh"
@@ -15,16 +15,19 @@ __global__ void linear(const float* x, const float* w, const float* b, float* y,
   float bias = b[output], sum = 0.0f;
   for (int start = threadIdx.x * PACK_SIZE - row % PACK_SIZE; start < inputs;
        start += IN_FLIGHT * step) {
-    Pack packs[IN_FLIGHT] = {};
+    Pack ws[IN_FLIGHT] = {}, xs[IN_FLIGHT] = {};
 #pragma unroll
     for (int p = 0, k = start; p < IN_FLIGHT; ++p, k += step)
-      if (k < inputs) packs[p] = load_pack(w, row + k, outputs * inputs);
-#pragma unroll
-    for (int p = 0, k = start; p < IN_FLIGHT; ++p, k += step)
-      for (int i = 0; i < PACK_SIZE; ++i) {
-        bool inside = unsigned(k + i) < inputs;
-        sum += (inside ? packs[p].values[i] : 0.0f) * (inside ? x[k + i] : 0.0f);
+      if (k >= 0 && k + PACK_SIZE <= inputs) {
+        ws[p] = *reinterpret_cast<const Pack*>(w + row + k);
+        xs[p] = load_pack(x, k, inputs);
+      } else if (k < inputs) {
+        for (int i = 0; i < PACK_SIZE; ++i)
+          if (unsigned(k + i) < inputs)
+            ws[p].values[i] = w[row + k + i], xs[p].values[i] = x[k + i];
       }
+    for (int p = 0; p < IN_FLIGHT; ++p)
+      for (int i = 0; i < PACK_SIZE; ++i) sum += ws[p].values[i] * xs[p].values[i];
   }
   sum = block_reduce(sum, 0.0f, Add());
   if (threadIdx.x == 0) y[sample * outputs + output] = sum + bias;

@@ -1,7 +1,8 @@
 // The variance regrouped as v_x (m_w^2)^T + (v_x + m_x^2) v_w^T, so that no product needs
 // two weights. The three then run side by side on tensor cores, chosen by blockIdx.z,
 // and m_w is squared on its way into them.
-#include "common/skinny_product.cuh"
+//
+// Slower for a small batch, where most of each tile's rows are empty.
 #include "common/sum_slices.cuh"
 #include "common/tensor_product.cuh"
 
@@ -10,9 +11,8 @@ __global__ void second_moment(const float* m_x, const float* v_x, float* s_x, in
   if (i < n) s_x[i] = v_x[i] + m_x[i] * m_x[i];
 }
 
-// Up to 16 samples take the skinny product, with COLS outputs to a block.
-template <int ROWS, int COLS, bool ALIGNED>
-__global__ void __launch_bounds__(ROWS == 16 ? 32 * WARPS : THREADS, 1)
+template <int ROWS, int COLS>
+__global__ void __launch_bounds__(THREADS, 1)
 linear(const float* m_x, const float* v_x, const float* s_x, const float* m_w,
        const float* v_w, const float* m_b, const float* v_b, float* m_y, float* slices,
        int batch, int inputs, int outputs) {
@@ -24,8 +24,5 @@ linear(const float* m_x, const float* v_x, const float* s_x, const float* m_w,
   auto store = [&](int sample, int output, float sum) {
     y[sample * outputs + output] = sum + (part == 2 ? 0.0f : __ldg(b + output));
   };
-  if constexpr (ROWS == 16)
-    skinny_product<COLS / 8, ALIGNED>(x, w, batch, inputs, outputs, change, store);
-  else
-    tensor_layer<ROWS, COLS>(x, w, batch, inputs, outputs, 0, inputs, change, store);
+  tensor_layer<ROWS, COLS>(x, w, batch, inputs, outputs, 0, inputs, change, store);
 }

@@ -28,6 +28,8 @@ driver.cuInit(0)
 driver.cuCtxSetCurrent(driver.cuDevicePrimaryCtxRetain(0)[1])
 for cubin, entry, threads, shared in pickle.load(sys.stdin.buffer):
     function = driver.cuModuleGetFunction(driver.cuModuleLoadData(cubin)[1], entry.encode())[1]
+    opt_in = driver.CUfunction_attribute.CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES
+    driver.cuFuncSetAttribute(function, opt_in, shared)
     print(driver.cuOccupancyMaxActiveBlocksPerMultiprocessor(function, threads, shared)[1])
 """
 

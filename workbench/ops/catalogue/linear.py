@@ -3,7 +3,7 @@
 from workbench.model.card import Card
 from workbench.model.folders import KERNELS
 from workbench.ops.catalogue.parts import PACK_SIZE, ceil_div, layers, rung, tiles
-from workbench.ops.catalogue.tensor_tiles import SKINNY_THREADS, TENSOR_CORES, skinny_tiles, suits_tensor_tiles, tiling
+from workbench.ops.catalogue.tensor_tiles import TENSOR_CORES, skinny, suits_tensor_tiles, tiling
 from workbench.ops.operation import Dispatch, Launch, Operation, Variant
 from workbench.runner.values import empty
 
@@ -39,12 +39,6 @@ def _library_rule(weights: int, pack_size: int, **tested: int) -> tuple[str, str
 
 def _streaming(batch: int, inputs: int, outputs: int, pack_size: int) -> Launch:
     return Launch(grid=batch * outputs, block=min(256, 32 * ceil_div(inputs, 32 * 4 * pack_size)))
-
-
-def _skinny(batch: int, inputs: int, outputs: int) -> Launch:
-    count, aligned = skinny_tiles(batch, outputs), str(inputs % 4 == 0).lower()
-    grid = ceil_div(outputs, 8 * count), ceil_div(batch, 16)
-    return Launch(kernel=f"linear<{count}, {aligned}>", grid=grid, block=SKINNY_THREADS)
 
 
 def _tensor_cores(batch: int, inputs: int, outputs: int) -> list[Launch]:
@@ -99,7 +93,7 @@ LINEAR = Operation(
         rung("linear/padded_rows", "Pads every row to a multiple of PACK_SIZE first.", _padded_rows),
         rung("linear/peeled", "Loads each row's head and tail singly, and the rest in packs.", _register_tiles),
         rung("linear/streaming", "A block per output, for one sample.", _streaming),
-        rung("linear/skinny", "16 samples share one pass over the weights.", _skinny, capability=TENSOR_CORES),
+        rung("linear/skinny", "16 samples share one pass over the weights.", skinny, capability=TENSOR_CORES),
         rung(
             "linear/tensor_cores",
             "Large tiles on tensor cores, at float accuracy.",

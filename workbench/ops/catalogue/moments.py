@@ -1,11 +1,13 @@
 """Linear and ReLU on values that each carry a mean, m, and a variance, v."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from workbench.model.job import Array
 from workbench.ops.accuracy import random_input
 from workbench.ops.catalogue.parts import BLOCK_SIZE, PACK_SIZE, TILE, ceil_div, layers, lengths, rung, summing, tiles
-from workbench.ops.catalogue.tensor_tiles import SKINNY_THREADS, TENSOR_CORES, skinny_tiles, tiling
+from workbench.ops.catalogue.tensor_tiles import TENSOR_CORES, skinny, tiling
 from workbench.ops.operation import Launch, Operand, Operation, Shape
 from workbench.runner.values import empty
 
@@ -33,22 +35,21 @@ def _fused(batch: int, outputs: int, tile: int) -> Launch:
 
 
 def _tensor_cores(batch: int, inputs: int, outputs: int) -> list[Launch]:
-    if batch <= 32:
-        rows, cols, block, shared = 16, 8 * skinny_tiles(3 * 16 * ceil_div(batch, 16), outputs), SKINNY_THREADS, 0
-    else:
-        chosen = tiling(batch, 3 * outputs, inputs, terms_down=False, may_split=False)
-        rows, cols, block, shared = chosen.rows, chosen.cols, 256, chosen.shared
-    slices = empty((2, batch * outputs))
+    # The three products make three times the tiles.
+    chosen, slices = tiling(batch, 3 * outputs, inputs, terms_down=False, may_split=False), empty((2, batch * outputs))
     args = {"s_x": empty((batch, inputs)), "slices": slices, "n": batch * inputs}
-    kernel, grid = (
-        f"linear<{rows}, {cols}, {str(inputs % 4 == 0).lower()}>",
-        (ceil_div(outputs, cols), ceil_div(batch, rows), 3),
-    )
+    (products,) = chosen.launches("linear", "m_y", batch * outputs, args)
     return [
         Launch(kernel="second_moment", threads=batch * inputs, block=256, args=args),
-        Launch(kernel=kernel, grid=grid, block=block, shared=shared, args=args),
+        replace(products, grid=(ceil_div(outputs, chosen.cols), chosen.grid[1], 3)),
         summing(slices, "v_y"),
     ]
+
+
+def _auto(batch: int) -> tuple[str, str]:
+    if batch <= 48:
+        return "skinny", "one pass over the weights can serve 16 samples"
+    return "tensor_cores", "the batch fills large tiles"
 
 
 OPERATIONS = (
@@ -61,11 +62,18 @@ OPERATIONS = (
         outputs={"m_y": ("batch", "outputs"), "v_y": ("batch", "outputs")},
         reference=_linear,
         terms=lambda inputs: 2 * inputs + 1,
+        auto=_auto,
         flops=lambda batch, inputs, outputs: 6 * batch * inputs * outputs,
         variants=(
             rung("linear_moments/separate_products", "Three matrix products.", _separate_products),
             rung("linear_moments/fused", "All three from the same tiles.", _fused),
             rung("linear_moments/fused_packed", "The tiles hold packs.", _fused),
+            rung(
+                "linear_moments/skinny",
+                "16 samples share one pass over the weights.",
+                lambda batch, inputs, outputs: skinny(batch, inputs, outputs, tiles=(1, 2, 3)),
+                capability=TENSOR_CORES,
+            ),
             rung(
                 "linear_moments/tensor_cores",
                 "Three products side by side on tensor cores.",

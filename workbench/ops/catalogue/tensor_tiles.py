@@ -1,6 +1,7 @@
 """Chooses tiles and splits for the kernels on common/tensor_product.cuh and common/skinny_product.cuh."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,11 +11,11 @@ from workbench.ops.operation import Launch
 from workbench.runner.values import empty
 
 TENSOR_CORES = (8, 0)
-SKINNY_THREADS = 512
+_SKINNY_THREADS = 512
 _DEPTH, _STAGES, _THREADS = 32, 3, 256
 _MOST_SPLITS = 32
 # A rough model of an H100, in microseconds. It only has to rank the choices.
-_PER_MULTIPLY_ADD, _PER_OPERAND, _PER_TILE = 2.8e-6, 5e-5, 3.0
+_PER_MULTIPLY_ADD, _PER_OPERAND, _PER_TILE = 3e-6, 1e-4, 3.0
 _PER_LAUNCH, _PER_SLICE_ELEMENT = 2.0, 3e-6
 
 
@@ -47,7 +48,7 @@ def tiling(rows: int, cols: int, terms: int, terms_down: bool, may_split: bool =
 
     def microseconds(each: Tiling) -> float:
         x, y, splits = each.grid
-        per_term = each.rows * each.cols * _PER_MULTIPLY_ADD + (each.rows + each.cols) * _PER_OPERAND / 4
+        per_term = each.rows * each.cols * _PER_MULTIPLY_ADD + (each.rows + each.cols) * _PER_OPERAND
         adding = _PER_LAUNCH + splits * rows * cols * _PER_SLICE_ELEMENT if splits > 1 else 0
         return ceil_div(x * y * splits, H100.multiprocessors) * (_PER_TILE + each.share * per_term) + adding
 
@@ -69,14 +70,16 @@ def tiling(rows: int, cols: int, terms: int, terms_down: bool, may_split: bool =
     )
 
 
-def skinny_tiles(batch: int, outputs: int) -> int:
-    """How many groups of 8 outputs a block takes: the most that waste no multiprocessor."""
+def skinny(batch: int, inputs: int, outputs: int, tiles: Sequence[int] = (1, 2, 3, 4, 6)) -> Launch:
+    """Of the numbers of `tiles` that a block can take, the one that wastes no multiprocessor."""
+    apart = 4 if inputs % 4 else 1
 
-    def cost(tiles: int) -> int:
-        # A block also reads 16 rows of x, which is as much as two tiles of w.
-        return ceil_div(ceil_div(outputs, 8 * tiles) * ceil_div(batch, 16), H100.multiprocessors) * (tiles + 2)
+    def grid(count: int) -> tuple[int, int]:
+        return apart * ceil_div(outputs, 8 * count * apart), ceil_div(batch, 16)
 
-    return min((1, 2, 3, 4, 6), key=cost)
+    # A block also reads 16 rows of x, which is as much as two tiles of w.
+    count = min(tiles, key=lambda each: ceil_div(math.prod(grid(each)), H100.multiprocessors) * (each + 2))
+    return Launch(kernel=f"linear<{count}, {str(apart == 1).lower()}>", grid=grid(count), block=_SKINNY_THREADS)
 
 
 def suits_tensor_tiles(card: Card) -> bool:
