@@ -27,8 +27,8 @@ assert [shape for shape, run in witnesses.items() if not run.ok] == [(13, 10084)
 assert rounded.findings[0].kind == "misaligned"
 assert overrun.findings[0].kind == "out-of-bounds"
 assert fixes.wait().ok
-assert "6 of 9 variants match NumPy" in fixes._explorer._html
-assert 'alt="tiled is fastest' in fixes._explorer._html
+assert "9 of 12 variants match NumPy" in fixes._explorer._html
+assert 'alt="skinny is fastest' in fixes._explorer._html
 """,
 }
 

@@ -58,6 +58,34 @@ def test_auto_passes_at_the_first_preset_that_suits_a_laptop(device, name):
     assert run.notes[0].startswith("auto chose")
 
 
+@pytest.mark.parametrize(
+    ("name", "sizes"),
+    [
+        ("linear", {"batch": 33, "inputs": 1021, "outputs": 70}),
+        ("matmul", {"m": 70, "n": 33, "k": 1021}),
+        ("conv2d", {"batch": 1, "channels": 101, "height": 5, "width": 7}),
+    ],
+)
+def test_tensor_cores_split_long_sums_between_blocks(device, name, sizes):
+    run = wb.run(name, "tensor_cores", device=device, inspect=device == "cpu", **sizes)
+    assert_clean(run, device)
+    assert run._launches[0].grid[2] > 1
+
+
+@pytest.mark.parametrize("depth", [8, 16])
+def test_inner_blocks_take_the_unguarded_loop(device, depth):
+    assert_clean(
+        wb.run("matmul", "unguarded", m=130, n=132, k=32, depth=depth, device=device, inspect=device == "cpu"), device
+    )
+
+
+@pytest.mark.parametrize("inputs", [785, 786, 787, 788])
+def test_skinny_blocks_of_several_tiles_at_every_row_offset(device, inputs):
+    assert_clean(
+        wb.run("linear", "skinny", batch=3, inputs=inputs, outputs=2203, device=device, inspect=device == "cpu"), device
+    )
+
+
 def test_every_kernel_file_is_a_rung_that_opens_with_its_idea():
     used = {each.source for operation in wb.operations.values() for each in kernels_of(operation)}
     assert used == {path for path in KERNELS.glob("*/*.cu") if path.parent.name not in ("common", "bugs", "ceilings")}

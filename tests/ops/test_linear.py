@@ -6,9 +6,10 @@ from support import SMALL, edited, errors, line_of, source_of
 
 import workbench as wb
 from workbench.compiler.kernel import compile_kernel
+from workbench.model.card import EMULATED
 from workbench.ops.catalogue.linear import LINEAR
 from workbench.ops.choosing import find_variant, resolve
-from workbench.ops.jobs import program_of
+from workbench.ops.jobs import program_of, refusal
 from workbench.ops.sizes import checked_values
 
 PACKED_LOAD = line_of(source_of("packed"), "reinterpret_cast")
@@ -161,5 +162,4 @@ def test_a_failing_edit_is_told_how_it_was_launched():
 @pytest.mark.parametrize("batch", [1, 33, 2_000_000, 5_000_000])
 def test_auto_chooses_a_grid_that_can_launch(batch):
     values = checked_values(LINEAR, {"batch": batch, "inputs": 1, "outputs": 1})
-    rows_per_block = {"tiled": 16, "padded_rows": 64, "naive": batch}[resolve(LINEAR, "auto", values)[0].name]
-    assert batch / rows_per_block <= 65535
+    assert refusal(LINEAR, resolve(LINEAR, "auto", values)[0], values, EMULATED) is None

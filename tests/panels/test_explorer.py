@@ -31,8 +31,9 @@ def test_an_exhibit_opens_on_its_explanation_and_every_tab_draws(name):
         "race": "race",
         "mismatch": "errors",
         "timeout": "divergence",
+        "launch": "occupancy",
     }
-    assert explorer._tab == expected.get(BUGS[name].kind)
+    assert explorer._tab == expected[BUGS[name].kind]
     for tab in set(tabs_for(run)) - {"crash map"}:
         assert re.search('<img|class="kw-page"', opened(explorer, tab)), tab
 

@@ -35,7 +35,7 @@ def test_compare_runs_every_variant_with_its_draft(device):
     type_source(panel, edited("naive", "sum + b[output]", "sum"))
     panel._controls.variant.value = "tiled"
     assert panel.compare().wait().ok
-    assert "6 of 9 variants match NumPy" in panel._explorer._html
+    assert "9 of 12 variants match NumPy" in panel._explorer._html
     assert ("(recorded)" in panel._explorer._html) == (device == "cpu")
 
 

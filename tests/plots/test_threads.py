@@ -96,6 +96,31 @@ def test_threads_shows_the_idle_and_one_threads_elements():
     assert figure._chosen_at(across, 1 - up) == {"block": 1, "thread": 4}
 
 
+def test_a_thread_that_works_on_other_memory_is_not_idle():
+    assert (
+        wb.plots.threads(launch("s[t] = x[t]; __syncthreads(); if (t == 0) y[0] = s[5];")).headline
+        == "1 of 32 threads writes y"
+    )
+
+
+def test_atomics_on_one_word_do_not_share_it():
+    run = launch("if (t == 0) s[0] = 0; __syncthreads(); atomicAdd(s, x[t]); __syncthreads(); y[t] = s[0];")
+    assert wb.plots.banks(run, verb="updates").headline == "Atomics on one bank take turns: at least 32"
+
+
+@pytest.mark.parametrize(
+    ("name", "pattern"), [("output_never_cleared", "Each is 2 times"), ("dropped_channels", "are zero")]
+)
+def test_errors_says_what_the_wrong_values_share(name, pattern):
+    assert pattern in wb.plots.errors(BUGS[name].run("broken", "cpu")).texts[1].get_text()
+
+
+@pytest.mark.parametrize("name", wb.plots.__all__)
+def test_a_picture_of_something_else_is_a_wrong_call(name):
+    with pytest.raises(ValueError, match=r"Run|run|sweep"):
+        getattr(wb.plots, name)("linear")
+
+
 def test_divergence_shows_the_lanes_of_each_branch():
     run = launch("if (t % 4 == 0)\ny[t] = sqrtf(x[t]);\ny[t + 32] = 1;")
     figure = wb.plots.divergence(run)
@@ -108,7 +133,7 @@ def test_divergence_shows_the_lanes_of_each_branch():
 def test_bounds_marks_the_threads_past_the_end(device):
     figure = wb.plots.bounds(launch("y[t] = 1;", block=103, device=device))
     inside, outside = figure.axes[0].lines[:2]
-    assert figure.headline == "3 threads write past the end of y"
+    assert figure.headline == "3 threads of block 0 write past the end of y"
     assert (len(inside.get_xdata()), outside.get_xydata().tolist()) == (100, [[100, 100], [101, 101], [102, 102]])
 
 
@@ -145,6 +170,7 @@ def test_alignment_of_a_sound_run_and_of_shared_memory():
         ("transpose", "shared_tile", "banks"),
         ("sum", "divergent_tree", "divergence"),
         ("sum", "atomic", "coalescing"),
+        ("histogram", "naive", "coalescing"),
         ("transpose", "padded_tile", "threads"),
     ],
 )

@@ -48,7 +48,7 @@ def test_sizes_for_a_gpu_show_their_recorded_times_on_a_laptop():
 
 
 def test_the_counters_show_each_rungs_idea():
-    naive, shared, padded = wb.compare("transpose", rows=64, cols=64, device="cpu").rows
+    naive, shared, padded, _ = wb.compare("transpose", rows=64, cols=64, device="cpu").rows
     assert (naive["global_sectors"], shared["global_sectors"]) == (512 + 4096, 512 + 512)
     assert (shared["shared_wavefronts"], padded["shared_wavefronts"]) == (128 + 4096, 128 + 128)
 
@@ -61,12 +61,19 @@ def test_a_sweep_of_two_finds_the_crashes(device):
         ("packed", 15, 2),
         ("packed", 15, 4),
     }
-    assert wb.plots.results(results).headline.endswith("against inputs and pack_size")
+    assert wb.plots.results(results).headline.startswith("3 of 9 runs fail")
 
 
 def test_a_sweep_goes_past_sizes_that_describe_nothing():
     results = wb.sweep("conv2d", "thread_per_output", height=[1, 3], pad=0, device="cpu")
     assert [row["status"] for row in results.rows] == ["refused", "passed"]
+
+
+def test_a_description_that_fails_at_one_size_costs_only_that_size():
+    relu = replace(wb.operations["relu"], reference=lambda x: x * (x > 0) + 0 * x[2])
+    rows = wb.sweep(relu, "scalar", n=[5, 2, 4], device="cpu").rows
+    assert [row["status"] for row in rows] == ["passed", "refused", "passed"]
+    assert "reference raised IndexError" in rows[1]["message"]
 
 
 def test_an_interrupted_sweep_keeps_what_it_has():

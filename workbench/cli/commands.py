@@ -1,6 +1,5 @@
 """The subcommands that run kernels. Each returns whether it succeeded."""
 
-import sys
 from argparse import Namespace
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -8,20 +7,16 @@ from typing import Any
 from workbench.cli.output import print_json, print_table, run_fields
 from workbench.cli.settings import settings_in, sizes_in, values_in
 from workbench.course.gallery import BUGS, find_bug, kinds_found
-from workbench.model.timing import format_time
 from workbench.ops.catalogue import find_operation, operations
 from workbench.ops.choosing import find_variant
 from workbench.ops.operation import listed, read_source
 from workbench.ops.problem import Problem
 from workbench.ops.sizes import checked_values, describe
 from workbench.runner.execution import Options
-from workbench.runner.pool import choose_device, find_gpu
+from workbench.runner.pool import choose_device
 from workbench.runner.workspace import Workspace
 from workbench.studies import study
-from workbench.studies.benchmark import measure
-from workbench.studies.peers import CEILINGS
 from workbench.studies.progress import ProgressLine
-from workbench.studies.recorded import Recording
 from workbench.studies.results import Results
 
 
@@ -46,36 +41,6 @@ def compare(options: Namespace) -> bool:
 
 def sweep(options: Namespace) -> bool:
     return _reported(options, study.sweep(**_study_arguments(options, values_in)))
-
-
-def bench(options: Namespace) -> bool:
-    chosen = list(map(find_operation, options.operations)) or [*CEILINGS, *operations.values()]
-    if isinstance(card := find_gpu(), str):
-        print(f"workbench: bench needs a GPU, but {card}. See `workbench doctor`.", file=sys.stderr)
-        return False
-    recording = Recording.read(options.record) if options.record and options.record.exists() else Recording(card.name)
-    if recording.card != card.name:
-        raise ValueError(f"{options.record} holds times of {recording.card}, not {card.name}. Choose another file.")
-    rows, table, sound = [], [("operation", "sizes", "variant", "time")], True
-    with ProgressLine() as line:
-        for each in measure(chosen, options.every_parameter, known=set(recording.times)):
-            (name, variant, sizes, _), timing = each.key, each.run.timing
-            sound &= each.run.ok or each.may_fail
-            values = {size: int(text) for size, text in settings_in(sizes.split()).items()}
-            us, spread_us = (timing.median_us, timing.spread_us) if timing else (None, None)
-            rows.append({"op": name, "variant": variant, "sizes": values, "us": us, "spread_us": spread_us})
-            failure = each.run.reason or ", ".join(finding.kind for finding in each.run.findings)
-            table.append((name, sizes, each.label, format_time(us) if us else failure))
-            line.show(f"{len(rows)} measured: {name}, {variant}")
-            if timing and options.record:
-                recording.add(each.key, timing)
-                recording.write(options.record)
-    if options.json:
-        print_json(rows)
-    else:
-        print(card.name)
-        print_table(table)
-    return sound
 
 
 def bugs(options: Namespace) -> bool:

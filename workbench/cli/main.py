@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from workbench.cli import commands, doctor, lab
+from workbench.cli import bench, commands, doctor, lab
 from workbench.runner.pool import DEVICES
 
 _INTERRUPTED = 130
@@ -56,7 +56,7 @@ def _parser() -> argparse.ArgumentParser:
     sweep = subcommands.add_parser("sweep", help="vary one or two sizes, as in inputs=780..790 pack_size=1,2,4")
     catalogue = subcommands.add_parser("list", help="show the operations, their sizes and their variants")
     bugs = subcommands.add_parser("bugs", help="run the gallery's bugs, broken and fixed")
-    bench = subcommands.add_parser("bench", help="time every variant at every preset, on a GPU")
+    timing = subcommands.add_parser("bench", help="time our best kernels against the library's, on a GPU")
     check = subcommands.add_parser("doctor", help="show what is installed, and how to mend what is not")
     for each in (run, compare, sweep):
         each.add_argument("operation", help="such as linear")
@@ -71,16 +71,16 @@ def _parser() -> argparse.ArgumentParser:
         each.add_argument("--csv", type=Path, metavar="FILE", help="save the table too")
     bugs.add_argument("names", nargs="*", metavar="name", help="all of them if left out")
     bugs.add_argument("--device", choices=DEVICES, default="auto")
-    bench.add_argument("operations", nargs="*", metavar="operation", help="all of them if left out")
-    bench.add_argument("--every-parameter", action="store_true", help="try each parameter's other choices too")
-    bench.add_argument("--record", type=Path, metavar="FILE", help="measure the times that FILE lacks, and add them")
+    timing.add_argument("operations", nargs="*", metavar="operation", help="time all its variants at all its presets")
+    timing.add_argument("--every-parameter", action="store_true", help="try each parameter's other choices too")
+    timing.add_argument("--record", type=Path, metavar="FILE", help="measure the times that FILE lacks, and add them")
     for each, command in (
         (run, commands.run),
         (compare, commands.compare),
         (sweep, commands.sweep),
         (catalogue, commands.catalogue),
         (bugs, commands.bugs),
-        (bench, commands.bench),
+        (timing, bench.bench),
         (check, doctor.doctor),
     ):
         each.add_argument("--json", action="store_true", help="print JSON instead of a table")

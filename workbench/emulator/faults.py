@@ -36,7 +36,7 @@ def memory_fault(group: Group, site: Site, addresses: Array) -> Rejected:
     if region is None and site.space == "shared":
         # An unsigned index that went below zero has carried the address out of its array's stretch.
         region = batch.memory.regions.get(slot_of(address % 2**32))
-    opening = f"{batch.who(lane).capitalize()} {site.verb} {site.width} bytes at"
+    opening = f"{batch.who(lane).capitalize()} {site.verb} {site.width} byte{'s' * (site.width > 1)} at"
     count = int(np.count_nonzero(faulty))
     if region is None or not site.may_touch(region):
         message = f"{opening} address {address % 2**64:#x}, {_wild(address, site, region)}"

@@ -34,7 +34,10 @@ class Findings:
                 each.buffer in raced and (each.kind, each.severity) in (("uninitialized", "error"), ("race", "warning"))
             )
         ]
-        kept.sort(key=lambda each: (each.severity, each.kind in _SYMPTOMS))
+        # What mends a race between warps mends those within one too, so it comes first.
+        kept.sort(
+            key=lambda each: (each.severity, each.kind in _SYMPTOMS, bool(each._race and each._race.is_in_one_warp))
+        )
         return [self._with_count(each) for each in kept[:_MOST]]
 
     def _with_count(self, finding: Finding) -> Finding:

@@ -64,6 +64,8 @@ class Comparison:
         kinds = [f"{n:,} {what}" for n, what in ((unwritten, "never written"), (nans, "NaN")) if n]
         at = np.unravel_index(np.argmax(self.excess), self.excess.shape)
         got = "was never written" if self.unwritten[at] else f"is {self.actual[at]:.7g}"
+        if self.actual.dtype.kind in "iu" and set(self.actual[at].tobytes()) == {POISON}:
+            got += ", as an element that was never written is,"
         return Finding(
             "mismatch",
             f"{wrong:,} of {self.actual.size:,} elements of {self.name} differ from NumPy"

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
+from workbench.model.card import WARP
 from workbench.model.job import Dim3
 
 Kind = Literal[
@@ -53,6 +54,10 @@ class Race:
     """As the emulator happened to run them."""
     second: Racer
     threads_per_block: int
+
+    @property
+    def is_in_one_warp(self) -> bool:
+        return len({(each.block, each.thread // WARP) for each in (self.first, self.second)}) == 1
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from workbench.compiler.text import code_digest
+from workbench.compiler.text import code_digest, declared_kernels
 from workbench.model.card import EMULATED, Card
 from workbench.model.comparison import Expected
-from workbench.model.job import Array, Device, Job
+from workbench.model.job import Array, Device, Job, Pointer
 from workbench.model.run import Run
 from workbench.ops.accuracy import expectations, filled
 from workbench.ops.choosing import most_like, resolve
@@ -114,6 +114,8 @@ class Problem:
         if subject.edited and any(f.severity == "error" and f.kind != "compile" for f in run.findings):
             shapes = {f"grid {each.grid}, block {each.block}": None for each in job.launches}
             run.notes.append(f"Your source was launched as {variant.name} is: {'; then '.join(shapes)}.")
+        if not run.ok and isinstance(variant.source, str) and (swapped := _passed_as(job, variant._text)):
+            run.notes.append(f"The kernel's parameters were given {swapped}.")
         if choice:
             run.notes.insert(0, choice)
         return run
@@ -148,6 +150,13 @@ class Problem:
         if dtype.kind != "f" and (converted != given).any():
             raise ValueError(f"{name} must hold whole numbers that fit in {dtype}.")
         return converted
+
+
+def _passed_as(job: Job, source: str) -> str:
+    """Arrays that went to parameters of other names, where a swap is easy to make and hard to see."""
+    declared = list(declared_kernels(source).values())
+    pairs = zip(declared[0], job.launches[0].args, strict=False) if len(declared) == len(job.launches) == 1 else ()
+    return ", ".join(f"{name} = {v.buffer}" for name, v in pairs if isinstance(v, Pointer) and name != v.buffer)
 
 
 def is_edited(variant: Variant, source: str | None) -> bool:

@@ -16,7 +16,7 @@ _CAVEAT = "Counts are of PTX. Shared wavefronts are an upper bound: the assemble
 def costs(run: Run, view: Mapping[str, Any]) -> Markup:
     counters, text = inspection_of(run).counters, run._source.split("\n")
     if counters is None or not counters.by_line:
-        raise ValueError("This run has no counters. A kernel that crashes is not counted.")
+        raise ValueError("This run has no counted line: its kernel crashed, or does nothing.")
     worst, headline = costliest_line(counters)
     titles = ("line", "global sectors", "shared wavefronts", "atomics", "FLOPs", "warp instr.", "active lanes")
     rows = [

@@ -23,6 +23,7 @@ from workbench.panels.tabs import GROUPS, TABS, View, explaining_tab, find_tab, 
 from workbench.plots._style import Picture
 from workbench.runner.watch import Watch
 from workbench.studies.insights import insights
+from workbench.studies.requests import find_traffic, traffic_in
 
 _SECONDS_BETWEEN_DRAWINGS = 1.5
 
@@ -174,7 +175,8 @@ class Explorer:
             # Another kernel, or the same after an edit, need not have the line or warp that was chosen.
             parts = [_drawn(name, each, [view, {}], clickable=False)[0] for each in others]
             clickable = name != "crash map" or self._on_sizes is not None
-            part, picture, used = _drawn(name, scene, [view, {}] if may_forget_view else [view], clickable)
+            wishes = [view, {}] if may_forget_view else [view]
+            part, picture, used = _drawn(name, scene, wishes if view else [*_like(name, others), {}], clickable)
             fields = [] if used is None else TABS[name].fields(scene.run, used)
             if scene.run.ok and scene.run._inspection and not scene.insights:
                 scene.insights = insights(scene.run)
@@ -243,6 +245,17 @@ class Explorer:
         button = widgets.Button(description=label).add_class(css_class)
         button.on_click(lambda _: action(label))
         return button
+
+
+def _like(name: str, others: list[Scene]) -> list[View]:
+    """The access that the pinned run shows, so that like stands beside like."""
+    space = {"coalescing": "global", "banks": "shared"}.get(name)
+    places = [
+        find_traffic(each.run, space, None, None, None).place
+        for each in others
+        if space and traffic_in(each.run, space)
+    ]
+    return [{"buffer": each.buffer, "verb": each.verb} for each in places]
 
 
 def _style(button: Any, is_shown: bool, is_open: bool) -> None:

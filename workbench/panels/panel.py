@@ -51,7 +51,10 @@ def panel(
     found = find_operation(operation)
     if not isinstance(beside, Mapping | None):
         raise ValueError('beside must be a dict of a variant and sizes, such as {"variant": "naive"}.')
-    recipe, pinned = Recipe.of(found, variant, source, **sizes), None if beside is None else Recipe.of(found, **beside)
+    recipe, pinned = (
+        Recipe.of(found, variant, source, **sizes),
+        None if beside is None else Recipe.of(found, **{**sizes, **beside}),
+    )
     return Panel(found, recipe, pinned, device, Options(timeout=timeout), tab, view, large)
 
 
@@ -162,7 +165,7 @@ class Panel:
             recipe = self._recipe()
         for name, wanted in (("kw-stale", self._shown_for not in (None, recipe)), ("kw-large", self._large.value)):
             (self._widget.add_class if wanted else self._widget.remove_class)(name)
-        beside = self._pinned and {"variant": self._pinned.variant} | self._pinned.keywords(self._operation)
+        beside = recipe and self._pinned and {"variant": self._pinned.variant} | self._pinned.keywords(recipe.values)
         options = {"tab": explorer._tab, "view": dict(explorer._view), "beside": beside, "large": self._large.value}
         line = recipe and python_line(
             self._opening, self._operation, recipe, options | self._fixed_options, self._pressed

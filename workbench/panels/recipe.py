@@ -23,15 +23,16 @@ class Recipe:
         name = find_variant(operation, variant or operation.variants[0].name).name
         return cls(name, checked_values(operation, sizes), source)
 
-    def keywords(self, operation: Operation) -> dict[str, Any]:
+    def keywords(self, defaults: Values) -> dict[str, Any]:
         """Those that differ from the defaults."""
-        defaults = checked_values(operation, {})
         changed: dict[str, Any] = {name: value for name, value in self.values.items() if value != defaults[name]}
         return changed | ({} if self.source is None else {"source": self.source})
 
 
 def python_line(opening: str, operation: Operation, recipe: Recipe, options: Mapping[str, Any], press: str) -> str:
     """`opening` is the call up to its first argument. The source, being long, comes last."""
-    keywords = recipe.keywords(operation) | {name: value for name, value in options.items() if value}
+    keywords = recipe.keywords(checked_values(operation, {})) | {
+        name: value for name, value in options.items() if value
+    }
     ordered = sorted(keywords.items(), key=lambda pair: pair[0] in ("beside", "source"))
     return f"{', '.join([opening, repr(recipe.variant), *(f'{name}={value!r}' for name, value in ordered)])}).{press}()"

@@ -43,8 +43,9 @@ class SourcePane:
 
     @property
     def edit(self) -> str | None:
-        """The editor's text, unless it is the original."""
-        return None if self.editor.text == self._originals.get(self.editor.file, "") else self.editor.text
+        """The editor's text, unless it is the original and no draft was passed over for it."""
+        file, text = self.editor.file, self.editor.text
+        return None if text == self._originals.get(file, "") and file not in self._unsaved else text
 
     def text_of(self, variant: Variant) -> str:
         file = draft_name(self._operation, variant)

@@ -191,6 +191,7 @@ _EXPLAINS = {
     "uninitialized": "threads",
     "barrier": "divergence",
     "timeout": "divergence",
+    "launch": "occupancy",
 }
 
 

@@ -10,7 +10,7 @@ from matplotlib.patches import Patch, Rectangle
 from workbench.model.finding import Accesses, Finding
 from workbench.model.run import Run
 from workbench.plots._style import BLUE, INK, PALE, PALE_BLUE, PALE_RED, VERMILION, Picture, add_key, picture
-from workbench.studies.requests import inspection_of
+from workbench.studies.requests import checked_run, inspection_of
 
 _MOST_ROWS = 6
 _BOUNDARIES = 5
@@ -19,7 +19,7 @@ _FAULTY: dict[str, Any] = {"facecolor": PALE_RED, "edgecolor": VERMILION, "hatch
 
 
 def misalignment(run: Run) -> Finding | None:
-    return next((each for each in run.findings if each.kind == "misaligned" and each._accesses), None)
+    return next((each for each in checked_run(run).findings if each.kind == "misaligned" and each._accesses), None)
 
 
 def wide_accesses(run: Run) -> Finding | None:

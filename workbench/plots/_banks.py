@@ -45,9 +45,13 @@ def banks(
         f" where {ideal} would do: lanes ask one bank for different words" if count > ideal else ", with no conflict"
     )
     detail = f"{which} A bank serves one word in each wavefront; lanes that want the same word share it."
-    figure, axes = picture(
-        counted(count, "wavefront") + verdict, detail, height=1.55 + max(0.5, min(0.3 * count, 1.2 + 0.085 * count))
-    )
+    headline = counted(count, "wavefront") + verdict
+    if request.place.verb == "updates":
+        headline = (
+            f"Atomics on one bank take turns: at least {count}" if count > ideal else "No two atomics meet in a bank"
+        )
+        detail = f"{which} A float's atomic is a loop, and takes longer still."
+    figure, axes = picture(headline, detail, height=1.55 + max(0.5, min(0.3 * count, 1.2 + 0.085 * count)))
     draw_boxes(axes, np.arange(BANKS) - 0.5, -0.5, 1, count, facecolor="#f1f3f5", edgecolor="white")
     bank, turn = np.array(list(cells)).T
     waits = ~np.isin(turn, unhindered)

@@ -8,10 +8,11 @@ from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 from workbench.model.finding import Finding
 from workbench.model.run import Run
 from workbench.plots._style import BLUE, INK, PALE_RED, VERMILION, Picture, add_key, counted, picture
+from workbench.studies.requests import checked_run
 
 
 def overrun(run: Run) -> Finding | None:
-    return next((each for each in run.findings if each.kind == "out-of-bounds" and each._accesses), None)
+    return next((each for each in checked_run(run).findings if each.kind == "out-of-bounds" and each._accesses), None)
 
 
 def bounds(run: Run) -> Picture:
@@ -27,10 +28,11 @@ def bounds(run: Run) -> Picture:
     outside, edge = (indices < 0) | (indices >= length), -0.5 if is_early else length - 0.5
     count, furthest = int(outside.sum()), int(-indices.min() if is_early else indices.max() - length + 1)
     verb = accesses.verb if count == 1 else accesses.verb.removesuffix("s")
-    headline = f"{counted(count, 'thread')} {verb} {'before the start' if is_early else 'past the end'} of {name}"
     block = ", ".join(map(str, finding.block or ())).removesuffix(", 0").removesuffix(", 0")
-    detail = f"Line {finding.line}, block {f'({block})' if ',' in block else block}. "
-    detail += f"{name} has {counted(length, noun)}, and they overrun it by up to {furthest:,}."
+    who = f"{counted(count, 'thread')} of block {f'({block})' if ',' in block else block}"
+    headline = f"{who} {verb} {'before the start' if is_early else 'past the end'} of {name}"
+    detail = f"Line {finding.line}. " + "Other blocks fault too. " * (finding.count > count)
+    detail += f"{name} has {counted(length, noun)}, and these overrun it by up to {furthest:,}."
     figure, axes = picture(headline, detail, height=3.5)
     style: dict[str, Any] = {"linestyle": "", "markersize": 5 if len(threads) <= 128 else 3.5}
     key = axes.plot(threads[~outside], indices[~outside], marker="o", color=BLUE, label=f"inside {name}", **style)
@@ -41,7 +43,11 @@ def bounds(run: Run) -> Picture:
     axes.axhspan(edge, low - margin if is_early else high + margin, color=PALE_RED, alpha=0.55, linewidth=0, zorder=0)
     axes.axhline(edge, color=INK, linewidth=1.4)
     label = f"the start: {noun} 0" if is_early else f"the end: the last {noun} is {length - 1:,}"
-    axes.annotate(label, (0.01, edge), (0, 4), axes.get_yaxis_transform(), "offset points", color=INK, va="bottom")
+    # Addresses mostly rise with the thread, which leaves these corners free.
+    x, points_up, across, up = (0.99, -4, "right", "top") if is_early else (0.01, 4, "left", "bottom")
+    axes.annotate(
+        label, (x, edge), (0, points_up), axes.get_yaxis_transform(), "offset points", color=INK, ha=across, va=up
+    )
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_locator(MaxNLocator(7, integer=True, min_n_ticks=1))
         axis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))

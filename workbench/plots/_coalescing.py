@@ -43,6 +43,8 @@ def coalescing(
     count, ideal, used = len(sectors), request.ideal_sectors, request.bytes_used
     verdict = f"where {ideal} would do" if count > ideal else "the fewest possible"
     headline = f"{counted(count, 'sector')}, {verdict}: {used:,} of {count * SECTOR_BYTES:,} bytes are used"
+    if request.place.verb == "updates" and request.longest_queue > 1:
+        headline = f"{request.longest_queue} lanes update one address, and must take turns"
     apart = f" Neighbouring lanes are {counted(request.stride, 'byte')} apart." if len(request.lanes) > 1 else ""
     figure, axes = picture(headline, f"{which}{apart}", height=2.9)
 

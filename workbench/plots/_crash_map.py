@@ -9,6 +9,7 @@ from workbench.plots._style import (
     BLUE,
     GREY,
     INK,
+    ORANGE,
     PALE,
     PALE_BLUE,
     PALE_RED,
@@ -28,10 +29,11 @@ _OUTCOMES = {
     "crashes": (VERMILION, "✗", "white"),
     "out of bounds": (PALE_RED, "!", INK),
     "silently wrong": (PURPLE, "≠", INK),
+    "races": (ORANGE, "R", INK),
     "refused": (PALE, "−", GREY),
 }
-_BY_VERDICT = {"passed": "passes", "refused": "refused", "out-of-bounds": "out of bounds"}
-_SILENT = ("mismatch", "race", "uninitialized", "barrier")
+_BY_VERDICT = {"passed": "passes", "refused": "refused", "out-of-bounds": "out of bounds", "race": "races"}
+_SILENT = ("mismatch", "uninitialized", "barrier")
 
 
 def crash_map(results: Results, variant: str | None = None) -> Picture:

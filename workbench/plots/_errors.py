@@ -12,6 +12,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
 from workbench.model.job import Array
 from workbench.model.run import Run
 from workbench.plots._style import BLUE, INK, PURPLE, VERMILION, Picture, add_key, picture
+from workbench.studies.requests import checked_run
 
 _MOST_ROWS, _MOST_COLUMNS = 48, 160
 _WITHIN = LinearSegmentedColormap.from_list("within", ["#f3f8fc", "#56B4E9", BLUE])
@@ -21,7 +22,7 @@ _MARKERS = "x+."
 
 def errors(run: Run, output: str | None = None) -> Picture:
     """Each element's error as a share of its tolerance. `output` defaults to the worst one."""
-    if not run._comparisons:
+    if not checked_run(run)._comparisons:
         raise ValueError("This run has no output that was checked against a reference.")
     if output is not None and output not in run._comparisons:
         raise ValueError(f"There is no output {output!r}. The choices are: {', '.join(run._comparisons)}.")
@@ -31,7 +32,7 @@ def errors(run: Run, output: str | None = None) -> Picture:
     total, name = checked.excess.size, checked.name
     if wrong.any():
         headline = f"{np.count_nonzero(wrong):,} of {total:,} elements of {name} are wrong"
-        detail = "The marked elements are beyond the tolerance."
+        detail = _pattern(checked.actual[wrong], checked.expected.values[wrong], checked.unwritten[wrong])
     else:
         headline = f"All {total:,} elements of {name} agree with NumPy"
         detail = f"The worst uses {checked.worst:.0%} of its rounding tolerance."
@@ -68,6 +69,23 @@ def errors(run: Run, output: str | None = None) -> Picture:
     if key:
         add_key(figure, key)
     return figure
+
+
+def _pattern(actual: Array, expected: Array, unwritten: Array) -> str:
+    """What the wrong values have in common, which often names the bug."""
+    with np.errstate(all="ignore"):
+        ratios = actual / expected
+    if unwritten.all():
+        return "None of them was ever written."
+    if np.isnan(actual).all():
+        return "All of them are NaN."
+    if not actual.any():
+        return "All of them are zero."
+    if len(ratios) > 1 and np.isfinite(ratios).all() and np.allclose(ratios, np.median(ratios), rtol=1e-3):
+        return f"Each is {np.median(ratios):.4g} times what it should be."
+    if (ratios > 1).all() or ((ratios > 0) & (ratios < 1)).all():
+        return f"{'Each' if len(ratios) > 1 else 'It'} is too {'large' if ratios[0] > 1 else 'small'}."
+    return "The marked elements are beyond the tolerance."
 
 
 def _mark(axes: Axes, cells: Array, grid: tuple[int, ...], extent: tuple[int, int], marker: str) -> None:

@@ -21,6 +21,8 @@ def history(runs: Run | Sequence[Run]) -> Picture:
         entries = entries_with(runs)
     else:
         entries = [Entry.of(each, "") for each in runs if inspection_of(each)]
+        if len({tuple(a.shape for a in (*each.inputs.values(), *each.arrays) if a is not None) for each in runs}) > 1:
+            raise ValueError("These runs have different sizes, so their times and counts cannot be compared.")
     if not entries:
         raise ValueError("This run has no history. Runs from a panel or a %%kernel cell do; or pass a list of runs.")
     edits = ["the first run", *(change_between(*pair) for pair in itertools.pairwise(entries))]

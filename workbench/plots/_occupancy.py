@@ -1,15 +1,18 @@
 """How many of a kernel's warps fit on a multiprocessor, and which resource decides it."""
 
-from workbench.compiler.resources import resources_of, target_for
+from workbench.compiler.resources import Resources, resources_of, target_for
 from workbench.model.card import WARP
+from workbench.model.job import Launch
 from workbench.model.run import Run
-from workbench.plots._style import BLUE, GREY, INK, PALE_BLUE, Picture, counted, picture
+from workbench.plots._style import BLUE, GREY, INK, PALE_BLUE, VERMILION, Picture, counted, picture
 from workbench.studies.code import find_launch, real_card
 
 
 def occupancy(run: Run, *, kernel: str | None = None) -> Picture:
     launch, card = find_launch(run, kernel), real_card(run)
     own = resources_of(launch, card)
+    if any(each.kind == "launch" for each in run.findings):
+        return _cannot_launch(launch, own)
     allowed, most = own.blocks_allowed, card.threads_per_multiprocessor // WARP
     fewest = min(allowed.values())
     limits = [name for name, blocks in allowed.items() if blocks == fewest]
@@ -50,4 +53,26 @@ def occupancy(run: Run, *, kernel: str | None = None) -> Picture:
     axes.set(xlim=(0, 1.36 * most), ylim=(len(allowed) - 0.4, -0.6), xticks=range(0, most + 1, 8))
     axes.set_xlabel(f"warps that this leaves room for on a multiprocessor, of {most}")
     axes.tick_params(axis="y", length=0)
+    return figure
+
+
+def _cannot_launch(launch: Launch, own: Resources) -> Picture:
+    card, threads = own.card, launch.threads_per_block
+    needs = {
+        "threads": (threads, card.threads_per_block),
+        "registers": (own.registers * threads, card.registers_per_block),
+        "bytes of shared memory": (own.shared_bytes, card.shared_bytes_per_block),
+    }
+    name, (asked, limit) = max(needs.items(), key=lambda pair: pair[1][0] / pair[1][1])
+    headline = (
+        f"A block asks for {asked:,} {name}; the limit is {limit:,}"
+        if asked > limit
+        else "It cannot launch, though a block would fit"
+    )
+    figure, axes = picture(headline, f"{launch.kernel}, on {card.name}. No thread ran.", height=2.3)
+    shares = [100 * asked / limit for asked, limit in needs.values()]
+    bars = axes.barh(list(needs), shares, 0.7, color=[VERMILION if each > 100 else PALE_BLUE for each in shares])
+    axes.bar_label(bars, [f"{asked:,} of {limit:,}" for asked, limit in needs.values()], padding=4, color=INK)
+    axes.axvline(100, color=INK, linewidth=1.2, zorder=0)
+    axes.set(xlim=(0, 1.35 * max(100, *shares)), ylim=(2.6, -0.6), xlabel="share of what one block may have (%)")
     return figure

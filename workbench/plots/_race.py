@@ -8,6 +8,7 @@ from workbench.model.card import WARP
 from workbench.model.finding import Finding, Race, Racer
 from workbench.model.run import Run
 from workbench.plots._style import BLUE, GREY, INK, PALE, VERMILION, Picture, picture, without_frame
+from workbench.studies.requests import checked_run
 
 _MOST_WARPS = 4
 _BARRIERS, _ACCESSES, _END = (1.3, 8.7), (3.3, 6.7), 10
@@ -17,9 +18,7 @@ Row = tuple[int, int, int | None]
 
 
 def first_race(run: Run) -> Finding | None:
-    """One between warps is preferred, since what mends it mends those within a warp too."""
-    races = [(each, each._race) for each in run.findings if each._race]
-    return min(races, key=lambda pair: (pair[0].severity, _in_one_warp(pair[1])))[0] if races else None
+    return next((each for each in checked_run(run).findings if each._race), None)
 
 
 def race(run: Run) -> Picture:
@@ -81,11 +80,7 @@ def race(run: Run) -> Picture:
 
 
 def _row_of(racer: Racer, found: Race) -> Row:
-    return racer.block, racer.thread // WARP, racer.thread % WARP if _in_one_warp(found) else None
-
-
-def _in_one_warp(found: Race) -> bool:
-    return len({(each.block, each.thread // WARP) for each in (found.first, found.second)}) == 1
+    return racer.block, racer.thread // WARP, racer.thread % WARP if found.is_in_one_warp else None
 
 
 def _rows(found: Race) -> list[Row]:

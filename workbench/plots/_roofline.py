@@ -52,7 +52,7 @@ def drawn_roofline(standing: Standing) -> Picture:
     if recorded := [each for _, each in timed if each.recorded]:
         detail += " The times are recorded." if len(recorded) == len(timed) else " The library's time is recorded."
     figure, axes = picture(headline, detail + " This kernel has no time here." * (not ours), height=4.1)
-    left, right = min(intensity, ridge) / 30, max(intensity, ridge) * 30
+    left, right = min(intensity / 10, ridge / 100), max(intensity, ridge) * 30
     bottom, top = min([rate for rate, _ in timed] + [roof / 10]) / 2.5, max([rate for rate, _ in timed] + [peak]) * 2.5
     axes.loglog([left, ridge, right], [left * bandwidth, peak, peak], color=INK, linewidth=2)
     axes.vlines(intensity, bottom, roof, color=GREY, linestyle=":")
@@ -60,9 +60,9 @@ def drawn_roofline(standing: Standing) -> Picture:
         f"arithmetic: {peak:,.0f} GFLOP/s", (right, peak), (0, 4), textcoords="offset points", ha="right", color=INK
     )
     axes.annotate(
-        f"memory: {bandwidth:,.0f} GB/s",
-        (ridge / 2, peak / 2),
-        (-8, 0),
+        f"memory: {bandwidth:,.0f} GB/s ↙",
+        (ridge, peak),
+        (-4, 4),
         textcoords="offset points",
         ha="right",
         color=INK,

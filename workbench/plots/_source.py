@@ -20,7 +20,7 @@ from workbench.plots._style import (
     picture,
 )
 from workbench.studies.code import Change, assembly_of, change_of, changes, costliest_line, costs_of
-from workbench.studies.requests import inspection_of
+from workbench.studies.requests import checked_run, inspection_of
 
 _ROW_INCHES, _MOST_ROWS = 0.155, 70
 
@@ -28,7 +28,7 @@ _ROW_INCHES, _MOST_ROWS = 0.155, 70
 def source(run: Run) -> Picture:
     counters = inspection_of(run).counters
     if counters is None or not counters.by_line:
-        raise ValueError("This run has no counters. A kernel that crashes is not counted.")
+        raise ValueError("This run has no counted line: its kernel crashed, or does nothing.")
     line, headline = costliest_line(counters)
     text = run._source.split("\n")
     first = max(min(counters.by_line), line - _MOST_ROWS // 2)
@@ -84,7 +84,8 @@ def assembly(run: Run, line: int | None = None, *, kernel: str | None = None) ->
 
 def diff(run: Run, before: Run | None = None) -> Picture:
     """From `before`. By default an edit from its original, or a rung from the one before."""
-    change = changes("the other", before._source, "this one", run._source) if before else change_of(run)
+    checked_run(run)
+    change = changes("the other", checked_run(before)._source, "this one", run._source) if before else change_of(run)
     if change is None:
         raise ValueError("This run has no rung before it. Pass another run to compare with.")
     return drawn_change(change)

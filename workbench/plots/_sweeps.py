@@ -54,6 +54,7 @@ def sweep_lines(rungs: Sequence[Rung], varied: Sequence[str], metric: str) -> Pi
     else:
         axes.set_ylim(0, 1.1 * max(values, default=1))
     axes.yaxis.set_major_formatter(_formatter(metric))
+    axes.set_ylabel(metric.replace("_", " "))
     axes.grid(axis="y", color=PALE)
     key = axes.legend(axes.lines, variants, loc="upper left", bbox_to_anchor=(1.01, 1), frameon=False, fontsize=10)
     for text in key.get_texts():
@@ -91,6 +92,17 @@ def sweep_maps(rungs: Sequence[Rung], varied: Sequence[str], metric: str) -> Pic
                 seen.add(kind)
                 if kind == 2 and max(len(across), len(down)) <= 2 * _MOST_TICKS:
                     axes.text(cell[1] + 0.5, cell[0] + 0.5, "✗", ha="center", va="center", color="white")
+            elif len(across) * cols <= 12 and len(down) <= _MOST_TICKS:
+                ink = "white" if scale(shades[cell]) > 0.6 else INK
+                axes.text(
+                    cell[1] + 0.5,
+                    cell[0] + 0.5,
+                    _formatter(metric)(shades[cell]),
+                    ha="center",
+                    va="center",
+                    color=ink,
+                    size=7.5,
+                )
         mesh = axes.pcolormesh(shades, cmap=_SHADES, norm=scale, edgecolors="white", linewidth=0.5)
         colours = ListedColormap(list(_WITHOUT_VALUE.values()))
         axes.pcolormesh(kinds, cmap=colours, vmin=-0.5, vmax=2.5, edgecolors="white", linewidth=0.5)
@@ -105,7 +117,9 @@ def sweep_maps(rungs: Sequence[Rung], varied: Sequence[str], metric: str) -> Pic
         unused.set_visible(False)
     if values:
         ticks = np.unique(np.geomspace(min(values), max(values), 3))
-        figure.colorbar(mesh, ax=panels, ticks=ticks, format=_formatter(metric), aspect=12 * rows).minorticks_off()
+        figure.colorbar(
+            mesh, ax=panels, ticks=ticks, format=_formatter(metric), label=metric.replace("_", " "), aspect=12 * rows
+        ).minorticks_off()
     key = [
         Patch(color=colour, label=text) for kind, (text, colour) in enumerate(_WITHOUT_VALUE.items()) if kind in seen
     ]
@@ -141,8 +155,27 @@ def _formatter(metric: str) -> FuncFormatter:
     return FuncFormatter(lambda value, _: format_time(value) if metric == "time" else short_count(value))
 
 
+def _finding(rungs: Sequence[Rung], varied: Sequence[str], metric: str) -> str:
+    name, measured = metric.replace("_", " "), [each for each in rungs if _value(each, metric) > 0]
+    if failed := sum(each.verdict not in ("passed", "refused") for each in rungs):
+        return f"{failed:,} of {len(rungs):,} runs fail; the {name} of the rest"
+    if not measured:
+        return f"No {name} to show against {' and '.join(varied)}"
+    if len({each.name for each in measured}) == 1:
+        values = [_value(each, metric) for each in measured]
+        return f"{name.capitalize()}: from {_formatter(metric)(min(values))} to {_formatter(metric)(max(values))}"
+    points = {tuple(each.values.values()) for each in measured}
+    best = [
+        min((e for e in measured if tuple(e.values.values()) == at), key=lambda e: _value(e, metric)).name
+        for at in points
+    ]
+    winner = max(sorted(set(best)), key=best.count)
+    least = "least" if metric == "time" else "fewest"
+    return f"{winner} has the {least} {name} at {best.count(winner)} of {len(points)} points"
+
+
 def _heading(rungs: Sequence[Rung], varied: Sequence[str], metric: str) -> tuple[str, str]:
-    headline = f"{metric.replace('_', ' ').capitalize()} against {' and '.join(varied)}"
+    headline = _finding(rungs, varied, metric)
     if metric != "time":
         return headline, "Counted by the emulator, for the runs that passed and were inspected whole. Not a time."
     timed = next((each for each in rungs if each.timing), None)

@@ -11,11 +11,11 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
 from workbench.model.card import WARP
-from workbench.model.job import Array, spelled, unflattened
+from workbench.model.job import Array, Dim3, spelled, unflattened
 from workbench.model.run import Run
 from workbench.model.trace import TracedLaunch
 from workbench.plots._cells import draw_boxes
-from workbench.plots._style import GREY, INK, Picture, add_key, counted, grid_picture, without_frame
+from workbench.plots._style import GREY, INK, PALE, Picture, add_key, counted, grid_picture, without_frame
 from workbench.studies.requests import traffic_in
 
 # A block's colour, in two shades for its even and odd warps.
@@ -23,6 +23,9 @@ _SHADES = ["#9ecae8", "#cfe6f5", "#f3c566", "#f9e3b3", "#7fd0b8", "#c3e9dd", "#e
 _COLOURS = ListedColormap(_SHADES)
 _MOST_ROWS, _MOST_COLUMNS, _MOST_BLOCKS = 64, 128, 12
 _MOST_NUMBERED_COLUMNS, _MOST_NUMBERED_ROWS = 24, 16
+
+Index = int | tuple[int, ...] | None
+"""Flat, or (x, y, z) as a finding has it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,8 +40,9 @@ class Touches:
     elements: Array
     is_cut_short: bool
 
-    def chosen(self, block: int | None, thread: int | None) -> tuple[int, int]:
+    def chosen(self, block: Index, thread: Index) -> tuple[int, int]:
         """By default, the first that touches the buffer."""
+        block, thread = _flat(block, self.launch.grid), _flat(thread, self.launch.block)
         launch, block = self.launch, int(self.blocks.min()) if block is None else block
         if block not in launch.blocks or not 0 <= (thread or 0) < launch.threads_per_block:
             traced = ", ".join(map(str, sorted(launch.blocks)[:20]))
@@ -46,6 +50,13 @@ class Touches:
                 f"thread must be under {launch.threads_per_block}, and block one of those traced: {traced}."
             )
         return block, int(min(self.threads[self.blocks == block], default=0)) if thread is None else thread
+
+
+def _flat(index: Index, sizes: Dim3) -> int | None:
+    if index is None or isinstance(index, int | np.integer):
+        return index
+    x, y, z, *_ = *index, 0, 0
+    return x + sizes[0] * (y + sizes[1] * z)
 
 
 def uses_in(run: Run) -> list[tuple[str, str]]:
@@ -74,7 +85,7 @@ def touches_of(run: Run, buffer: str | None, verb: str | None) -> Touches:
 
 
 def threads(
-    run: Run, buffer: str | None = None, *, verb: str | None = None, block: int | None = None, thread: int | None = None
+    run: Run, buffer: str | None = None, *, verb: str | None = None, block: Index = None, thread: Index = None
 ) -> Picture:
     """By default, of the kernel's last write. The elements of the chosen thread, or else the first, are marked."""
     touches = touches_of(run, buffer, verb)
@@ -83,11 +94,9 @@ def threads(
     own = np.unique(touches.elements[(touches.blocks == block) & (touches.threads == thread)])
     traced, busy = len(launch.blocks) * per_block, len(np.unique(touches.blocks * per_block + touches.threads))
     verb, name, blocks = touches.verb.removesuffix("s"), touches.buffer, math.prod(launch.grid)
-    headline = (
-        f"All {traced:,} threads {verb} {name}"
-        if busy == traced
-        else f"{busy:,} of {traced:,} threads {verb} {name}; {traced - busy:,} sit idle"
-    )
+    working = np.unique(np.concatenate([each.blocks * per_block + each.threads for each in launch.accesses]))
+    headline = f"{busy:,} of {counted(traced, 'thread')} {touches.verb if busy == 1 else verb} {name}"
+    headline += f"; {traced - len(working):,} sit idle" * (len(working) < traced)
     headline += f" (in {len(launch.blocks)} traced blocks of {blocks:,})" * (len(launch.blocks) < blocks)
     who = f"Thread {spelled(unflattened(thread, launch.block), launch.block)} "
     who += f"of block {spelled(unflattened(block, launch.grid), launch.grid)}"
@@ -96,17 +105,19 @@ def threads(
         f"{who} {touches.verb} {listed or f'none of {name}'}."
         + " Only each loop's first rounds were traced." * touches.is_cut_short
     )
+    detail += " White elements belong to no traced thread." * (len(launch.blocks) < blocks)
     shown = _nearest(sorted(launch.blocks), block)
     window = _Window(touches, own)
     heights = [0.25 + 0.16 * len(shown), min(3.2, max(0.45, 6.6 * window.rows / window.cols, 0.07 * window.rows))]
     figure, (above, below) = grid_picture(headline, detail, 2.0 + sum(heights), 2, 1, height_ratios=heights)
-    _draw_threads(above, touches, shown, block, thread)
+    _draw_threads(above, touches, shown, block, thread, working)
     figure._offer(above, lambda x, y: {"block": shown[round(y)], "thread": round(x)})
     first = window.draw(below, own)
     figure._offer(below, lambda x, y: first.get(round(y) * window.width + round(x)))
     key = [
-        Patch(color=_SHADES[0], label="a colour per block, a shade per warp"),
-        Patch(facecolor="white", edgecolor=GREY, hatch="////", label="idle"),
+        Patch(color=_SHADES[0], label="a colour per block"),
+        Patch(color=PALE, label="busy elsewhere"),
+        Patch(facecolor="white", edgecolor=GREY, hatch="////", label="idle: no access"),
         Line2D([], [], color=INK, marker="s", markerfacecolor="none", linestyle="", label="the chosen thread"),
     ]
     add_key(figure, key)
@@ -124,7 +135,7 @@ def _shade(blocks: Array, threads: Array) -> Array:
     return np.asarray((blocks + blocks // 4) % 4 * 2 + threads // WARP % 2)
 
 
-def _draw_threads(axes: Axes, touches: Touches, shown: list[int], block: int, thread: int) -> None:
+def _draw_threads(axes: Axes, touches: Touches, shown: list[int], block: int, thread: int, working: Array) -> None:
     count = touches.launch.threads_per_block
     shades, own = np.full((len(shown), count), np.nan), np.isin(touches.blocks, shown)
     shades[np.searchsorted(shown, touches.blocks[own]), touches.threads[own]] = _shade(
@@ -134,6 +145,14 @@ def _draw_threads(axes: Axes, touches: Touches, shown: list[int], block: int, th
         axes, -0.5, -0.5, count, len(shown), facecolor="white", edgecolor=GREY, hatch="////", linewidth=0, zorder=0
     )
     axes.imshow(shades, cmap=_COLOURS, vmin=-0.5, vmax=7.5, aspect="auto", interpolation="nearest", zorder=1)
+    elsewhere = np.isin(np.array(shown)[:, None] * count + np.arange(count), working) & np.isnan(shades)
+    axes.imshow(
+        np.ma.masked_equal(elsewhere, False),
+        cmap=ListedColormap([PALE]),
+        aspect="auto",
+        interpolation="nearest",
+        zorder=1,
+    )
     axes.hlines(np.arange(1, len(shown)) - 0.5, -0.5, count - 0.5, color="white", linewidth=1.5)
     draw_boxes(
         axes,
@@ -231,6 +250,7 @@ class _Window:
         for block in np.unique(blocks):
             x, y = float(np.median(col[blocks == block])), float(np.median(row[blocks == block]))
             x = min(max(x, self.left + self.cols / 14), self.left + self.cols * 13 / 14)
+            y = min(max(y, self.top - 0.5 + self.rows / 20), self.top - 0.5 + self.rows * 19 / 20)
             if all(abs(x - a) > self.cols / 8 or abs(y - b) > self.rows / 14 for a, b in placed):
                 placed.append((x, y))
                 axes.text(x, y, f"block {block:,}", ha="center", va="center", size=9, color=INK, in_layout=False)

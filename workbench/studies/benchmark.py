@@ -33,17 +33,26 @@ class Measurement:
 
 def measure(operations: Iterable[Operation], every_parameter: bool, known: Container[Key]) -> Iterator[Measurement]:
     """Leaves out what is `known`, and what a variant refuses."""
+    shapes = [(each, checked_values(each, preset)) for each in operations for preset in each.presets.values() or [{}]]
+    return measure_at(
+        (
+            operation,
+            values,
+            {key: each for key, each in _runs_at(operation, values, every_parameter) if key not in known},
+        )
+        for operation, values in shapes
+    )
+
+
+def measure_at(shapes: Iterable[tuple[Operation, Values, Wanted]]) -> Iterator[Measurement]:
     pending: deque[tuple[Future[Problem], Wanted]] = deque()
     # NumPy takes longer than the card, so it works on the next shapes meanwhile.
     with ThreadPoolExecutor(_PREPARED_AHEAD) as pool:
-        for operation in operations:
-            for preset in operation.presets.values() or [{}]:
-                values = checked_values(operation, preset)
-                wanted = {key: each for key, each in _runs_at(operation, values, every_parameter) if key not in known}
-                if wanted:
-                    pending.append((pool.submit(_prepared, Problem(operation, values)), wanted))
-                if len(pending) > _PREPARED_AHEAD:
-                    yield from _measured(*pending.popleft())
+        for operation, values, wanted in shapes:
+            if wanted:
+                pending.append((pool.submit(_prepared, Problem(operation, values)), wanted))
+            if len(pending) > _PREPARED_AHEAD:
+                yield from _measured(*pending.popleft())
         while pending:
             yield from _measured(*pending.popleft())
 

@@ -15,6 +15,7 @@ from workbench.studies.requests import Request, Traffic, find_request, inspectio
 from workbench.studies.standing import own_timing, work_of
 
 _MOST = 3
+_LONG_QUEUE = 8
 _WASTEFUL = 1.5
 _WORTH_MENTIONING = 0.15
 _NEAR_A_CEILING = 0.7
@@ -63,8 +64,12 @@ def _worst(run: Run, space: str) -> Iterator[tuple[Traffic, float, str, Request,
         samples = [find_request(worst, *each, iteration=None) for each in worst.warps()[:8]]
         request, position = max(samples, key=lambda sample: sample[0].cost)
         unit = "sectors" if space == "global" else "wavefronts"
-        words = f"{_rounded(actual / requests)} {unit} per request where {_rounded(ideal / requests)} would do"
-        yield worst, worst.excess / total, words, request, position.view
+        fewest = request.ideal_sectors if space == "global" else len(request.wavefronts()[1])
+        # The figures are those of the request that the picture shows. The assembler may merge shared accesses.
+        is_typical = space == "global" and actual >= 0.8 * requests * request.cost
+        words = f"{'' if is_typical else 'up to '}{request.cost} {unit} per request where {fewest} would do"
+        if request.cost > fewest:
+            yield worst, worst.excess / total, words, request, position.view
 
 
 def _scattered(run: Run) -> Iterator[Insight]:
@@ -84,20 +89,24 @@ def _conflicts(run: Run) -> Iterator[Insight]:
     for traffic, share, cost, request, view in _worst(run, "shared"):
         apart = f"neighbouring threads are {request.stride:,} bytes apart, so " * (request.stride > request.width)
         cause = f"{apart}different words of {traffic.place.buffer} lie in one bank"
-        yield Insight(0.9 * share, f"{_subject(traffic)} takes up to {cost}: {cause}.", "banks", view)
+        yield Insight(0.9 * share, f"{_subject(traffic)} takes {cost}: {cause}.", "banks", view)
 
 
 def _contention(run: Run, counters: Counters) -> Iterator[Insight]:
     for traffic in traffic_in(run, "global") + traffic_in(run, "shared"):
-        if traffic.place.verb == "updates" and counters.atomics > 8 * counters.blocks_counted:
-            offsets = traffic.requests(*traffic.warps()[0])[0].offsets
-            if (queue := int(np.unique(offsets, return_counts=True)[1].max())) >= 8:
-                text = (
-                    f"{_subject(traffic)} has {queue} threads of one warp update one element of {traffic.place.buffer}"
-                )
-                tab = "coalescing" if traffic.place.space == "global" else "banks"
-                yield Insight(0.95, f"{text}: atomics on one address take turns.", tab, traffic.view)
-                return
+        if traffic.place.verb != "updates" or counters.atomics <= _LONG_QUEUE * counters.blocks_counted:
+            continue
+        request, position = find_request(traffic, None, None, None)
+        name, tab = traffic.place.buffer, "coalescing" if traffic.place.space == "global" else "banks"
+        offsets = np.concatenate([each.offsets for each in traffic.launch.accesses if each.place == traffic.place])
+        if request.longest_queue >= _LONG_QUEUE:
+            evidence = f"has {request.longest_queue} threads of one warp update one element of {name}"
+        elif tab == "coalescing" and len(offsets) >= _LONG_QUEUE * (targets := len(np.unique(offsets))):
+            evidence = f"makes {len(offsets):,} traced updates of just {targets:,} elements of {name}"
+        else:
+            continue
+        yield Insight(0.95, f"{_subject(traffic)} {evidence}: atomics on one address take turns.", tab, position.view)
+        return
 
 
 def _idle_lanes(counters: Counters) -> Iterator[Insight]:
@@ -105,8 +114,11 @@ def _idle_lanes(counters: Counters) -> Iterator[Insight]:
     if idle and (share := 1 - counters.active_lanes / WARP) >= _WORTH_MENTIONING:
         line = max(idle, key=lambda each: idle[each])
         lanes = _rounded(counters.by_line[line].active_lanes)
+        sample = " in the sampled blocks" * (counters.blocks_counted < counters.blocks_launched)
         yield Insight(
-            share, f"{share:.0%} of the lanes sit idle: line {line} runs with {lanes} of 32 on average.", "divergence"
+            share,
+            f"{share:.0%} of the lanes{sample} sit idle: line {line} runs with {lanes} of 32 on average.",
+            "divergence",
         )
 
 

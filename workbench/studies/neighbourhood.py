@@ -1,7 +1,11 @@
 """The sizes round a run's own, each really run, for its crash map."""
 
+import contextlib
 import itertools
+import os
+import queue
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 from workbench.model.job import Device
@@ -15,6 +19,7 @@ from workbench.studies.ladder import Rung
 from workbench.studies.study import Study
 
 _ACROSS, _DOWN = 16, 4
+_MOST_WORKERS = 4
 
 
 def axes_for(operation: Operation) -> list[tuple[str, str]]:
@@ -51,9 +56,7 @@ class Neighbourhood:
             return list(range(first, first + length))
 
         sources = {subject.variant.name: run._source} if subject.edited else {}
-        # Inspecting doubles the wait, so it is done only where the run at hand needed it.
-        inspect = None if any(each.kind in ("race", "uninitialized") for each in run.findings) else False
-        study = Study(operation, [find_variant(operation, variant)], sources, Options(inspect, timeout))
+        study = Study(operation, [find_variant(operation, variant)], sources, Options(timeout=timeout))
         fixed = {name: value for name, value in values.items() if name not in (across, down)}
         return cls(study, run.device, fixed, {across: window(across, _ACROSS), down: window(down, _DOWN)})
 
@@ -63,7 +66,25 @@ class Neighbourhood:
         points = [
             {**self.fixed, **dict(zip(self.axes, each, strict=True))} for each in itertools.product(*self.axes.values())
         ]
-        for each in self.study.over([point for point in points if point not in done], self.device, watch=watch):
-            watch.check()
-            self.rungs.append(each)
-            yield
+        missing, found = [point for point in points if point not in done], queue.SimpleQueue[Rung]()
+        # The emulator's runs can share the cores; a card's would spoil each other.
+        workers = min(_MOST_WORKERS, os.cpu_count() or 1) if self.device == "cpu" else 1
+        own = Watch()
+
+        def work(share: list[dict[str, int]]) -> None:
+            for each in self.study.over(share, self.device, watch=own):
+                found.put(each)
+
+        with ThreadPoolExecutor(workers) as pool:
+            size = -(-len(missing) // workers) or 1
+            shares = [pool.submit(work, missing[start : start + size]) for start in range(0, len(missing), size)]
+            try:
+                while not (all(each.done() for each in shares) and found.empty()):
+                    watch.check()
+                    with contextlib.suppress(queue.Empty):
+                        self.rungs.append(found.get(timeout=0.05))
+                        yield
+            finally:
+                own.stop.set()
+        for each in shares:
+            each.result()

@@ -14,11 +14,15 @@ from workbench.model.trace import Place, TracedLaunch
 _SEARCHED_REQUESTS = 16
 
 
+def checked_run(run: object) -> Run:
+    if not isinstance(run, Run):
+        raise ValueError(f"This picture is of a Run, such as wb.run returns, not of {type(run).__name__}.")
+    return run
+
+
 def inspection_of(run: Run) -> Inspection:
     """A run that was not inspected gets a sample of its blocks inspected now, once."""
-    if not isinstance(run, Run):
-        raise ValueError(f"This picture is of one Run, not of {type(run).__name__}.")
-    if run._inspection is None and run._inspect:
+    if checked_run(run)._inspection is None and run._inspect:
         run._inspection = run._inspect()
     return run._inspection or Inspection([], None, [])
 
@@ -52,6 +56,11 @@ class Request:
         return int(distances[np.argmax(counts)]) if len(distances) else 0
 
     @property
+    def longest_queue(self) -> int:
+        """The most lanes that name one address."""
+        return int(np.unique(self.offsets, return_counts=True)[1].max())
+
+    @property
     def cost(self) -> int:
         """In sectors or wavefronts."""
         return len(np.unique(self.sectors)) if self.place.space == "global" else int(self.wavefronts()[0].max()) + 1
@@ -66,8 +75,10 @@ class Request:
             queues: dict[int, list[int]] = {}
             for position in np.flatnonzero(phases == phase):
                 queue = queues.setdefault(units[position] % slots, [])
-                queue += [] if units[position] in queue else [units[position]]
-                turns[position] = done + queue.index(units[position])
+                # Lanes can share a word that they read or write, but not one that they update.
+                claim = int(position if self.place.verb == "updates" else units[position])
+                queue += [] if claim in queue else [claim]
+                turns[position] = done + queue.index(claim)
             done += max(map(len, queues.values()))
         return turns, unhindered
 
@@ -163,8 +174,8 @@ def find_request(
     warps = traffic.warps()
     chosen = next((each for each in warps if block in (None, each[0]) and warp in (None, each[1])), None)
     if chosen is None:
-        blocks = ", ".join(map(str, sorted({each[0] for each in warps})[:20]))
-        raise ValueError(f"No such warp was traced where {traffic}. The traced blocks are {blocks}.")
+        blocks, last = ", ".join(map(str, sorted({each[0] for each in warps})[:20])), max(each[1] for each in warps)
+        raise ValueError(f"No such warp was traced where {traffic}. Blocks {blocks} were, with warps up to {last}.")
     requests = traffic.requests(*chosen)
     if iteration is None:
         iteration = int(np.argmax([each.cost for each in requests[:_SEARCHED_REQUESTS]]))

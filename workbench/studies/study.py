@@ -119,14 +119,19 @@ class Study:
         shapes: dict[object, list[Values]] = {}
         for point in points:
             shapes.setdefault(tuple(_shape_sizes(self.operation, point)), []).append(point)
+        any_ran = False
         for same_shape in shapes.values():
+            left = [(at, variant) for at in same_shape for variant in self.variants]
             try:
-                problem = Problem(self.operation, same_shape[0], seed)
-            except NoSuchShape as error:
+                for each in self.climb(Problem(self.operation, same_shape[0], seed), same_shape, device, watch):
+                    any_ran = bool(left.pop(0))
+                    yield _without_arrays(each)
+            except ValueError as error:
+                # A description that fails at once is a wrong call. One that fails at some sizes costs only those.
+                if not (any_ran or isinstance(error, NoSuchShape)):
+                    raise
                 refused = Run(device, reason=str(error))
-                yield from (Rung(v.name, listed(v), refused, values=at) for at in same_shape for v in self.variants)
-            else:
-                yield from map(_without_arrays, self.climb(problem, same_shape, device, watch))
+                yield from (Rung(variant.name, listed(variant), refused, values=at) for at, variant in left)
 
     def collect(self, results: Results, rungs: Iterator[Rung], points: int) -> None:
         total = points * len(self.variants)

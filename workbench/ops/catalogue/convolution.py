@@ -147,7 +147,7 @@ def _weight_grad_im2col(s: _Conv) -> list[Launch]:
 
 
 def _auto(s: _Conv, card: Card) -> tuple[str, str]:
-    if not _not_fully_connected(s.height, s.width, s.size, s.pad):
+    if not _not_fully_connected(s.height, s.width, s.size, s.pad) and (s.batch < 16 or not suits_tensor_tiles(card)):
         return "fully_connected", "the filter covers the whole image"
     if suits_tensor_tiles(card) and s.filters >= 16 and s.batch * s.filters * s.pixels * s.window >= 1 << 24:
         return "tensor_cores", "there is work enough to fill their pipeline"

@@ -19,7 +19,7 @@ def _tensor_cores(m: int, n: int, k: int) -> list[Launch]:
 
 
 def _auto(m: int, n: int, k: int, block_tile: int, card: Card) -> tuple[str, str]:
-    if suits_tensor_tiles(card) and m * n * k >= 1 << 24 and min(m, n, k) >= 32:
+    if suits_tensor_tiles(card) and m * n * k >= 1 << 21 and min(m, n, k) >= 32:
         return "tensor_cores", "there is work enough to fill their pipeline"
     if ceil_div(m, block_tile) * ceil_div(n, block_tile) < 16 or min(m, n) <= 16:
         return "shared_tiles", "there are too few outputs to fill the card with large tiles"
