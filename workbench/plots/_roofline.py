@@ -42,10 +42,10 @@ def drawn_roofline(standing: Standing) -> Picture:
     ours = [pair for pair in timed if pair[1].name == standing.current] or [
         pair for pair in timed if pair[1] is not standing.library and not standing.current
     ]
-    headline = f"{'Memory' if intensity < ridge else 'Arithmetic'} allows {roof:,.0f} GFLOP/s"
+    headline = f"{'Memory' if intensity < ridge else 'Plain arithmetic'} allows {roof:,.0f} GFLOP/s"
     if ours:
         rate, best = max(ours, key=lambda pair: pair[0])
-        headline += f"; {best.name} reaches {rate / roof:.{0 if rate > roof / 20 else 2}%} of that"
+        headline += f"; {best.name} reaches {rate / roof:.{0 if rate > roof / 20 else 2}%}"
     detail = (
         f"The ceilings were {'recorded' if ceilings.recorded else 'measured'} on {ceilings.card}, without tensor cores."
     )

@@ -37,7 +37,9 @@ def ladder_times(
     all_timed = all(rung.timing for rung in rungs if rung.verdict in ("passed", "refused") and not rung.need)
     headline, detail = _heading(timed, current, all_timed)
     if floor_us and timed:
-        detail += f" The dotted line, {format_time(floor_us)}, is the least that the card's ceilings allow."
+        detail += (
+            f" The dotted line, {format_time(floor_us)}, is the least that its ceilings allow without tensor cores."
+        )
     figure, axes = picture(headline, detail, height=1.25 + 0.27 * len(labels))
     on_a_card = [timing.median_us for timing in (*(t for _, t in timed), library and library.timing) if timing]
     slowest = _axis_end(on_a_card or [numpy.median_us if numpy else 0])

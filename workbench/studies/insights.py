@@ -1,10 +1,12 @@
 """At most three sentences on what matters most in a run, each with its evidence and the picture that shows it."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
 
+from workbench.compiler.text import self_contained, without_comments
 from workbench.model.card import WARP
 from workbench.model.counters import Counters
 from workbench.model.run import Run
@@ -142,7 +144,10 @@ def _near_a_ceiling(run: Run) -> Iterator[Insight]:
         work_of(run),
     )
     if timing and ceilings:
-        for amount, ceiling, unit in ((nbytes, ceilings.gb_per_s, "GB/s"), (flops, ceilings.gflop_per_s, "GFLOP/s")):
+        limits = [(nbytes, ceilings.gb_per_s, "GB/s"), (flops, ceilings.gflop_per_s, "GFLOP/s")]
+        # The arithmetic ceiling is that of the ordinary units, and says nothing of tensor cores.
+        code = self_contained(run._source, run._launches[0].program.include_folders)
+        for amount, ceiling, unit in limits[:1] if re.search(r"\bw?mma\b", without_comments(code)) else limits:
             if (rate := amount / timing.median_us / 1e3) >= _NEAR_A_CEILING * ceiling:
                 reached = f"{rate:,.0f} {unit}{' (recorded)' * recorded}"
                 text = f"It reaches {reached}, {rate / ceiling:.0%} of the card's ceiling"
