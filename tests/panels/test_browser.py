@@ -81,7 +81,7 @@ def test_every_tab_opens_and_a_warp_can_be_stepped_through(page):
         "errors": "All 800 elements",
         "crash map": "All 64 runs pass",
         "threads": "800 of 1,024 threads write y",
-        "banks": "with no conflict",
+        "banks": "2 wavefronts where 1 would do",
         "divergence": "lanes are active",
         "ladder": "tiled takes",
         "roofline": "Memory allows",

@@ -1,7 +1,7 @@
 // Shows HTML that Python has already escaped.
 
 function light(root, target, reveal) {
-  for (const each of root.querySelectorAll(".kw-lit")) each.classList.remove("kw-lit");
+  for (const each of root.querySelectorAll(".kw-listing .kw-lit")) each.classList.remove("kw-lit");
   const row = target.closest("[data-line]");
   if (!row) return;
   for (const pane of row.closest(".kw-listing").querySelectorAll(".kw-pane")) {

@@ -10,7 +10,10 @@ from workbench.studies.code import Change, assembly_of, change_of, costliest_lin
 from workbench.studies.requests import inspection_of
 
 _MOST_INSTRUCTIONS = 4000
-_CAVEAT = "Counts are of PTX. Shared wavefronts are an upper bound: the assembler may merge neighbouring accesses."
+_CAVEAT = (
+    "In brackets is the multiple of the ideal. Counts are of PTX, so shared wavefronts are an upper bound: "
+    "the assembler may merge neighbouring accesses."
+)
 
 
 def costs(run: Run, view: Mapping[str, Any]) -> Markup:
@@ -18,24 +21,34 @@ def costs(run: Run, view: Mapping[str, Any]) -> Markup:
     if counters is None or not counters.by_line:
         raise ValueError("This run has no counted line: its kernel crashed, or does nothing.")
     worst, headline = costliest_line(counters)
-    titles = ("line", "global sectors", "shared wavefronts", "atomics", "FLOPs", "warp instr.", "active lanes")
-    rows = [
-        _row(f"{line:>3} {text[line - 1]}", counters.by_line.get(line), "kw-lit" * (line == worst))
-        for line in range(min(counters.by_line), min(max(counters.by_line), len(text)) + 1)
-    ]
-    table = tag("table", "", tag("tr", "", *(tag("th", "", each) for each in titles)), *rows, _row("total", counters))
+    totals, numbers = _cells(counters), range(min(counters.by_line), min(max(counters.by_line), len(text)) + 1)
+    titles = [title for title, cell in totals.items() if cell]
+
+    def row(label: str, own: Counters | None, css_class: str = "") -> Markup:
+        cells = _cells(own) if own else dict.fromkeys(titles, "")
+        figures = (tag("td", "kw-excess" * ("×" in cells[title]), cells[title]) for title in titles)
+        return tag("tr", css_class, tag("td", "kw-source", label), *figures)
+
+    rows = [row(f"{n:>3} {text[n - 1]}", counters.by_line.get(n), "kw-lit" * (n == worst)) for n in numbers]
+    table = tag(
+        "table", "", tag("tr", "", *(tag("th", "", each) for each in ("line", *titles))), *rows, row("total", counters)
+    )
     sample = f"Counted by the emulator, in {counters.blocks_counted:,} of {counters.blocks_launched:,} blocks. "
     return _page(headline, sample + _CAVEAT, tag("div", "kw-costs", table))
 
 
-def _row(label: str, own: Counters | None, css_class: str = "") -> Markup:
-    cells = []
-    for actual, ideal in list(costs_of(own).values())[:2] if own else ():
-        excess = f" ({actual / ideal:.1f} × ideal)" if actual > 1.05 * ideal else ""
-        cells.append(tag("td", "kw-excess" if excess else "", f"{actual:,}{excess}" if actual else ""))
-    numbers = (own.atomics, own.flops, own.warp_instructions, round(own.active_lanes)) if own else (0,) * 6
-    cells += [tag("td", "", f"{each:,}" if each else "") for each in numbers]
-    return tag("tr", css_class, tag("td", "kw-source", label), *cells)
+def _cells(own: Counters) -> dict[str, str]:
+    cells = {
+        name: f"{actual:,}" + (f" ({actual / ideal:.1f}×)" if actual > 1.05 * ideal else "") if actual else ""
+        for name, (actual, ideal) in list(costs_of(own).items())[:2]
+    }
+    plain = {
+        "atomics": own.atomics,
+        "FLOPs": own.flops,
+        "warp instr.": own.warp_instructions,
+        "active lanes": round(own.active_lanes),
+    }
+    return cells | {name: f"{count:,}" if count else "" for name, count in plain.items()}
 
 
 def assembly(run: Run, view: Mapping[str, Any]) -> Markup:

@@ -42,12 +42,8 @@ def bounds(run: Run) -> Picture:
     axes.set(ylim=(low - margin, high + margin), xlabel="thread in its block", ylabel=f"{noun} of {name}")
     axes.axhspan(edge, low - margin if is_early else high + margin, color=PALE_RED, alpha=0.55, linewidth=0, zorder=0)
     axes.axhline(edge, color=INK, linewidth=1.4)
-    label = f"the start: {noun} 0" if is_early else f"the end: the last {noun} is {length - 1:,}"
-    # Addresses mostly rise with the thread, which leaves these corners free.
-    x, points_up, across, up = (0.99, -4, "right", "top") if is_early else (0.01, 4, "left", "bottom")
-    axes.annotate(
-        label, (x, edge), (0, points_up), axes.get_yaxis_transform(), "offset points", color=INK, ha=across, va=up
-    )
+    label = f"the start:\n{noun} 0" if is_early else f"the end, after\n{noun} {length - 1:,}"
+    axes.text(1.01, edge, label, transform=axes.get_yaxis_transform(), color=INK, va="center")
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_locator(MaxNLocator(7, integer=True, min_n_ticks=1))
         axis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))

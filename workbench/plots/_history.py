@@ -1,7 +1,6 @@
 """A user's edits, and what each did to the time and the counters."""
 
 import itertools
-import textwrap
 from collections.abc import Sequence
 
 from workbench.model.run import Run
@@ -26,7 +25,7 @@ def history(runs: Run | Sequence[Run]) -> Picture:
     if not entries:
         raise ValueError("This run has no history. Runs from a panel or a %%kernel cell do; or pass a list of runs.")
     edits = ["the first run", *(change_between(*pair) for pair in itertools.pairwise(entries))]
-    labels = [f"{number}. {textwrap.shorten(text, 38, placeholder=' …')}" for number, text in enumerate(edits, start=1)]
+    labels = [f"{number}. {text}" for number, text in enumerate(edits, start=1)]
     shown, labels = entries[-_MOST_SHOWN:], labels[-_MOST_SHOWN:]
     columns = {name.replace("_", " "): [_cost(each, name, shown) for each in shown] for name in COSTS}
     if any(each.time_us for each in shown):

@@ -249,7 +249,8 @@ class _Window:
         placed: list[tuple[float, float]] = []
         for block in np.unique(blocks):
             x, y = float(np.median(col[blocks == block])), float(np.median(row[blocks == block]))
-            x = min(max(x, self.left + self.cols / 14), self.left + self.cols * 13 / 14)
+            if not self.left + self.cols / 16 <= x + 0.5 <= self.left + self.cols * 15 / 16:
+                continue  # the label would cross the frame
             y = min(max(y, self.top - 0.5 + self.rows / 20), self.top - 0.5 + self.rows * 19 / 20)
             if all(abs(x - a) > self.cols / 8 or abs(y - b) > self.rows / 14 for a, b in placed):
                 placed.append((x, y))

@@ -36,7 +36,9 @@ def ladder_times(
     labels = [rung.label for rung in rungs] + [label for label, _, _ in peers]
     all_timed = all(rung.timing for rung in rungs if rung.verdict in ("passed", "refused") and not rung.need)
     headline, detail = _heading(timed, current, all_timed)
-    if floor_us and timed:
+    if floor_us and (not timed or floor_us < min(timing.median_us for _, timing in timed) / _WIDEST_RANGE):
+        floor_us = None  # it would lie on the axis
+    if floor_us:
         detail += (
             f" The dotted line, {format_time(floor_us)}, is the least that its ceilings allow without tensor cores."
         )
@@ -55,7 +57,7 @@ def ladder_times(
     for position, (_, timing, colour) in enumerate(peers, start=len(rungs)):
         if timing:
             _bar(axes, position, timing, colour, slowest)
-    if floor_us and timed:
+    if floor_us:
         axes.axvline(floor_us, color=INK, linestyle=":", linewidth=1.2)
     axes.set_yticks(range(len(labels)), labels, parse_math=False)
     for label, rung in zip(axes.get_yticklabels(), rungs, strict=False):

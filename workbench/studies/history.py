@@ -14,6 +14,7 @@ from workbench.studies.ladder import COSTS
 
 _VERSION = 1
 _MOST_ENTRIES = 200
+_SHOWN = 32
 
 
 @dataclass(frozen=True)
@@ -64,12 +65,17 @@ def entries_with(run: Run) -> list[Entry]:
 
 
 def change_between(before: Entry, after: Entry) -> str:
-    """The first line that an edit added or removed."""
+    """The first line that an edit added or removed, cut to the part that changed."""
     old, new = (
         [" ".join(line.split()) for line in without_comments(each.source).splitlines()] for each in (before, after)
     )
     changes = [line for line in difflib.ndiff(old, new) if line[0] in "+-" and line[2:]]
-    return min(changes, key=lambda line: line[0] != "+", default="no change")
+    added, removed = (next((line[2:] for line in changes if line[0] == mark), "") for mark in "+-")
+    line = added or removed
+    alike = next((i for i, (a, b) in enumerate(zip(added, removed, strict=False)) if a != b), 0)
+    start = max(0, min(alike - _SHOWN // 2, len(line) - _SHOWN))
+    shown = "…" * (start > 0) + line[start : start + _SHOWN] + "…" * (start + _SHOWN < len(line))
+    return f"{'+' if added else '-'} {shown}" if line else "no change"
 
 
 def _code(entry: Entry) -> list[str]:
