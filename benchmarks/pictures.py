@@ -51,3 +51,4 @@ if __name__ == "__main__":
         edits("linear", "naive", "coalescing", **LAYER)
         crash_map(**LAYER)
         crash_map(batch=16, inputs=785, outputs=168)
+        crash_map(batch=16, inputs=785, outputs=6000)

@@ -6,6 +6,7 @@ from support import edited, type_source
 
 import workbench as wb
 from workbench.course.gallery import BUGS
+from workbench.model.folders import data_folder
 from workbench.panels.tabs import tabs_for
 
 SQUARE = {"rows": 64, "cols": 64}
@@ -15,6 +16,12 @@ def opened(explorer, tab, view=None):
     explorer._choose(tab, view)
     explorer.wait()
     return explorer._canvas.value
+
+
+def click(panel, x, y):
+    picture = panel._explorer._picture
+    across, up = picture.transFigure.inverted().transform(picture.axes[0].transData.transform((x, y)))
+    panel._explorer._pick({"across": across, "down": 1 - up})
 
 
 def python_line(panel):
@@ -73,13 +80,52 @@ def test_the_shown_line_reproduces_the_panel():
     assert (again._explorer._canvas.value, python_line(again)) == (shown, line)
 
 
+def test_the_line_of_an_unedited_panel_passes_over_the_readers_draft_and_keeps_it():
+    line = python_line(wb.panel("transpose", "naive", device="cpu", **SQUARE))
+    type_source(wb.panel("transpose", "naive", device="cpu"), "// mine")
+
+    again = eval(line)
+    assert (again.wait().ok, python_line(again).count("source=")) == (True, 0)
+    assert "You have a draft of transpose/naive.cu" in again._source.problem.value
+    assert wb.panel("transpose", "naive", device="cpu")._source.editor.text == "// mine"
+
+    type_source(again, "// newer")
+    again._controls.variant.value = "shared_tile"
+    again._controls.variant.value = "naive"
+    assert again._source.editor.text == "// newer"
+    assert ["// mine" in each.read_text() for each in data_folder().glob("drafts/transpose/*.kept")] == [True]
+
+
+def test_an_operation_with_one_size_has_a_map_of_one_row_that_finds_races_and_refusals():
+    def launch(n):
+        if n == 3:
+            raise ValueError("no launch for 3")
+        return wb.Launch(grid=1, block=n)
+
+    source = "__global__ void k(const float* x, float* y, int n) { y[threadIdx.x % 8] = x[threadIdx.x]; }"
+    copy = wb.Operation(
+        "copy",
+        sizes={"n": 5},
+        inputs={"x": "n"},
+        outputs={"y": "n"},
+        reference=lambda x: x,
+        variants=[wb.Variant("wraps", source, launch)],
+    )
+    panel = wb.panel(copy, tab="crash map", device="cpu")
+    assert panel.run().wait().ok
+    picture = panel._explorer._picture
+    cells = sorted((each.get_position(), each.get_text()) for each in picture.axes[0].texts)
+    assert "".join(symbol for _, symbol in cells) == "✓✓−✓✓✓✓✓RRRRRRRR"
+    click(panel, 15, 0)
+    assert (panel.wait().findings[0].kind, panel._controls.values()) == ("race", {"n": 16})
+
+
 def test_a_cell_of_the_crash_map_loads_into_the_panel():
     panel = wb.panel("linear", "packed", batch=1, inputs=5, outputs=3, tab="crash map", device="cpu")
     assert not panel.run().wait().ok
     picture = panel._explorer._picture
     assert picture.headline == "34 of 64 runs fail: those where pack_size does not divide inputs"
-    across, up = picture.transFigure.inverted().transform(picture.axes[0].transData.transform((9, 1)))
-    panel._explorer._pick({"across": across, "down": 1 - up})
+    click(panel, 9, 1)
     assert panel.wait().ok
     assert panel._controls.values() == {"batch": 1, "inputs": 10, "outputs": 3, "pack_size": 2}
 
@@ -91,6 +137,16 @@ def test_saving_never_overwrites(tmp_path, monkeypatch):
     for form in ("PNG", "PNG", "SVG"):
         explorer._save(form)
     assert sorted(each.name for each in tmp_path.glob("source*")) == ["source-1.png", "source-1.svg", "source-2.png"]
+
+
+def test_saving_two_runs_writes_both(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    padded, plain = (wb.run("transpose", each, device="cpu", **SQUARE) for each in ("padded_tile", "shared_tile"))
+    explorer = wb.explore(padded, plain, tab="banks")
+    explorer.wait()
+    explorer._save("SVG")
+    assert "32 wavefronts" in (tmp_path / "banks-1.svg").read_text()
+    assert "1 wavefront, with no conflict" in (tmp_path / "banks-2.svg").read_text()
 
 
 def test_a_wrong_tab_or_view_names_the_choices():

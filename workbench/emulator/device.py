@@ -53,8 +53,8 @@ class Emulator:
 class _Emulation:
     def __init__(self, job: Job, plan: Plan, report: Report, outcome: Outcome) -> None:
         self._job, self._plan, self._report, self._outcome = job, plan, report, outcome
-        self._heap, self._tally = Heap(job.buffers, job.symbols, tracks_writes=bool(plan.inspection)), Tally()
-        self._printed = bytearray()
+        self._heap = Heap(job.buffers, job.symbols, tracks_writes=bool(plan.inspection))
+        self._tally, self._printed = Tally(plan.counts), bytearray()
         self._deadline = time.monotonic() + plan.seconds
         self._blocks_done, self._blocks = 0, sum(launch.blocks for launch in job.launches)
         self._effort_left = plan.effort
@@ -80,7 +80,7 @@ class _Emulation:
         if self._tally.blocks:
             outcome.trace = self._tally.trace
             outcome.inspected = "full" if outcome.completed and self._tally.blocks == self._blocks else "sampled"
-            outcome.counters = self._tally.counters(self._blocks) if sound else None
+            outcome.counters = self._tally.counters(self._blocks) if sound and self._plan.counts else None
         if outcome.completed and self._plan.needs_results:
             outcome.changed |= self._heap.results()
 

@@ -20,6 +20,8 @@ class Plan:
     """The launches share the time, and each runs its edge blocks first, to find where a GPU run went wrong."""
     effort: float = math.inf
     """Where to give up, in the units of `Machine.effort`, which unlike seconds are the same on every machine."""
+    counts: bool = True
+    """Whether an inspection keeps counters and a trace. Every check runs either way."""
 
 
 def sample_of(grid: Dim3, about: int) -> Array:

@@ -17,6 +17,8 @@ TO_INTEGER: dict[str, Callable[[Array], Array]] = {
     "rp": np.ceil,
     "rna": lambda x: np.trunc(x + np.copysign(0.5, x)),
 }
+# Of a double's low word, a float keeps the first three bits. As arrays, these need no conversion at each use.
+_KEPT_BITS, _TIE = np.array(3, np.uint32), np.array(1 << 31, np.uint32)
 
 
 @dataclass(frozen=True)
@@ -86,8 +88,8 @@ def sum_to_odd(a: Array, b: Array, mode: str = "rn") -> Array:
 
 def fma_float(a: Array, b: Array, c: Array) -> Array:
     """The product of two floats is exact as a double; only a sum that lands on a tie needs more care."""
-    total = a.astype(np.float64) * b + c
-    if np.count_nonzero(total.view(np.int64).astype(np.uint32) << 3 == 1 << 31):
+    total = a.astype(np.float64) * b.astype(np.float64) + c.astype(np.float64)
+    if np.count_nonzero(total.view(np.int64).astype(np.uint32) << _KEPT_BITS == _TIE):
         total = sum_to_odd(a.astype(np.float64) * b, c.astype(np.float64))
     result: Array = total.astype(np.float32)
     return result

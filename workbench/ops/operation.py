@@ -17,7 +17,7 @@ Values = Mapping[str, int]
 """A value for each of an operation's sizes and parameters."""
 Shape = str | int | Sequence[str | int]
 
-_OPTIONS = "operation variant variants source sources arrays seed device inspect timeout tab view beside large"
+_OPTIONS = "operation variant variants source sources arrays seed device inspect timeout tab view beside large drafts"
 # Results have a column for each size beside these, and descriptions' functions may ask for the last few.
 _RESERVED = frozenset(f"{_OPTIONS} status verdict card rng shape expected".split())
 

@@ -66,6 +66,8 @@ class Explorer:
         self._scene: Scene | None = None
         self._pinned: Scene | None = None
         self._picture: Picture | None = None
+        self._shown: list[tuple[Scene, View]] = []
+        """The runs that have something in the open tab, each with the view that it was drawn in."""
         self._background = Background(lambda progress: None, self._show_error)
         self._verdict, self._canvas = Canvas(self._follow_link), Canvas(self._pick)
         self._groups = {name: self._button(name, "kw-group", self._open_group) for name in GROUPS}
@@ -155,7 +157,7 @@ class Explorer:
 
     def _open(self, may_forget_view: bool = False) -> None:
         self._background.stop()
-        self._saved.value, self._picture = "", None
+        self._saved.value, self._picture, self._shown = "", None, []
         self._show_heading()
         self._on_change()
         if self._tab is None or self._scene is None:
@@ -173,7 +175,8 @@ class Explorer:
 
         def present() -> None:
             # Another kernel, or the same after an edit, need not have the line or warp that was chosen.
-            parts = [_drawn(name, each, [view, {}], clickable=False)[0] for each in others]
+            beside = [_drawn(name, each, [view, {}], clickable=False) for each in others]
+            parts, views = [each[0] for each in beside], [each[2] for each in beside]
             clickable = name != "crash map" or self._on_sizes is not None
             wishes = [view, {}] if may_forget_view else [view]
             part, picture, used = _drawn(name, scene, wishes if view else [*_like(name, others), {}], clickable)
@@ -183,6 +186,7 @@ class Explorer:
 
             def change() -> None:
                 self._canvas.value, self._picture, self._view = markup.side_by_side([*parts, part]), picture, used or {}
+                self._shown = [(each, at) for each, at in zip(scenes, [*views, used], strict=True) if at is not None]
                 self._canvas.remove_class("kw-drawing")
                 self._steppers.show(fields)
                 self._show_heading()
@@ -217,20 +221,20 @@ class Explorer:
             self._choose(self._tab, {**self._view, **chosen})
 
     def _save(self, form: str) -> None:
-        """Beside the notebook, and never over another file."""
-        if not (self._scene and self._tab):
+        """A file for each run that is shown, beside the notebook, and never over another file."""
+        if not (self._shown and self._tab):
+            self._saved.value = tag("span", "kw-quiet", "There is no picture to save yet.")
             return
-        stem = self._tab.replace(" ", "-")
-        names = (Path(f"{stem}-{number}.{form.lower()}") for number in itertools.count(1))
-        path = next(each for each in names if not each.exists())
+        names = (Path(f"{self._tab.replace(' ', '-')}-{number}.{form.lower()}") for number in itertools.count(1))
+        saved = []
         try:
-            write_atomically(
-                path, TABS[self._tab].draw(self._scene, self._view)._encoded(form.lower(), dots_per_inch=250)
-            )
+            for (scene, view), path in zip(self._shown, (each for each in names if not each.exists()), strict=False):
+                write_atomically(path, TABS[self._tab].draw(scene, view)._encoded(form.lower(), dots_per_inch=250))
+                saved.append(str(path))
         except (OSError, ValueError) as error:
             self._saved.value = tag("span", "kw-chip kw-alert", f"Not saved: {error}")
         else:
-            self._saved.value = tag("span", "kw-quiet", f"Saved {path}")
+            self._saved.value = tag("span", "kw-quiet", f"Saved {' and '.join(saved)}")
 
     def _show_error(self, error: Exception) -> None:
         self._canvas.remove_class("kw-drawing")

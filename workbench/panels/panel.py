@@ -43,6 +43,7 @@ def panel(
     view: View | None = None,
     beside: Mapping[str, Any] | None = None,
     large: bool = False,
+    drafts: bool = True,
     device: str = "auto",
     timeout: float | None = None,
     **sizes: int,
@@ -55,7 +56,7 @@ def panel(
         Recipe.of(found, variant, source, **sizes),
         None if beside is None else Recipe.of(found, **{**sizes, **beside}),
     )
-    return Panel(found, recipe, pinned, device, Options(timeout=timeout), tab, view, large)
+    return Panel(found, recipe, pinned, device, Options(timeout=timeout), tab, view, large, drafts)
 
 
 class Panel:
@@ -69,6 +70,7 @@ class Panel:
         tab: str | None,
         view: View | None,
         large: bool,
+        drafts: bool,
     ) -> None:
         self._operation, self._device = operation, choose_device(device)
         # The emulator is needed either way: to run kernels, or to explain the GPU's crashes.
@@ -82,7 +84,7 @@ class Panel:
         self._fixed_options, self._pressed = {"device": device != "auto" and device, "timeout": options.timeout}, "run"
         self._background = Background(self._show_progress, self._show_error)
         self._controls = Controls(operation, recipe.variant, recipe.values, self._selection_changed)
-        self._source = SourcePane(operation.name, self._state_changed, self._start_run)
+        self._source = SourcePane(operation.name, drafts, self._state_changed, self._start_run)
         self._explorer = Explorer(tab, view, on_change=self._state_changed, on_sizes=self._load_sizes)
         self._about, self._line, self._progress = widgets.HTML(), widgets.HTML(), widgets.HTML().add_class("kw-grow")
         self._stop_button = _button("Stop", "Stop the run", self._stop, disabled=True)

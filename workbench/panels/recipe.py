@@ -34,5 +34,7 @@ def python_line(opening: str, operation: Operation, recipe: Recipe, options: Map
     keywords = recipe.keywords(checked_values(operation, {})) | {
         name: value for name, value in options.items() if value
     }
+    # The reader's own drafts would stand in for every kernel whose text the line does not give.
+    keywords |= {"drafts": False} if recipe.source is None or press == "compare" else {}
     ordered = sorted(keywords.items(), key=lambda pair: pair[0] in ("beside", "source"))
     return f"{', '.join([opening, repr(recipe.variant), *(f'{name}={value!r}' for name, value in ordered)])}).{press}()"

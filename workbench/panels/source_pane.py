@@ -15,8 +15,10 @@ from workbench.panels.markup import tag
 
 
 class SourcePane:
-    def __init__(self, operation: str, on_edit: Callable[[], None], on_run: Callable[[], None]) -> None:
-        self._operation, self._on_edit, self._title = operation, on_edit, ""
+    def __init__(
+        self, operation: str, opens_drafts: bool, on_edit: Callable[[], None], on_run: Callable[[], None]
+    ) -> None:
+        self._operation, self._opens_drafts, self._on_edit, self._title = operation, opens_drafts, on_edit, ""
         self._originals: dict[str, str] = {}
         self._unsaved: dict[str, str] = {}
         self._last_seen: dict[str, str | None] = {}
@@ -33,6 +35,8 @@ class SourcePane:
             self._title = variant.name if isinstance(variant.source, str) else "/".join(Path(variant.source).parts[-2:])
             self.editor.show(file, self.text_of(variant))
             self._refresh()
+            if self._passes_over(file) and self._stored(file) is not None:
+                self._warn(f"You have a draft of {file}. To see it, open the panel without drafts=False.")
 
     def show(self, text: str) -> None:
         """In place of the open file's draft, which stays on disk until this text is edited."""
@@ -43,18 +47,21 @@ class SourcePane:
 
     @property
     def edit(self) -> str | None:
-        """The editor's text, unless it is the original and no draft was passed over for it."""
-        file, text = self.editor.file, self.editor.text
-        return None if text == self._originals.get(file, "") and file not in self._unsaved else text
+        """The editor's text, unless it is the original."""
+        return None if self.editor.text == self._originals.get(self.editor.file, "") else self.editor.text
 
     def text_of(self, variant: Variant) -> str:
         file = draft_name(self._operation, variant)
         original = self._originals.setdefault(file, variant._text)
         if file == self.editor.file:
             return self.editor.text
-        if (draft := self._unsaved.get(file)) is None:
+        if (draft := self._unsaved.get(file)) is None and not self._passes_over(file):
             draft = self._last_seen[file] = self._stored(file)
         return original if draft is None else draft
+
+    def _passes_over(self, file: str) -> bool:
+        """Edits that were made in this pane always come back."""
+        return not self._opens_drafts and file not in self._last_seen
 
     def _stored(self, file: str) -> str | None:
         try:

@@ -112,7 +112,9 @@ def _output_fields(run: Run, view: View) -> list[Field]:
 def _map_axes(run: Run) -> list[tuple[str, View]]:
     subject = subject_of(run)
     pairs = axes_for(subject.operation) if subject and run._launches else []
-    return [(f"{across} against {down}", {"across": across, "down": down}) for across, down in pairs]
+    return [
+        (f"{across} against {down}" if down else across, {"across": across, "down": down}) for across, down in pairs
+    ]
 
 
 def neighbourhood_of(scene: Scene, view: View) -> Neighbourhood:

@@ -1,4 +1,4 @@
-"""The verdict at each point of a sweep over two sizes or parameters."""
+"""The verdict at each point of a sweep over one or two sizes or parameters."""
 
 from collections.abc import Mapping, Sequence
 
@@ -37,9 +37,9 @@ _SILENT = ("mismatch", "uninitialized", "barrier")
 
 
 def crash_map(results: Results, variant: str | None = None) -> Picture:
-    """Of one variant in a sweep of two sizes or parameters. By default, of the one that fails most."""
-    if not isinstance(results, Results) or len(results._varied) != 2 or not results._rungs:
-        raise ValueError("A crash map needs what wb.sweep returns for two sizes or parameters.")
+    """Of one variant in a sweep. By default, of the one that fails most."""
+    if not isinstance(results, Results) or not results._varied or not results._rungs:
+        raise ValueError("A crash map needs what wb.sweep returns, with at least one run.")
     names = [each.name for each in results._rungs]
     failures = [each.name for each in results._rungs if each.verdict != "passed"]
     if (variant := variant or max(names, key=failures.count)) not in names:
@@ -52,14 +52,22 @@ def drawn_map(
     rungs: Sequence[Rung], sizes: Mapping[str, Sequence[int]], device: str, here: Mapping[str, int] | None = None
 ) -> Picture:
     """Points that have no rung yet stay blank. `here` is outlined."""
-    (across, xs), (down, ys) = sizes.items()
-    cells = {(xs.index(each.values[across]), ys.index(each.values[down])): _outcome(each) for each in rungs}
+    (across, xs), *second = sizes.items()
+    down, ys = second[0] if second else ("", [0])
+
+    def cell_of(values: Mapping[str, int]) -> tuple[int, int]:
+        return xs.index(values[across]), ys.index(values[down]) if down else 0
+
+    cells = {cell_of(each.values): _outcome(each) for each in rungs}
     where = "the GPU" if device == "gpu" else "the emulator"
     detail = f"{rungs[0].label}. Each cell is a run on {where}" + (
         f": {len(cells)} of {len(xs) * len(ys)} so far." if len(cells) < len(xs) * len(ys) else "."
     )
-    if any(each.verdict == "passed" and each.run and each.run.inspected == "none" for each in rungs):
+    inspected = {each.run.inspected for each in rungs if each.run and each.run.ok}
+    if "none" in inspected:
         detail += " Races were not looked for."
+    elif "sampled" in inspected:
+        detail += " Races were looked for in a sample of blocks."
     figure, axes = picture(_headline(rungs, across, down), detail, height=1.65 + min(0.38 * len(ys), 4))
     columns, rows = zip(*cells, strict=True)
     colours = [_OUTCOMES[each][0] for each in cells.values()]
@@ -85,24 +93,16 @@ def drawn_map(
             size=size,
             in_layout=False,
         )
-    if here and here[across] in xs and here[down] in ys:
-        draw_boxes(
-            axes,
-            xs.index(here[across]) - 0.5,
-            ys.index(here[down]) - 0.5,
-            1,
-            1,
-            facecolor="none",
-            edgecolor=INK,
-            linewidth=2,
-            clip_on=False,
-        )
+    if here and all(here[name] in values for name, values in sizes.items()):
+        x, y = cell_of(here)
+        draw_boxes(axes, x - 0.5, y - 0.5, 1, 1, facecolor="none", edgecolor=INK, linewidth=2, clip_on=False)
     for axis, values, most in ((axes.xaxis, xs, 64 // (1 + len(f"{xs[-1]:,}"))), (axes.yaxis, ys, 16)):
         step = -(-len(values) // most)
         axis.set_ticks(range(0, len(values), step), [f"{each:,}" for each in values[::step]])
     axes.set(xlim=(-0.5, len(xs) - 0.5), ylim=(-0.5, len(ys) - 0.5), xlabel=across, ylabel=down)
+    axes.yaxis.set_visible(bool(down))
     without_frame(axes)
-    figure._offer(axes, lambda x, y: {across: xs[round(x)], down: ys[round(y)]})
+    figure._offer(axes, lambda x, y: {across: xs[round(x)]} | ({down: ys[round(y)]} if down else {}))
     key = [
         Line2D([], [], marker="s", markersize=11, linestyle="", color=face, label=f"{symbol} {name}")
         for name, (face, symbol, _) in _OUTCOMES.items()
@@ -121,9 +121,11 @@ def _headline(rungs: Sequence[Rung], across: str, down: str) -> str:
     failed = sum(each.verdict != "passed" for each in ran)
     if not failed:
         return f"All {len(ran)} runs pass" if ran else "Every run is refused"
-    if failed < len(ran) and all(
-        (each.verdict == "passed") == (each.values[down] > 0 and each.values[across] % each.values[down] == 0)
-        for each in ran
-    ):
+
+    def passes_if_divisible(rung: Rung) -> bool:
+        divisor = rung.values[down]
+        return (rung.verdict == "passed") == (divisor > 0 and rung.values[across] % divisor == 0)
+
+    if down and failed < len(ran) and all(map(passes_if_divisible, ran)):
         return f"{failed} of {len(ran)} runs fail: those where {down} does not divide {across}"
     return f"{failed} of {len(ran)} runs fail"

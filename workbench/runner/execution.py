@@ -33,6 +33,8 @@ class Options:
     timeout: float | None = None
     explain: bool = True
     """Whether a failure on the GPU is replayed on the emulator."""
+    counts: bool = True
+    """Whether a run on the emulator keeps counters and a trace, which a verdict does not need."""
 
     def __post_init__(self) -> None:
         if self.inspect not in (None, True, False):
@@ -45,7 +47,7 @@ def execute(workspace: Workspace, job: Job, options: Options, reference: Referen
     """`reference` gives what some of the buffers should hold afterwards."""
     run, seconds = Run(workspace.device), options.timeout or _DEFAULT_SECONDS[workspace.device]
     if workspace.device == "cpu":
-        outcome = emulate(workspace, job, Plan(seconds, _INSPECTION[options.inspect]))
+        outcome = emulate(workspace, job, Plan(seconds, _INSPECTION[options.inspect], counts=options.counts))
         _judge(run, workspace, job, outcome, reference)
         _take_inspection(run, outcome)
     elif isinstance(obstacle := find_gpu(), str):

@@ -22,11 +22,16 @@ _ACROSS, _DOWN = 16, 4
 _MOST_WORKERS = 4
 
 
-def axes_for(operation: Operation) -> list[tuple[str, str]]:
-    """The pairs that a map can have. The first is the likeliest to matter: a row's length against PACK_SIZE."""
+def axes_for(operation: Operation) -> list[tuple[str, str | None]]:
+    """The pairs that a map can have. The first is the likeliest to matter: a row's length against PACK_SIZE.
+
+    An operation with nothing but one size has a map of one row.
+    """
     innermost = [each._dimensions[-1] for each in operation._inputs.values() if each._dimensions]
     sizes = sorted(operation.sizes, key=lambda name: name not in innermost[:1])
     others = sorted([*operation.parameters, *sizes], key=lambda name: name != "pack_size")
+    if len(others) == 1:
+        return [(across, None) for across in sizes]
     return [(across, down) for across in sizes for down in others if across != down]
 
 
@@ -42,7 +47,7 @@ class Neighbourhood:
 
     @classmethod
     def round(
-        cls, run: Run, subject: Subject, variant: str, across: str, down: str, timeout: float | None
+        cls, run: Run, subject: Subject, variant: str, across: str, down: str | None, timeout: float | None
     ) -> "Neighbourhood":
         operation, values = subject.operation, subject.values
         if (across, down) not in axes_for(operation):
@@ -56,9 +61,10 @@ class Neighbourhood:
             return list(range(first, first + length))
 
         sources = {subject.variant.name: run._source} if subject.edited else {}
-        study = Study(operation, [find_variant(operation, variant)], sources, Options(timeout=timeout))
+        study = Study(operation, [find_variant(operation, variant)], sources, Options(timeout=timeout, counts=False))
         fixed = {name: value for name, value in values.items() if name not in (across, down)}
-        return cls(study, run.device, fixed, {across: window(across, _ACROSS), down: window(down, _DOWN)})
+        axes = {name: window(name, length) for name, length in ((across, _ACROSS), (down, _DOWN)) if name}
+        return cls(study, run.device, fixed, axes)
 
     def fill(self, watch: Watch) -> Iterator[None]:
         """Yields after each run."""
@@ -72,12 +78,13 @@ class Neighbourhood:
         own = Watch()
 
         def work(share: list[dict[str, int]]) -> None:
-            for each in self.study.over(share, self.device, watch=own):
+            for each in self.study.over(share, self.device, watch=own, any_ran=True):
                 found.put(each)
 
         with ThreadPoolExecutor(workers) as pool:
-            size = -(-len(missing) // workers) or 1
-            shares = [pool.submit(work, missing[start : start + size]) for start in range(0, len(missing), size)]
+            # A worker takes the next column when it is free: some crash at once, and others run to the end.
+            across = next(iter(self.axes))
+            shares = [pool.submit(work, list(each)) for _, each in itertools.groupby(missing, lambda at: at[across])]
             try:
                 while not (all(each.done() for each in shares) and found.empty()):
                     watch.check()
@@ -86,5 +93,6 @@ class Neighbourhood:
                         yield
             finally:
                 own.stop.set()
+                pool.shutdown(wait=False, cancel_futures=True)
         for each in shares:
             each.result()

@@ -113,13 +113,15 @@ class Study:
                 yield from ladder.climb(self.variants)
 
     def over(
-        self, points: Iterable[Values], device: Device, seed: int = 0, watch: Watch | None = None
+        self, points: Iterable[Values], device: Device, seed: int = 0, watch: Watch | None = None, any_ran: bool = False
     ) -> Iterator[Rung]:
-        """Points that differ only in parameters share their inputs and reference."""
+        """Points that differ only in parameters share their inputs and reference.
+
+        `any_ran` says that the description is already known to work at some size.
+        """
         shapes: dict[object, list[Values]] = {}
         for point in points:
             shapes.setdefault(tuple(_shape_sizes(self.operation, point)), []).append(point)
-        any_ran = False
         for same_shape in shapes.values():
             left = [(at, variant) for at in same_shape for variant in self.variants]
             try:

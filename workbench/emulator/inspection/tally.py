@@ -24,7 +24,9 @@ _MOST_TRACED_KERNELS = 6
 class Tally:
     """Lasts for a whole job."""
 
-    def __init__(self) -> None:
+    def __init__(self, counts: bool) -> None:
+        """Without `counts` it keeps only what decides how many blocks are inspected."""
+        self._counts = counts
         self._by_line: defaultdict[int | None, Counter[str]] = defaultdict(Counter)
         self._visits: defaultdict[Block, list[int]] = defaultdict(lambda: [0, 0])
         self.trace: list[TracedLaunch] = []
@@ -35,7 +37,8 @@ class Tally:
     def start_launch(self, kernel: str, launch: Launch) -> None:
         """Only a kernel's first launch is traced."""
         self._tracer = None
-        if len(self.trace) < _MOST_TRACED_KERNELS and all(each.kernel != kernel for each in self.trace):
+        is_new = all(each.kernel != kernel for each in self.trace)
+        if self._counts and is_new and len(self.trace) < _MOST_TRACED_KERNELS:
             self.trace.append(TracedLaunch(kernel, launch.grid, launch.block))
             self._tracer = Tracer(self.trace[-1])
 
@@ -55,6 +58,8 @@ class Tally:
             self._tracer.executed(group, block)
 
     def accessed(self, access: Access) -> None:
+        if not self._counts:
+            return
         site, space = access.site, access.region.space
         counts, cost = self._by_line[site.line], (0, 0, 0)
         if site.verb == "updates":
