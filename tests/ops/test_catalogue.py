@@ -169,3 +169,19 @@ def test_auto_steps_down_from_a_rung_that_refuses():
 def test_a_filter_larger_than_its_image_is_a_wrong_call():
     with pytest.raises(ValueError, match="out_height would be 0"):
         wb.run("conv2d", height=2, size=3, pad=0)
+
+
+@pytest.mark.parametrize("value", [np.finfo("float32").min, 1.2345e-38])
+@pytest.mark.parametrize(("operation", "rows"), [("matmul", 128), ("linear", 8), ("linear", 64)])
+def test_auto_avoids_tensor_cores_for_values_that_they_would_spoil(operation, rows, value, device):
+    first, second, *_ = wb.operations[operation].inputs
+    arrays = {first: np.eye(rows, 256), second: np.triu(np.full((256, 256), value), 1)}
+    run = wb.run(operation, arrays=arrays, device=device)
+    assert run.ok
+    assert f"is accurate only for magnitudes from 1e-30 to 1e+38, and {second} holds" in run.notes[0]
+    assert wb.compare(operation, "auto", arrays=arrays, device=device).runs["auto"].ok
+
+
+def test_a_tensor_rung_that_is_asked_for_says_why_it_fails(device):
+    run = wb.run("matmul", "tensor_cores", arrays={"a": np.full((2, 2), np.inf), "b": np.ones((2, 2))}, device=device)
+    assert (run.findings[0].kind, run.notes[-1].endswith("a holds inf.")) == ("mismatch", True)

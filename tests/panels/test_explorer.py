@@ -155,3 +155,25 @@ def test_a_wrong_tab_or_view_names_the_choices():
         wb.explore(run, tab="sectors")
     assert "The choices are: line" in opened(wb.explore(run), "coalescing", {"line": 99})
     assert "Check the view" in opened(wb.explore(run), "coalescing", {"lane": 1})
+
+
+def test_two_runs_pictures_each_say_whose_they_are():
+    padded, plain = (wb.run("transpose", each, device="cpu", **SQUARE) for each in ("padded_tile", "shared_tile"))
+    shown = opened(wb.explore(padded, plain), "banks")
+    pairs = re.findall(r'class="kw-whose">(\w+).*?alt="(\d+) wavefront', shown)
+    assert pairs == [("shared_tile", "32"), ("padded_tile", "1")]
+
+
+def test_the_costs_of_the_lines_add_up_to_the_total():
+    shown = opened(wb.explore(wb.run("sum", "warp_shuffle", n=997, device="cpu")), "source")
+    *lines, total = (
+        int(each.replace(",", "") or 0) for each in re.findall(r">([\d,]*)</td><td[^>]*>\d*</td></tr>", shown)
+    )
+    assert sum(lines) == total > 0
+
+
+def test_an_unwritten_read_opens_on_who_reads_that_buffer():
+    source = "__global__ void k(float* x, float* y) { y[threadIdx.x] = x[threadIdx.x] + 1; }"
+    explorer = wb.explore(wb.launch(source, grid=1, block=8, args=[wb.empty(8), wb.empty(8)], device="cpu"))
+    explorer.wait()
+    assert explorer._picture.headline == "8 of 8 threads read x"

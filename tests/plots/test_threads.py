@@ -1,5 +1,7 @@
 """The data in the pictures that are drawn from a trace."""
 
+import re
+
 import numpy as np
 import pytest
 from support import line_of, source_of
@@ -185,3 +187,50 @@ def test_totals_by_place_add_up_to_the_counters():
     run = wb.run("matmul", "shared_tiles", m=40, n=33, k=50, device="cpu")
     total = sum(each.launch.totals[each.place][1] for each in traffic_in(run, "global"))
     assert total == run.counters.global_load_sectors + run.counters.global_store_sectors
+
+
+def verdicts(figure):
+    return [each.get_text() for each in figure.axes[0].texts if each.get_text() != "reported"]
+
+
+def test_a_strip_is_called_aligned_only_if_all_its_accesses_are():
+    mixed = launch("float2 v = *(const float2*)(x + 7 * t); y[t] = v.x + v.y;")
+    assert set(verdicts(wb.plots.alignment(mixed))) == {"✗ 1 of 2 off"}
+    short_rows = wb.run("linear", "packed", batch=2, inputs=3, outputs=4, device="cpu")
+    assert verdicts(wb.plots.alignment(short_rows)) == ["✓ aligned", *(f"✗ {n} bytes off" for n in (12, 8, 4))]
+
+
+@pytest.mark.parametrize(("index", "rows_are_blamed"), [("threadIdx.x", False), ("13 * threadIdx.x + 4", True)])
+def test_ragged_rows_are_blamed_only_where_padding_would_help(index, rows_are_blamed):
+    source = f"__global__ void k(const float* x, float4* y) {{ y[threadIdx.x] = *(const float4*)(x + {index}); }}"
+    run = wb.launch(source, grid=1, block=4, args=[np.ones((5, 13), "float32"), wb.empty(16)], device="cpu")
+    assert ("pad the rows" in run.findings[0].message) == rows_are_blamed
+    assert ("rows of x" in wb.plots.alignment(run).headline) == rows_are_blamed
+
+
+def test_a_cut_trace_says_nothing_false_of_the_whole_run():
+    loop = "\n#pragma unroll 1\nfor (int j = 0; j < {}; ++j) {{ {} __threadfence(); }}"
+    late = launch(loop.format(96, "if (j == t) y[j] = 1;"), block=100)
+    assert wb.plots.threads(late).headline == "96 of 100 threads write y; 4 sit idle"
+    assert "writes y in later rounds" in wb.plots.threads(late, thread=90).texts[1].get_text()
+
+    lonely = launch(loop.format(400, "") + " if (t == 0)" + loop.format(2000, "y[0] = j;"))
+    assert re.match(r"In the first \d+ instructions, all 32 lanes", wb.plots.divergence(lonely).headline)
+
+    scattering = launch("float sum = 0;" + loop.format(200, "sum += x[t * (j < 100 ? 1 : 32)];") + " y[t] = sum;")
+    assert insights(scattering)[0].text == "Line 4 fetches 18 sectors per request where 4 would do, on average."
+
+
+def test_each_blocks_name_lies_on_its_own_elements():
+    figure = wb.plots.threads(wb.run("conv2d", "im2col", device="cpu"))
+    labels = figure.axes[1].texts
+    assert len(labels) >= 3
+    figure.draw_without_rendering()
+    for label in labels:
+        across, up = figure.transFigure.inverted().transform(figure.axes[1].transData.transform(label.get_position()))
+        assert label.get_text() == f"block {figure._chosen_at(across, 1 - up)['block']}"
+
+
+def test_a_picture_says_that_it_shows_one_launch_of_several():
+    run = wb.run("conv2d", "atomics", batch=2, channels=3, filters=2, height=7, width=5, device="cpu")
+    assert "first of 2 launches" in " ".join(wb.plots.threads(run).texts[1].get_text().split())

@@ -116,3 +116,35 @@ def test_exports_hold_the_rows_and_keep_text_as_text(tmp_path):
 def test_a_wrong_sweep_is_refused_before_it_starts(arguments, message):
     with pytest.raises(ValueError, match=message):
         wb.sweep("relu", **arguments)
+
+
+def test_a_sweeps_runs_can_be_pictured():
+    swept = wb.sweep("transpose", "naive", rows=[8, 9], cols=8, device="cpu").runs["naive", 9]
+    alone = wb.run("transpose", "naive", rows=9, cols=8, device="cpu")
+    for picture in (wb.plots.source, wb.plots.threads, wb.plots.coalescing):
+        assert picture(swept).headline == picture(alone).headline
+
+
+def test_a_tie_is_not_a_win():
+    relu = wb.operations["relu"]
+    twins = relu.with_variants(replace(relu.variants[0], name="twin"))
+    results = wb.sweep(twins, ["scalar", "twin"], n=[5, 9], device="cpu")
+    assert wb.plots.results(results).headline == "Variants tie for the fewest global sectors at every point"
+
+
+def test_no_size_can_take_a_columns_name():
+    relu = wb.operations["relu"]
+    (row,) = wb.compare(relu, "scalar", n=5, device="cpu").rows
+    for column in row.keys() - {*relu.sizes, *relu.parameters}:
+        with pytest.raises(ValueError, match=f"The name {column} is"):
+            replace(relu, sizes={**relu.sizes, column: 1})
+
+
+def test_an_export_has_an_ordinary_files_permissions_or_those_of_the_file_that_it_replaces(tmp_path):
+    results, path, plain = wb.compare("relu", "scalar", n=5, device="cpu"), tmp_path / "rows.csv", tmp_path / "plain"
+    plain.touch()
+    results.to_csv(path)
+    assert path.stat().st_mode == plain.stat().st_mode
+    path.chmod(0o660)
+    results.to_csv(path)
+    assert path.stat().st_mode & 0o777 == 0o660

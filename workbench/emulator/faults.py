@@ -44,28 +44,29 @@ def memory_fault(group: Group, site: Site, addresses: Array) -> Rejected:
 
     offset = address - region.base
     place, layout = batch.machine.naming.element(region, offset), batch.machine.naming.layout(region)
-    if kind == "misaligned":
-        message = (
-            f"{opening} {place}, address {address:#x}, which is {address % site.width} past a multiple "
-            f"of {site.width}. {_alignment_advice(region, layout, site.width)}"
-        )
-    else:
-        message = f"{opening} {place}, {_overrun(region, layout, offset, site.width, usable_bytes(region, group))}"
     neighbours = (group.lanes // batch.stride == lane // batch.stride) & (slots == slots[first])
     offsets = tuple(np.unique(addresses[neighbours] - region.base).tolist())
     threads, asked = group.lanes[neighbours] % batch.stride, addresses[neighbours] - region.base
     shape, itemsize = (layout.shape, layout.itemsize) if layout else ((), 0)
     size, by_thread = usable_bytes(region, group), tuple(zip(threads.tolist(), asked.tolist(), strict=True))
     accesses = Accesses(site.verb, site.width, offsets, offset, region.base, shape, itemsize, size, by_thread)
+    if kind == "misaligned":
+        message = (
+            f"{opening} {place}, address {address:#x}, which is {address % site.width} past a multiple "
+            f"of {site.width}. {_alignment_advice(region, accesses)}"
+        )
+    else:
+        message = f"{opening} {place}, {_overrun(region, layout, offset, site.width, size)}"
     details = {"buffer": region.name, "count": count, "_accesses": accesses}
     return Rejected(batch.finding(kind, message, site.line, lane, **details))
 
 
-def _alignment_advice(region: Region, layout: Layout | None, width: int) -> str:
-    if layout and len(layout.shape) > 1 and (row_bytes := layout.shape[-1] * layout.itemsize) % width:
+def _alignment_advice(region: Region, accesses: Accesses) -> str:
+    width = accesses.width
+    if accesses.rows_misalign:
         return (
-            f"A row of {region.name} is {layout.shape[-1]:,} × {layout.itemsize} = {row_bytes:,} bytes, not a "
-            f"multiple of {width}: pad the rows, peel their heads and tails, or use narrower accesses."
+            f"A row of {region.name} is {accesses.shape[-1]:,} × {accesses.itemsize} = {accesses.row_bytes:,} bytes, "
+            f"not a multiple of {width}: pad the rows, peel their heads and tails, or use narrower accesses."
         )
     if region.base % width:
         return f"Declare {region.name} with __align__({width})."

@@ -1,7 +1,7 @@
 """What the emulator counted."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields, replace
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,3 +33,10 @@ class Counters:
     def active_lanes(self) -> float:
         """Per instruction, on average, out of 32."""
         return self.thread_instructions / self.warp_instructions if self.warp_instructions else 0.0
+
+    @property
+    def _off_the_lines(self) -> "Counters":
+        """What belongs to no line of the user's source, such as a kernel that a header defines."""
+        names = [each.name for each in fields(self) if not each.name.startswith(("blocks_", "by_"))]
+        rest = {name: getattr(self, name) - sum(getattr(own, name) for own in self.by_line.values()) for name in names}
+        return replace(self, by_line={}, **rest)

@@ -32,6 +32,16 @@ class Accesses:
     by_thread: tuple[tuple[int, int], ...] = ()
     """Each thread of the block that took part, and its offset."""
 
+    @property
+    def row_bytes(self) -> int:
+        """Zero for a buffer with no rows."""
+        return self.shape[-1] * self.itemsize if len(self.shape) > 1 else 0
+
+    @property
+    def rows_misalign(self) -> bool:
+        """Whether the culprit is well placed within its row, so that the row's start is to blame."""
+        return bool(self.row_bytes and self.culprit % self.width and not self.culprit % self.row_bytes % self.width)
+
 
 @dataclass(frozen=True)
 class Racer:

@@ -1,7 +1,9 @@
 """Where the workbench finds what it ships and keeps what it writes."""
 
+import contextlib
 import os
-import tempfile
+import shutil
+import uuid
 from pathlib import Path
 
 import platformdirs
@@ -28,12 +30,15 @@ def data_folder() -> Path:
 def write_atomically(path: Path, contents: bytes) -> None:
     """Replace a file so that a reader, a kill or a full disk sees the old contents or the new."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    handle, name = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
+    # Not mkstemp, whose files only their owner can read: exports are for sharing.
+    temporary = path.with_name(f".{uuid.uuid4().hex}")
     try:
-        with os.fdopen(handle, "wb") as file:
+        with temporary.open("xb") as file:
+            with contextlib.suppress(OSError):
+                shutil.copymode(path, temporary)
             file.write(contents)
             file.flush()
             os.fsync(file.fileno())
-        Path(name).replace(path)
+        temporary.replace(path)
     finally:
-        Path(name).unlink(missing_ok=True)
+        temporary.unlink(missing_ok=True)

@@ -1,8 +1,11 @@
 """What some of a launch's threads did, for the pictures."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
+
+import numpy as np
 
 from workbench.model.job import Array, Dim3
 
@@ -59,6 +62,10 @@ class TracedLaunch:
     stretches: list[TracedStretch] = field(default_factory=list)
     totals: dict[Place, list[int]] = field(default_factory=dict)
     """Requests, their sectors or wavefronts, and the ideal, over all the inspected blocks."""
+    touched: dict[Place, Array] = field(default_factory=dict)
+    """Whether each thread ever came there, with a row for each of `blocks`. Unlike `accesses`, it is never cut."""
+    launches: int = 1
+    """Of this kernel, in the whole job."""
     cut_short: set[Place] = field(default_factory=set)
     """Those whose later runs were not kept."""
     stretches_cut_short: bool = False
@@ -66,3 +73,15 @@ class TracedLaunch:
     @property
     def threads_per_block(self) -> int:
         return math.prod(self.block)
+
+    def threads_at(self, places: Iterable[Place]) -> Array:
+        """Those that came to any of the places, numbered through the grid."""
+        came = np.zeros((len(self.blocks), self.threads_per_block), bool)
+        for place in self.touched.keys() & set(places):
+            came |= self.touched[place][: len(came)]
+        rows, threads = np.nonzero(came)
+        return np.asarray(np.array(self.blocks, np.int64)[rows] * self.threads_per_block + threads)
+
+    @property
+    def caveat(self) -> str:
+        return f" This is the first of {self.launches:,} launches of {self.kernel}." * (self.launches > 1)

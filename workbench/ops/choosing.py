@@ -1,9 +1,13 @@
 """Which variant's kernel runs."""
 
+from collections.abc import Mapping
 from difflib import SequenceMatcher
+
+import numpy as np
 
 from workbench.compiler.text import without_comments
 from workbench.model.card import EMULATED, Card
+from workbench.model.job import Array
 from workbench.ops.calling import call_by_name
 from workbench.ops.jobs import refusal
 from workbench.ops.operation import Dispatch, Operation, Values, Variant, listed
@@ -21,19 +25,38 @@ def find_variant(operation: Operation, name: str) -> Variant | Dispatch:
     raise ValueError(f"{operation.name} has no variant {name!r}. The choices are: {choices}.")
 
 
-def resolve(operation: Operation, name: str, values: Values, card: Card = EMULATED) -> tuple[Variant, str | None]:
-    """The variant whose kernel runs, and what a dispatcher says of its choice."""
+def resolve(
+    operation: Operation, name: str, values: Values, card: Card = EMULATED, arrays: Mapping[str, Array] | None = None
+) -> tuple[Variant, str | None]:
+    """The variant whose kernel runs, and what a dispatcher says of its choice. `arrays` are the user's own inputs."""
     variant = find_variant(operation, name)
     if isinstance(variant, Variant):
         return variant, None
     answer = call_by_name(name, variant.choose, {**with_derived(operation, values), "card": card})
     wanted, reason = (answer, "the operation's rule says so") if isinstance(answer, str) else answer
     chosen = resolve(operation, wanted, values, card)[0]
-    if name == "auto" and (obstacle := refusal(operation, chosen, values, card)):
-        able = (each for each in reversed(_sound(operation)) if not refusal(operation, each, values, card))
+
+    def obstacle_to(each: Variant) -> str | None:
+        return refusal(operation, each, values, card) or out_of_range(each, arrays or {})
+
+    if name == "auto" and (obstacle := obstacle_to(chosen)):
+        able = (each for each in reversed(_sound(operation)) if not obstacle_to(each))
         if fallback := next(able, None):
             chosen, reason = fallback, obstacle.rstrip(".")
     return chosen, f"{name} chose {chosen.name}: {reason}."
+
+
+def out_of_range(variant: Variant, arrays: Mapping[str, Array]) -> str | None:
+    if variant._magnitudes:
+        least, greatest = variant._magnitudes
+        for name, array in arrays.items():
+            magnitudes = np.abs(array)
+            if (outside := array[(magnitudes > greatest) | ((magnitudes > 0) & (magnitudes < least))]).size:
+                return (
+                    f"{variant.name} is accurate only for magnitudes from {least:.0e} to {greatest:.0e}, "
+                    f"and {name} holds {outside[0]:.2g}."
+                )
+    return None
 
 
 def most_like(operation: Operation, source: str) -> Variant:

@@ -18,8 +18,13 @@ Values = Mapping[str, int]
 Shape = str | int | Sequence[str | int]
 
 _OPTIONS = "operation variant variants source sources arrays seed device inspect timeout tab view beside large drafts"
-# Results have a column for each size beside these, and descriptions' functions may ask for the last few.
-_RESERVED = frozenset(f"{_OPTIONS} status verdict card rng shape expected".split())
+# Results have a column for each size beside these.
+_COLUMNS = (
+    "status verdict time_us spread_us recorded card gflop_per_s gb_per_s "
+    "global_sectors shared_wavefronts warp_instructions message"
+)
+_ASKED_FOR_BY_FUNCTIONS = "rng shape expected"
+_RESERVED = frozenset(f"{_OPTIONS} {_COLUMNS} {_ASKED_FOR_BY_FUNCTIONS}".split())
 
 
 @dataclass(frozen=True)
@@ -88,6 +93,8 @@ class Variant:
     """When a variant that is kept for its bug goes wrong."""
     _spare: Callable[..., Mapping[str, int]] | None = None
     """Zeros to allocate after some of the inputs."""
+    _magnitudes: tuple[float, float] | None = None
+    """The least and the greatest input, zero aside, with which it keeps its accuracy."""
 
     def __post_init__(self) -> None:
         if not (isinstance(self.name, str) and self.name.strip() and self.name.isprintable()) or self.name == "auto":

@@ -14,7 +14,7 @@ from workbench.model.comparison import Expected
 from workbench.model.job import Array, Device, Job, Pointer
 from workbench.model.run import Run
 from workbench.ops.accuracy import expectations, filled
-from workbench.ops.choosing import most_like, resolve
+from workbench.ops.choosing import most_like, out_of_range, resolve
 from workbench.ops.jobs import build_job, program_of, refusal
 from workbench.ops.operation import Operation, Values, Variant
 from workbench.ops.sizes import describe, flops_of, shape_of, with_derived
@@ -82,6 +82,9 @@ class Problem:
             self._expected = expectations(self.operation, self.known, self.inputs, are_random=not self._given)
         return self._expected
 
+    def choose(self, variant_name: str, device: Device) -> tuple[Variant, str | None]:
+        return resolve(self.operation, variant_name, self.values, card_of(device), self._given)
+
     def run(
         self,
         workspace: Workspace,
@@ -93,7 +96,7 @@ class Problem:
     ) -> Run:
         """`folders` hold headers that `source` includes. `keep` leaves the inputs on the device for later runs."""
         operation, values, card = self.operation, self.values, card_of(workspace.device)
-        variant, choice = resolve(operation, variant_name, values, card)
+        variant, choice = self.choose(variant_name, workspace.device)
         if variant_name == "auto" and source is not None:
             variant = most_like(operation, source)
             choice = f"No variant was named, and the source is most like {variant.name}."
@@ -116,6 +119,8 @@ class Problem:
             run.notes.append(f"Your source was launched as {variant.name} is: {'; then '.join(shapes)}.")
         if not run.ok and isinstance(variant.source, str) and (swapped := _passed_as(job, variant._text)):
             run.notes.append(f"The kernel's parameters were given {swapped}.")
+        if not run.ok and (cause := out_of_range(variant, self._given)):
+            run.notes.append(cause)
         if choice:
             run.notes.insert(0, choice)
         return run

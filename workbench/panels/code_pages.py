@@ -30,6 +30,8 @@ def costs(run: Run, view: Mapping[str, Any]) -> Markup:
         return tag("tr", css_class, tag("td", "kw-source", label), *figures)
 
     rows = [row(f"{n:>3} {text[n - 1]}", counters.by_line.get(n), "kw-lit" * (n == worst)) for n in numbers]
+    if (rest := counters._off_the_lines).warp_instructions:
+        rows.append(row("    elsewhere, as in headers", rest))
     table = tag(
         "table", "", tag("tr", "", *(tag("th", "", each) for each in ("line", *titles))), *rows, row("total", counters)
     )

@@ -180,12 +180,18 @@ class Explorer:
             clickable = name != "crash map" or self._on_sizes is not None
             wishes = [view, {}] if may_forget_view else [view]
             part, picture, used = _drawn(name, scene, wishes if view else [*_like(name, others), {}], clickable)
+            parts.append(part)
+            if others:
+                # In a narrow window the pictures lie one above the other, away from their verdicts.
+                parts = [
+                    tag("div", "", tag("div", "kw-whose", s.caption), p) for s, p in zip(scenes, parts, strict=True)
+                ]
             fields = [] if used is None else TABS[name].fields(scene.run, used)
             if scene.run.ok and scene.run._inspection and not scene.insights:
                 scene.insights = insights(scene.run)
 
             def change() -> None:
-                self._canvas.value, self._picture, self._view = markup.side_by_side([*parts, part]), picture, used or {}
+                self._canvas.value, self._picture, self._view = markup.side_by_side(parts), picture, used or {}
                 self._shown = [(each, at) for each, at in zip(scenes, [*views, used], strict=True) if at is not None]
                 self._canvas.remove_class("kw-drawing")
                 self._steppers.show(fields)

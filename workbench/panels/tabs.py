@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from workbench import plots
+from workbench.model.finding import Finding
 from workbench.model.run import Run
 from workbench.ops.problem import subject_of
 from workbench.panels import code_pages
@@ -190,7 +191,6 @@ _EXPLAINS = {
     "out-of-bounds": "bounds",
     "race": "race",
     "mismatch": "errors",
-    "uninitialized": "threads",
     "barrier": "divergence",
     "timeout": "divergence",
     "launch": "occupancy",
@@ -207,12 +207,19 @@ def tabs_for(run: Run) -> list[str]:
     return [name for name, tab in TABS.items() if tab.applies(run)]
 
 
+def _explanation(run: Run, finding: Finding) -> tuple[str | None, View]:
+    if finding.kind != "uninitialized":
+        return _EXPLAINS.get(finding.kind), {}
+    # Who reads the buffer, if that is traced. Otherwise, where the rubbish ended up.
+    uses = [verb for verb, name in (uses_in(run) if run._inspection else []) if name == finding.buffer]
+    verb = next((each for each in uses if each != "writes"), None)
+    return ("threads", {"buffer": finding.buffer, "verb": verb}) if verb else ("errors", {})
+
+
 def explaining_tab(scene: Scene) -> tuple[str | None, View]:
     """None of these keeps the user waiting."""
     run, available = scene.run, tabs_for(scene.run)
-    wishes: list[tuple[str | None, View]] = [
-        (_EXPLAINS.get(each.kind), {}) for each in run.findings if each.severity == "error"
-    ]
+    wishes = [_explanation(run, each) for each in run.findings if each.severity == "error"]
     if run.status != "failed":
         wishes += [("ladder", {})] if subject_of(run) and own_timing(run)[0] else []
         wishes += [(each.tab, each.view) for each in scene.insights]

@@ -9,7 +9,7 @@ from matplotlib.patches import Patch, Rectangle
 
 from workbench.model.finding import Accesses, Finding
 from workbench.model.run import Run
-from workbench.plots._style import BLUE, INK, PALE, PALE_BLUE, PALE_RED, VERMILION, Picture, add_key, picture
+from workbench.plots._style import BLUE, INK, PALE, PALE_BLUE, PALE_RED, VERMILION, Picture, add_key, counted, picture
 from workbench.studies.requests import checked_run, inspection_of
 
 _MOST_ROWS = 6
@@ -48,9 +48,7 @@ def alignment(run: Run) -> Picture:
     if finding is None or finding._accesses is None:
         raise ValueError("This run has no misaligned or wide access to draw.")
     accesses, name = finding._accesses, finding.buffer
-    width = accesses.width
-    row_bytes = accesses.shape[-1] * accesses.itemsize if len(accesses.shape) > 1 else 0
-    strips = _strips(accesses, row_bytes)
+    width, row_bytes, strips = accesses.width, accesses.row_bytes, _strips(accesses)
     detail = f"Line {finding.line} makes {width}-byte accesses, which must start on a multiple of {width}."
     columns = row_bytes // (accesses.itemsize or 1)
     arithmetic = f"A row is {columns:,} × {accesses.itemsize} = {row_bytes:,} bytes = {width} × {row_bytes // width:,}"
@@ -59,19 +57,20 @@ def alignment(run: Run) -> Picture:
         if row_bytes:
             rest = f" + {row_bytes % width}" if row_bytes % width else ""
             detail += f"\n{arithmetic}{rest}."
-    elif row_bytes % width:
+    elif accesses.rows_misalign:
         cycle = width // math.gcd(row_bytes, width)
         rows = f"{cycle - 1} in {cycle} rows of {name} start" if cycle > 2 else f"Every other row of {name} starts"
         headline = f"{rows} between {width}-byte boundaries"
         detail += f"\n{arithmetic} + {row_bytes % width}, so each starts {row_bytes % width} bytes further off."
     else:
         past = (accesses.base_address + accesses.culprit) % width
-        headline = f"An access to {name} starts {past} bytes past a multiple of {width}"
+        headline = f"An access to {name} starts {counted(past, 'byte')} past a multiple of {width}"
     figure, axes = picture(headline, detail, height=1.55 + 0.42 * len(strips))
     span = _BOUNDARIES * width
     labels = []
-    for position, start in enumerate(strips):
-        _draw_strip(axes, accesses, position, start, row_bytes)
+    for position, strip in enumerate(strips):
+        _draw_strip(axes, accesses, position, strip)
+        start = strip[0]
         is_row_start = row_bytes and start % row_bytes == 0
         labels.append(f"row {start // row_bytes:,}: byte {start:,}" if is_row_start else f"byte {start:,}")
     boundaries = range(0, span + 1, width)
@@ -84,38 +83,39 @@ def alignment(run: Run) -> Picture:
     key = [
         Patch(label="aligned access", **_SOUND),
         Patch(label="misaligned access", **_FAULTY),
-        Patch(label="not touched by this instruction", facecolor=PALE),
+        Patch(label="other elements", facecolor=PALE),
     ]
     add_key(figure, key)
     return figure
 
 
-def _strips(accesses: Accesses, row_bytes: int) -> list[int]:
-    """Where each drawn stretch of memory starts: a row's first access, or a new cluster of accesses."""
-    width = accesses.width
-    starts: list[int] = []
+def _strips(accesses: Accesses) -> list[list[int]]:
+    """The offsets in each drawn stretch of memory. Accesses that overlap get a strip each."""
+    width, row_bytes = accesses.width, accesses.row_bytes
+    strips: list[list[int]] = []
     for offset in accesses.offsets:
-        if not starts or (
-            offset // row_bytes != starts[-1] // row_bytes and row_bytes >= width
-            if row_bytes
-            else offset - starts[-1] >= (_BOUNDARIES - 1) * width
-        ):
-            starts.append(offset)
-    named = max(position for position, start in enumerate(starts) if start <= accesses.culprit)
-    if accesses.culprit - starts[named] >= (_BOUNDARIES - 1) * width:
-        starts[named] = accesses.culprit
+        last = strips[-1] if strips else None
+        if not last or offset < last[-1] + width or (row_bytes and offset // row_bytes != last[0] // row_bytes):
+            strips.append([offset])
+        elif offset + width <= _boundary_before(accesses, last[0]) + _BOUNDARIES * width:
+            last.append(offset)
+        elif not row_bytes or offset == accesses.culprit:
+            strips.append([offset])
+    named = next(position for position, strip in enumerate(strips) if accesses.culprit in strip)
     first = max(0, named - _MOST_ROWS // 2)
-    return starts[first : first + _MOST_ROWS]
+    return strips[first : first + _MOST_ROWS]
 
 
-def _draw_strip(axes: Axes, accesses: Accesses, position: int, start: int, row_bytes: int) -> None:
+def _boundary_before(accesses: Accesses, offset: int) -> int:
+    return offset - (accesses.base_address + offset) % accesses.width
+
+
+def _draw_strip(axes: Axes, accesses: Accesses, position: int, shown: list[int]) -> None:
     width = accesses.width
     span, cell = _BOUNDARIES * width, min(accesses.itemsize or 4, width)
-    origin = start - (accesses.base_address + start) % width
+    origin = _boundary_before(accesses, shown[0])
     for left in range(0, span, cell):
         axes.add_patch(Rectangle((left, position - 0.33), cell, 0.66, facecolor=PALE, edgecolor="white"))
-    end = (start // row_bytes + 1) * row_bytes if row_bytes >= width else math.inf
-    shown = [each for each in accesses.offsets if start <= each < end and each + width <= origin + span]
     for offset in shown:
         style = _FAULTY if (accesses.base_address + offset) % width else _SOUND
         inset = width / 50
@@ -137,6 +137,11 @@ def _draw_strip(axes: Axes, accesses: Accesses, position: int, start: int, row_b
                 bbox=box,
                 zorder=5,
             )
-    past = start - origin
-    verdict = f"✗ {past} bytes off" if past else "✓ aligned"
-    axes.text(1.02 * span, position, verdict, va="center", size=10.5, weight="bold", color=VERMILION if past else BLUE)
+    past = [each - _boundary_before(accesses, each) for each in shown]
+    if not any(past):
+        verdict, colour = "✓ aligned", BLUE
+    elif len(set(past)) == 1:
+        verdict, colour = f"✗ {counted(past[0], 'byte')} off", VERMILION
+    else:
+        verdict, colour = f"✗ {np.count_nonzero(past)} of {len(past)} off", VERMILION
+    axes.text(1.02 * span, position, verdict, va="center", size=10.5, weight="bold", color=colour)

@@ -1,5 +1,6 @@
 """A buffer's end, and the threads that went past it."""
 
+import textwrap
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,7 @@ def bounds(run: Run) -> Picture:
     """The threads of the block and instruction that an `out-of-bounds` finding names."""
     finding = overrun(run)
     if finding is None or (accesses := finding._accesses) is None:
-        raise ValueError("This run has no out-of-bounds access to draw.")
+        raise ValueError("This run has no access beyond a buffer's end to draw. A null or wild pointer has no buffer.")
     name, unit, noun = finding.buffer, accesses.itemsize or 1, "element" if accesses.itemsize else "byte"
     threads, offsets = np.array(accesses.by_thread).T
     # A wide access is drawn at its last element, which is the one that may overrun.
@@ -31,15 +32,17 @@ def bounds(run: Run) -> Picture:
     block = ", ".join(map(str, finding.block or ())).removesuffix(", 0").removesuffix(", 0")
     who = f"{counted(count, 'thread')} of block {f'({block})' if ',' in block else block}"
     headline = f"{who} {verb} {'before the start' if is_early else 'past the end'} of {name}"
-    detail = f"Line {finding.line}. " + "Other blocks fault too. " * (finding.count > count)
-    detail += f"{name} has {counted(length, noun)}, and these overrun it by up to {furthest:,}."
+    detail = f"It has {counted(length, noun)}, and these overrun it by up to {furthest:,}, on line {finding.line}."
+    detail += " Other blocks fault too." * (finding.count > count)
     figure, axes = picture(headline, detail, height=3.5)
     style: dict[str, Any] = {"linestyle": "", "markersize": 5 if len(threads) <= 128 else 3.5}
     key = axes.plot(threads[~outside], indices[~outside], marker="o", color=BLUE, label=f"inside {name}", **style)
     key += axes.plot(threads[outside], indices[outside], marker="x", color=VERMILION, label="outside", **style)
     low, high = min(indices.min(), edge), max(indices.max(), edge)
     margin = max(2, 0.16 * (high - low))
-    axes.set(ylim=(low - margin, high + margin), xlabel="thread in its block", ylabel=f"{noun} of {name}")
+    axes.set(
+        ylim=(low - margin, high + margin), xlabel="thread in its block", ylabel=textwrap.fill(f"{noun} of {name}", 24)
+    )
     axes.axhspan(edge, low - margin if is_early else high + margin, color=PALE_RED, alpha=0.55, linewidth=0, zorder=0)
     axes.axhline(edge, color=INK, linewidth=1.4)
     label = f"the start:\n{noun} 0" if is_early else f"the end, after\n{noun} {length - 1:,}"

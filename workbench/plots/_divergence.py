@@ -55,11 +55,13 @@ def divergence(run: Run, *, kernel: str | None = None, block: int | None = None,
         idle = {line: int((~active[:, lines == line]).sum()) for line in np.unique(lines).tolist()}
         headline = f"{active.sum(axis=0).mean():.0f} of 32 lanes are active on average"
         headline += f"; line {line} idles most" if (line := max(idle, key=lambda each: idle[each])) else ""
+    if is_cut:
+        headline = f"In the first {len(lines):,} instructions, {headline[0].lower()}{headline[1:]}"
     if spin := next((each.line for each in run.findings if each.kind == "timeout"), None):
         headline = f"The warp never left the loop on line {spin}"
     detail = f"{launch.kernel}, block {block}, warp {warp}. "
     detail += "A warp runs one instruction at a time, however few lanes take part."
-    figure, axes = picture(headline, detail + " Only its start was traced." * is_cut, height=3.9)
+    figure, axes = picture(headline, detail + " Only its start was traced." * is_cut + launch.caveat, height=3.9)
     draw_boxes(
         axes, 0, -0.5, len(lines), WARP, facecolor=PALE_RED, edgecolor=VERMILION, hatch="////", linewidth=0, zorder=0
     )

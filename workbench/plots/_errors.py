@@ -23,7 +23,7 @@ _MARKERS = "x+."
 def errors(run: Run, output: str | None = None) -> Picture:
     """Each element's error as a share of its tolerance. `output` defaults to the worst one."""
     if not checked_run(run)._comparisons:
-        raise ValueError("This run has no output that was checked against a reference.")
+        raise ValueError("This run has no output that was checked against a reference. A sweep keeps none.")
     if output is not None and output not in run._comparisons:
         raise ValueError(f"There is no output {output!r}. The choices are: {', '.join(run._comparisons)}.")
     checked = run._comparisons[output] if output else max(run._comparisons.values(), key=lambda each: each.worst)
@@ -31,10 +31,11 @@ def errors(run: Run, output: str | None = None) -> Picture:
     kinds = np.select([checked.unwritten, wrong & np.isnan(checked.actual), wrong], [3, 2, 1], 0)
     total, name = checked.excess.size, checked.name
     if wrong.any():
-        headline = f"{np.count_nonzero(wrong):,} of {total:,} elements of {name} are wrong"
+        count = np.count_nonzero(wrong)
+        headline = f"{count:,} of {total:,} elements of " * (total > 1) + f"{name} {'are' if count > 1 else 'is'} wrong"
         detail = _pattern(checked.actual[wrong], checked.expected.values[wrong], checked.unwritten[wrong])
     else:
-        headline = f"All {total:,} elements of {name} agree with NumPy"
+        headline = f"All {total:,} elements of {name} agree with NumPy" if total > 1 else f"{name} agrees with NumPy"
         detail = f"The worst uses {checked.worst:.0%} of its rounding tolerance."
     rows, columns = _as_matrix(kinds).shape
     if rows > _MOST_ROWS or columns > _MOST_COLUMNS:

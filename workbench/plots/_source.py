@@ -35,6 +35,8 @@ def source(run: Run) -> Picture:
     numbers = range(first, min(max(counters.by_line), first + _MOST_ROWS, len(text)) + 1)
     detail = f"Counted in {counters.blocks_counted:,} of {counted(counters.blocks_launched, 'block')}. "
     detail += "Hatching is the excess over the ideal."
+    if rest := counters._off_the_lines.warp_instructions:
+        detail += f" Another {rest:,} warp instructions lie elsewhere, as in headers."
     figure, (code, *panels) = grid_picture(
         headline, detail, 1.1 + _ROW_INCHES * len(numbers), 1, 4, width_ratios=[5.2, 1, 1, 1]
     )

@@ -1,6 +1,7 @@
 """A time or a count against one size, as lines, or against two, as maps."""
 
 import itertools
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -23,6 +24,7 @@ from workbench.plots._style import (
     VERMILION,
     Picture,
     add_key,
+    counted,
     grid_picture,
 )
 from workbench.studies.ladder import Rung
@@ -53,6 +55,7 @@ def sweep_lines(rungs: Sequence[Rung], varied: Sequence[str], metric: str) -> Pi
         axes.yaxis.set_major_locator(LogLocator(subs=(1, 3) if max(values) < 1000 * min(values) else (1,)))
     else:
         axes.set_ylim(0, 1.1 * max(values, default=1))
+        axes.locator_params(axis="y", integer=metric != "time")
     axes.yaxis.set_major_formatter(_formatter(metric))
     axes.set_ylabel(metric.replace("_", " "))
     axes.grid(axis="y", color=PALE)
@@ -152,7 +155,7 @@ def _value(rung: Rung, metric: str) -> float:
 
 
 def _formatter(metric: str) -> FuncFormatter:
-    return FuncFormatter(lambda value, _: format_time(value) if metric == "time" else short_count(value))
+    return FuncFormatter(lambda value, _: format_time(value) if metric == "time" else short_count(round(value)))
 
 
 def _finding(rungs: Sequence[Rung], varied: Sequence[str], metric: str) -> str:
@@ -165,13 +168,19 @@ def _finding(rungs: Sequence[Rung], varied: Sequence[str], metric: str) -> str:
         values = [_value(each, metric) for each in measured]
         return f"{name.capitalize()}: from {_formatter(metric)(min(values))} to {_formatter(metric)(max(values))}"
     points = {tuple(each.values.values()) for each in measured}
-    best = [
-        min((e for e in measured if tuple(e.values.values()) == at), key=lambda e: _value(e, metric)).name
-        for at in points
-    ]
-    winner = max(sorted(set(best)), key=best.count)
+    leaders = []
+    for point in points:
+        costs = {each.name: _value(each, metric) for each in measured if tuple(each.values.values()) == point}
+        leaders.append([variant for variant, cost in costs.items() if cost == min(costs.values())])
+    winner, wins = Counter(sorted(itertools.chain(*leaders))).most_common(1)[0]
+    ties = sum(winner in each and len(each) > 1 for each in leaders)
     least = "least" if metric == "time" else "fewest"
-    return f"{winner} has the {least} {name} at {best.count(winner)} of {len(points)} points"
+    if ties == len(points):
+        return f"Variants tie for the {least} {name} at every point"
+    return (
+        f"{winner} has the {least} {name} at {wins} of {counted(len(points), 'point')}"
+        + f", {ties} of them tied" * bool(ties)
+    )
 
 
 def _heading(rungs: Sequence[Rung], varied: Sequence[str], metric: str) -> tuple[str, str]:

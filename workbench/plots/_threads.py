@@ -9,6 +9,7 @@ from matplotlib.colors import ListedColormap
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
+from numpy.lib.stride_tricks import sliding_window_view
 
 from workbench.model.card import WARP
 from workbench.model.job import Array, Dim3, spelled, unflattened
@@ -23,6 +24,7 @@ _SHADES = ["#9ecae8", "#cfe6f5", "#f3c566", "#f9e3b3", "#7fd0b8", "#c3e9dd", "#e
 _COLOURS = ListedColormap(_SHADES)
 _MOST_ROWS, _MOST_COLUMNS, _MOST_BLOCKS = 64, 128, 12
 _MOST_NUMBERED_COLUMNS, _MOST_NUMBERED_ROWS = 24, 16
+_WINDOW_INCHES, _LABEL_INCHES = 6.6, (0.1, 0.7)
 
 Index = int | tuple[int, ...] | None
 """Flat, or (x, y, z) as a finding has it."""
@@ -39,6 +41,11 @@ class Touches:
     threads: Array
     elements: Array
     is_cut_short: bool
+
+    @property
+    def busy(self) -> Array:
+        """The threads that touch the buffer, even after the trace was cut, numbered through the grid."""
+        return self.launch.threads_at(p for p in self.launch.touched if p[1:] == (self.verb, "global", self.buffer))
 
     def chosen(self, block: Index, thread: Index) -> tuple[int, int]:
         """By default, the first that touches the buffer."""
@@ -92,23 +99,22 @@ def threads(
     launch, per_block = touches.launch, touches.launch.threads_per_block
     block, thread = touches.chosen(block, thread)
     own = np.unique(touches.elements[(touches.blocks == block) & (touches.threads == thread)])
-    traced, busy = len(launch.blocks) * per_block, len(np.unique(touches.blocks * per_block + touches.threads))
+    traced, busy = len(launch.blocks) * per_block, len(touches.busy)
     verb, name, blocks = touches.verb.removesuffix("s"), touches.buffer, math.prod(launch.grid)
-    working = np.unique(np.concatenate([each.blocks * per_block + each.threads for each in launch.accesses]))
+    working = launch.threads_at(launch.touched)
     headline = f"{busy:,} of {counted(traced, 'thread')} {touches.verb if busy == 1 else verb} {name}"
     headline += f"; {traced - len(working):,} sit idle" * (len(working) < traced)
     headline += f" (in {len(launch.blocks)} traced blocks of {blocks:,})" * (len(launch.blocks) < blocks)
     who = f"Thread {spelled(unflattened(thread, launch.block), launch.block)} "
     who += f"of block {spelled(unflattened(block, launch.grid), launch.grid)}"
     listed = ", ".join(f"{name}[{each}]" for each in own[:4]) + f" and {len(own) - 4:,} more" * (len(own) > 4)
-    detail = (
-        f"{who} {touches.verb} {listed or f'none of {name}'}."
-        + " Only each loop's first rounds were traced." * touches.is_cut_short
-    )
+    untraced = f"{name} in later rounds" if block * per_block + thread in touches.busy else f"none of {name}"
+    detail = f"{who} {touches.verb} {listed or untraced}.{launch.caveat}"
+    detail += " Elements are shown only for each loop's first rounds." * touches.is_cut_short
     detail += " White elements belong to no traced thread." * (len(launch.blocks) < blocks)
     shown = _nearest(sorted(launch.blocks), block)
     window = _Window(touches, own)
-    heights = [0.25 + 0.16 * len(shown), min(3.2, max(0.45, 6.6 * window.rows / window.cols, 0.07 * window.rows))]
+    heights = [0.25 + 0.16 * len(shown), window.inches]
     figure, (above, below) = grid_picture(headline, detail, 2.0 + sum(heights), 2, 1, height_ratios=heights)
     _draw_threads(above, touches, shown, block, thread, working)
     figure._offer(above, lambda x, y: {"block": shown[round(y)], "thread": round(x)})
@@ -137,15 +143,13 @@ def _shade(blocks: Array, threads: Array) -> Array:
 
 def _draw_threads(axes: Axes, touches: Touches, shown: list[int], block: int, thread: int, working: Array) -> None:
     count = touches.launch.threads_per_block
-    shades, own = np.full((len(shown), count), np.nan), np.isin(touches.blocks, shown)
-    shades[np.searchsorted(shown, touches.blocks[own]), touches.threads[own]] = _shade(
-        touches.blocks[own], touches.threads[own]
-    )
+    numbers = np.array(shown)[:, None] * count + np.arange(count)
+    shades = np.where(np.isin(numbers, touches.busy), _shade(*np.divmod(numbers, count)), np.nan)
     draw_boxes(
         axes, -0.5, -0.5, count, len(shown), facecolor="white", edgecolor=GREY, hatch="////", linewidth=0, zorder=0
     )
     axes.imshow(shades, cmap=_COLOURS, vmin=-0.5, vmax=7.5, aspect="auto", interpolation="nearest", zorder=1)
-    elsewhere = np.isin(np.array(shown)[:, None] * count + np.arange(count), working) & np.isnan(shades)
+    elsewhere = np.isin(numbers, working) & np.isnan(shades)
     axes.imshow(
         np.ma.masked_equal(elsewhere, False),
         cmap=ListedColormap([PALE]),
@@ -195,6 +199,7 @@ class _Window:
             self.cols = min(self.cols, max(32, 16 * -(-reach // 16)))
         self.top = min(row // self.rows * self.rows, height - self.rows)
         self.left = min(col // self.cols * self.cols, self.width - self.cols)
+        self.inches = min(3.2, max(0.45, _WINDOW_INCHES * self.rows / self.cols, 0.07 * self.rows))
         self._is_whole = (self.rows, self.cols) == (height, self.width)
 
     def _inside(self, elements: Array) -> Array:
@@ -246,12 +251,20 @@ class _Window:
         return {element: {"block": block, "thread": thread} for element, block, thread in owners}
 
     def _name_blocks(self, axes: Axes, blocks: Array, row: Array, col: Array) -> None:
-        placed: list[tuple[float, float]] = []
-        for block in np.unique(blocks):
-            x, y = float(np.median(col[blocks == block])), float(np.median(row[blocks == block]))
-            if not self.left + self.cols / 16 <= x + 0.5 <= self.left + self.cols * 15 / 16:
-                continue  # the label would cross the frame
-            y = min(max(y, self.top - 0.5 + self.rows / 20), self.top - 0.5 + self.rows * 19 / 20)
-            if all(abs(x - a) > self.cols / 8 or abs(y - b) > self.rows / 14 for a, b in placed):
-                placed.append((x, y))
+        """Each in the middle of its own elements, if they leave room for it."""
+        owners = np.full((self.rows, self.cols), -1)
+        owners[row - self.top, col - self.left] = blocks
+        high = max(1, round(_LABEL_INCHES[0] * self.rows / self.inches))
+        wide = max(1, round(_LABEL_INCHES[1] * self.cols / _WINDOW_INCHES))
+        boxes = sliding_window_view(owners, (high, wide))
+        sole_owners = np.where(boxes.min(axis=(2, 3)) == boxes.max(axis=(2, 3)), boxes[:, :, 0, 0], -1)
+        placed: list[Array] = []
+        for block in np.unique(sole_owners[sole_owners >= 0]):
+            corners = np.argwhere(sole_owners == block)
+            corners = corners[np.argsort(np.abs(corners - np.median(corners, axis=0)).sum(axis=1), kind="stable")]
+            for other in placed:
+                corners = corners[(np.abs(corners - other) >= (1.5 * high, wide)).any(axis=1)]
+            if len(corners):
+                placed.append(corners[0])
+                y, x = corners[0] + (self.top + (high - 1) / 2, self.left + (wide - 1) / 2)
                 axes.text(x, y, f"block {block:,}", ha="center", va="center", size=9, color=INK, in_layout=False)

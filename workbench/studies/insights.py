@@ -55,8 +55,11 @@ def insights(run: Run, original: Run | None = None) -> list[Insight]:
     return sorted(found, key=lambda each: -each.weight)[:_MOST]
 
 
-def _worst(run: Run, space: str) -> Iterator[tuple[Traffic, float, str, Request, dict[str, object]]]:
-    """The place that wastes most, its share, its cost per request against the ideal, and a request that shows it."""
+def _worst(run: Run, space: str) -> Iterator[tuple[Traffic, float, str, Request | None, dict[str, object]]]:
+    """The place that wastes most, its share, its cost per request against the ideal, and a request that shows it.
+
+    There is no such request where the waste comes after the trace was cut.
+    """
     places = traffic_in(run, space)
     if not places:
         return
@@ -72,10 +75,17 @@ def _worst(run: Run, space: str) -> Iterator[tuple[Traffic, float, str, Request,
         words = f"{'' if is_typical else 'up to '}{request.cost} {unit} per request where {fewest} would do"
         if request.cost > fewest:
             yield worst, worst.excess / total, words, request, position.view
+        else:
+            words = f"{_rounded(actual / requests)} {unit} per request where {_rounded(ideal / requests)} would do"
+            yield worst, worst.excess / total, f"{words}, on average", None, {}
 
 
 def _scattered(run: Run) -> Iterator[Insight]:
     for traffic, share, cost, request, view in _worst(run, "global"):
+        verb = "fetches" if traffic.place.verb == "reads" else "writes"
+        if request is None:
+            yield Insight(share, f"{_subject(traffic)} {verb} {cost}.", "source")
+            continue
         buffer, apart = traffic.place.buffer, request.stride
         if apart > request.width:
             cause = f"neighbouring threads are {apart:,} bytes apart in {buffer}"
@@ -83,12 +93,14 @@ def _scattered(run: Run) -> Iterator[Insight]:
             cause = f"the warp's runs of {buffer} start or end in the middle of sectors"
         else:
             cause = f"the warp uses only a few bytes of each sector of {buffer}"
-        verb = "fetches" if traffic.place.verb == "reads" else "writes"
         yield Insight(share, f"{_subject(traffic)} {verb} {cost}: {cause}.", "coalescing", view)
 
 
 def _conflicts(run: Run) -> Iterator[Insight]:
     for traffic, share, cost, request, view in _worst(run, "shared"):
+        if request is None:
+            yield Insight(0.9 * share, f"{_subject(traffic)} takes {cost}.", "source")
+            continue
         apart = f"neighbouring threads are {request.stride:,} bytes apart, so " * (request.stride > request.width)
         cause = f"{apart}different words of {traffic.place.buffer} lie in one bank"
         yield Insight(0.9 * share, f"{_subject(traffic)} takes {cost}: {cause}.", "banks", view)

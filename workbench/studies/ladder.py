@@ -9,10 +9,9 @@ import numpy as np
 from workbench.model.run import Run
 from workbench.model.timing import Timing
 from workbench.ops.calling import bound_by_name
-from workbench.ops.choosing import resolve
 from workbench.ops.jobs import parameters_used
 from workbench.ops.operation import Dispatch, Values, Variant, listed
-from workbench.ops.problem import Problem, card_of, is_edited
+from workbench.ops.problem import Problem, is_edited
 from workbench.runner.execution import Options
 from workbench.runner.workspace import Workspace
 from workbench.studies.recorded import recorded_time
@@ -61,7 +60,7 @@ class Rung:
 
 def rung(problem: Problem, variant: Variant | Dispatch, run: Run | None, source: str | None = None) -> Rung:
     """A recorded time stands in only without a GPU, and only for an unedited kernel that has not failed."""
-    chosen, _ = resolve(problem.operation, variant.name, problem.values)
+    chosen, _ = problem.choose(variant.name, "cpu")
     edited = is_edited(chosen, source)
     may_stand_in = not edited and (run is None or (run.device == "cpu" and run.status != "failed"))
     recorded = recorded_time(problem.operation, chosen, problem.values) if may_stand_in else None
@@ -79,7 +78,7 @@ class Ladder:
     def climb(self, variants: Sequence[Variant | Dispatch]) -> Iterator[Rung]:
         problem, operation, values = self._problem, self._problem.operation, self._problem.values
         for variant in variants:
-            chosen, _ = resolve(operation, variant.name, values, card_of(self._workspace.device))
+            chosen, _ = problem.choose(variant.name, self._workspace.device)
             source = self._edits.get(chosen.name)
             used = parameters_used(operation, chosen, values, source)
             key = chosen.name, *((name, values[name]) for name in used)

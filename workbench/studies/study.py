@@ -1,6 +1,7 @@
 """`wb.compare` and `wb.sweep`: many runs, kept even when they are interrupted."""
 
 import contextlib
+import functools
 import itertools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -8,15 +9,18 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from workbench.model.job import Device
+from workbench.model.job import Device, Program
+from workbench.model.outcome import Inspection
 from workbench.model.run import Run
 from workbench.ops.catalogue import find_operation
 from workbench.ops.choosing import find_variant
+from workbench.ops.jobs import build_job
 from workbench.ops.operation import Dispatch, Operation, Values, Variant, listed
-from workbench.ops.problem import Problem
+from workbench.ops.problem import Problem, Subject, subject_of
 from workbench.ops.sizes import NoSuchShape, checked_values, sizes_shown_by, with_derived
 from workbench.runner.execution import Options
 from workbench.runner.pool import choose_device
+from workbench.runner.replay import inspect_sample
 from workbench.runner.watch import Watch
 from workbench.runner.workspace import Workspace
 from workbench.studies.ladder import Ladder, Rung, time_numpy
@@ -127,7 +131,7 @@ class Study:
             try:
                 for each in self.climb(Problem(self.operation, same_shape[0], seed), same_shape, device, watch):
                     any_ran = bool(left.pop(0))
-                    yield _without_arrays(each)
+                    yield _without_arrays(each, seed)
             except ValueError as error:
                 # A description that fails at once is a wrong call. One that fails at some sizes costs only those.
                 if not (any_ran or isinstance(error, NoSuchShape)):
@@ -165,6 +169,16 @@ def _shape_sizes(operation: Operation, values: Values) -> Iterator[int]:
     return (value for name, value in values.items() if name not in operation.parameters)
 
 
-def _without_arrays(rung: Rung) -> Rung:
-    """A sweep that kept every run's arrays would soon fill the memory."""
-    return replace(rung, run=rung.run and rung.run._without_arrays())
+def _without_arrays(rung: Rung, seed: int) -> Rung:
+    """A sweep that kept every run's arrays and trace would soon fill the memory. A picture makes them again."""
+    if rung.run is None:
+        return rung
+    run, subject = rung.run._without_arrays(), subject_of(rung.run)
+    if rung.run._inspect and subject:
+        run._inspect = functools.partial(_inspect_again, subject, run._launches[0].program, seed)
+    return replace(rung, run=run)
+
+
+def _inspect_again(subject: Subject, program: Program, seed: int) -> Inspection:
+    contents = Problem(subject.operation, subject.values, seed).contents
+    return inspect_sample(build_job(subject.operation, subject.variant, subject.values, program, contents))

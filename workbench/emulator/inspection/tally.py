@@ -37,8 +37,9 @@ class Tally:
     def start_launch(self, kernel: str, launch: Launch) -> None:
         """Only a kernel's first launch is traced."""
         self._tracer = None
-        is_new = all(each.kernel != kernel for each in self.trace)
-        if self._counts and is_new and len(self.trace) < _MOST_TRACED_KERNELS:
+        if earlier := next((each for each in self.trace if each.kernel == kernel), None):
+            earlier.launches += 1
+        elif self._counts and len(self.trace) < _MOST_TRACED_KERNELS:
             self.trace.append(TracedLaunch(kernel, launch.grid, launch.block))
             self._tracer = Tracer(self.trace[-1])
 

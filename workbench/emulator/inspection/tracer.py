@@ -1,6 +1,7 @@
 """Keeps a bounded record of what chosen blocks of one launch do."""
 
 from collections import Counter
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -23,6 +24,19 @@ _MOST_ADDRESSES, _MOST_ACCESSES = 400_000, 3000
 _STRETCHES_OF_A_BLOCK = 300
 
 
+@dataclass(frozen=True)
+class _Lanes:
+    """Those of a group's lanes that are traced."""
+
+    of_group: Array
+    kept: Array
+    rows: Array
+    blocks: Array
+    threads: Array
+    places: set[Place] = field(default_factory=set)
+    """Where they are already known to have come."""
+
+
 class Tracer:
     def __init__(self, trace: TracedLaunch) -> None:
         self.trace, self._addresses = trace, 0
@@ -30,12 +44,14 @@ class Tracer:
     def start_batch(self, batch: "Batch") -> None:
         self._batch, count = batch, batch.machine.launch.blocks
         ends = np.isin(batch.blocks, (0, count - 1))
-        self._chosen = ends | (batch.blocks == 1) | (count * batch.stride <= _ALL_BLOCKS_UP_TO_THREADS)
+        traces_all = count * batch.stride <= _ALL_BLOCKS_UP_TO_THREADS
+        self._chosen, self._most_blocks = ends | (batch.blocks == 1) | traces_all, count if traces_all else 3
+        self._rows = len(self.trace.blocks) + np.cumsum(self._chosen) - 1
         self.trace.blocks += batch.blocks[self._chosen].tolist()
         self._any_chosen = bool(self._chosen.any())
         self._stretches_left: dict[int, int] = dict.fromkeys(np.flatnonzero(ends).tolist(), _STRETCHES_OF_A_BLOCK)
         self._runs: Counter[Site] = Counter()
-        self._last: tuple[Array, Array, Array, Array] | None = None
+        self._last: _Lanes | None = None
 
     def executed(self, group: Group, block: "Block") -> None:
         if not self._stretches_left:
@@ -62,21 +78,30 @@ class Tracer:
         totals[2] += counts[2]
         if not self._any_chosen:
             return
-        runs = self._runs[site]
+        lanes, runs = self._traced(access.pointers.lanes), self._runs[site]
+        if not len(lanes.kept):
+            return
+        if place not in lanes.places:
+            lanes.places.add(place)
+            if place not in trace.touched:
+                trace.touched[place] = np.zeros((self._most_blocks, trace.threads_per_block), bool)
+            trace.touched[place][lanes.rows, lanes.threads] = True
         # An instruction's first run is always kept, so that a long loop does not crowd out the store after it.
         if runs >= _RUNS_OF_AN_INSTRUCTION or (
             runs and (self._addresses > _MOST_ADDRESSES or len(trace.accesses) > _MOST_ACCESSES)
         ):
             trace.cut_short.add(place)
             return
-        lanes = access.pointers.lanes
-        if self._last is None or self._last[0] is not lanes:
+        self._runs[site] += 1
+        self._addresses += len(lanes.kept)
+        offsets = spread(access.pointers.relative, len(lanes.of_group))[lanes.kept] + access.start
+        trace.accesses.append(
+            TracedAccess(place, site.width, site.lanes_can_pair, lanes.blocks, lanes.threads, offsets)
+        )
+
+    def _traced(self, lanes: Array) -> _Lanes:
+        if self._last is None or self._last.of_group is not lanes:
             kept = np.flatnonzero(self._chosen[lanes // self._batch.stride])
-            positions, threads = np.divmod(lanes[kept], self._batch.stride)
-            self._last = lanes, kept, self._batch.blocks[positions], threads.astype(np.int16)
-        _, kept, blocks, threads = self._last
-        if len(kept):
-            self._runs[site] += 1
-            self._addresses += len(kept)
-            offsets = spread(access.pointers.relative, len(lanes))[kept] + access.start
-            trace.accesses.append(TracedAccess(place, site.width, site.lanes_can_pair, blocks, threads, offsets))
+            at, threads = np.divmod(lanes[kept], self._batch.stride)
+            self._last = _Lanes(lanes, kept, self._rows[at], self._batch.blocks[at], threads.astype(np.int16))
+        return self._last

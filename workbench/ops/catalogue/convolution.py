@@ -236,9 +236,7 @@ OPERATIONS = (
                 "The matrix product, with no copy.",
                 lambda s: s.product("conv2d", s.filters, s.batch * s.pixels, {}),
             ),
-            _rung(
-                "conv2d/tensor_cores", "The implicit product on tensor cores.", _tensor_cores, capability=TENSOR_CORES
-            ),
+            _rung("conv2d/tensor_cores", "The implicit product on tensor cores.", _tensor_cores, **TENSOR_CORES),
         ),
         auto=lambda card, **known: _of_conv(lambda s: _auto(s, card))(**known),
         **_COMMON,

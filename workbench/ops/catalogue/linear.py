@@ -3,7 +3,7 @@
 from workbench.model.card import Card
 from workbench.model.folders import KERNELS
 from workbench.ops.catalogue.parts import PACK_SIZE, ceil_div, layers, rung, tiles
-from workbench.ops.catalogue.tensor_tiles import TENSOR_CORES, skinny, suits_tensor_tiles, tiling
+from workbench.ops.catalogue.tensor_tiles import TENSOR_CORES, TF32_CAPABILITY, skinny, suits_tensor_tiles, tiling
 from workbench.ops.operation import Dispatch, Launch, Operation, Variant
 from workbench.runner.values import empty
 
@@ -48,7 +48,7 @@ def _tensor_cores(batch: int, inputs: int, outputs: int) -> list[Launch]:
 def _auto(batch: int, inputs: int, outputs: int, card: Card) -> tuple[str, str]:
     if batch <= 2 and inputs >= 64:
         return "streaming", "with so few samples, the only cost is reading the weights"
-    if card.capability >= TENSOR_CORES and batch <= 32 and inputs >= 64:
+    if card.capability >= TF32_CAPABILITY and batch <= 32 and inputs >= 64:
         return "skinny", "one pass over the weights can serve 16 samples"
     if suits_tensor_tiles(card) and inputs >= 64 and outputs >= 32:
         return "tensor_cores", "the batch fills large tiles"
@@ -93,12 +93,12 @@ LINEAR = Operation(
         rung("linear/padded_rows", "Pads every row to a multiple of PACK_SIZE first.", _padded_rows),
         rung("linear/peeled", "Loads each row's head and tail singly, and the rest in packs.", _register_tiles),
         rung("linear/streaming", "A block per output, for one sample.", _streaming),
-        rung("linear/skinny", "16 samples share one pass over the weights.", skinny, capability=TENSOR_CORES),
+        rung("linear/skinny", "16 samples share one pass over the weights.", skinny, **TENSOR_CORES),
         rung(
             "linear/tensor_cores",
             "Large tiles on tensor cores, at float accuracy.",
             _tensor_cores,
-            capability=TENSOR_CORES,
+            **TENSOR_CORES,
         ),
         Dispatch(
             "dispatch_buggy",

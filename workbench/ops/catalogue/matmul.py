@@ -53,9 +53,7 @@ OPERATIONS = (
             rung("matmul/warp_tiles", "A compact rectangle per warp.", _block_tiles),
             rung("matmul/double_buffered", "The next tiles load while these are used.", _block_tiles),
             rung("matmul/unguarded", "Inner blocks run with no guards.", _block_tiles),
-            rung(
-                "matmul/tensor_cores", "Three TF32 products make one of floats.", _tensor_cores, capability=TENSOR_CORES
-            ),
+            rung("matmul/tensor_cores", "Three TF32 products make one of floats.", _tensor_cores, **TENSOR_CORES),
         ),
         auto=_auto,
         presets={

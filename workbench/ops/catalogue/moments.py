@@ -7,7 +7,7 @@ import numpy as np
 from workbench.model.job import Array
 from workbench.ops.accuracy import random_input
 from workbench.ops.catalogue.parts import BLOCK_SIZE, PACK_SIZE, TILE, ceil_div, layers, lengths, rung, summing, tiles
-from workbench.ops.catalogue.tensor_tiles import TENSOR_CORES, skinny, tiling
+from workbench.ops.catalogue.tensor_tiles import TENSOR_CORES_ON_SQUARES, skinny, tiling
 from workbench.ops.operation import Launch, Operand, Operation, Shape
 from workbench.runner.values import empty
 
@@ -72,13 +72,13 @@ OPERATIONS = (
                 "linear_moments/skinny",
                 "16 samples share one pass over the weights.",
                 lambda batch, inputs, outputs: skinny(batch, inputs, outputs, tiles=(1, 2, 3)),
-                capability=TENSOR_CORES,
+                **TENSOR_CORES_ON_SQUARES,
             ),
             rung(
                 "linear_moments/tensor_cores",
                 "Three products side by side on tensor cores.",
                 _tensor_cores,
-                capability=TENSOR_CORES,
+                **TENSOR_CORES_ON_SQUARES,
             ),
         ),
         presets=layers(

@@ -10,7 +10,10 @@ from workbench.ops.catalogue.parts import ceil_div, summing
 from workbench.ops.operation import Launch
 from workbench.runner.values import empty
 
-TENSOR_CORES = (8, 0)
+TF32_CAPABILITY = (8, 0)
+# Above these an operand's head can round to infinity, and below them its tail loses bits.
+TENSOR_CORES: dict[str, Any] = {"capability": TF32_CAPABILITY, "_magnitudes": (1e-30, 1e38)}
+TENSOR_CORES_ON_SQUARES = TENSOR_CORES | {"_magnitudes": (1e-15, 1e19)}
 _SKINNY_THREADS = 512
 _DEPTH, _STAGES, _THREADS = 32, 3, 256
 _MOST_SPLITS = 32
@@ -84,5 +87,5 @@ def skinny(batch: int, inputs: int, outputs: int, tiles: Sequence[int] = (1, 2, 
 
 def suits_tensor_tiles(card: Card) -> bool:
     return (
-        card.capability >= TENSOR_CORES and card.shared_bytes_per_block >= Tiling(128, 128, (1, 1, 1), 0, False).shared
+        card.capability >= TF32_CAPABILITY and card.shared_bytes_per_block >= Tiling(128, 128, (1, 1, 1), 0, False).shared
     )
