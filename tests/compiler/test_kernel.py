@@ -71,7 +71,7 @@ def test_an_error_inside_a_header_points_at_its_include():
 def test_the_assemblers_errors_are_findings(device):
     source = "__global__ void k(int* y) { __shared__ volatile int s[20000]; s[*y] = 1; *y = s[3]; }"
     run = launch(source, device=device)
-    assert errors(run) == [("compile", None)]
+    assert errors(run) == [("compile", 1)]
     assert "shared" in run.findings[0].message
 
 

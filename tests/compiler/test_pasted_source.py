@@ -16,6 +16,7 @@ def launch(head, body):
         ("cuda.h cuda_runtime.h iostream vector algorithm time.h", "*y += sizeof(uint32_t);", 7),
         ("cmath limits type_traits", "*y = std::numeric_limits<short>::max() + std::is_same_v<int, int>;", 32768),
         ("cstdint cuda_pipeline.h", "*y += sizeof(uint64_t);", 11),
+        ("stddef.h stdlib.h cuda/std/cstddef", "struct S { int a, b; }; *y = offsetof(S, b) + (RAND_MAX > 1);", 5),
         ("cuda/std/cstdint stdint.h", "*y += sizeof(int64_t);", 11),
         (
             "cub/cub.cuh",
@@ -37,6 +38,7 @@ def test_the_headers_that_courses_include(headers, body, value):
         ("", "*y = __shfl_down(*y, 1);", "need __shfl_down_sync"),
         ("", "*y = std::max(*y, 1);", "call max without std::"),
         ("", "__shared__ int s[*y]; *y = s[0];", "extern __shared__"),
+        ("", "__shared__ int s[128][128]; s[*y][1] = 1; *y = s[1][y[1]];", "65,536 bytes of __shared__ memory"),
         ("int twice(int a) { return 2 * a; }", "*y = twice(*y);", "Mark it __device__"),
         ("int size = 4;", "*y = size;", "pass it as an argument"),
         ("#include <torch/extension.h>", "", "remove the #include"),

@@ -44,6 +44,28 @@ def test_a_race_names_both_accesses(device):
         ("if (t < n) s[t] = t; __syncthreads();\ny[t] = s[t];", {}, [("uninitialized", 3)]),
         ("int old = x[0], seen; do { seen = old; old = atomicCAS(x, seen, seen * 3); } while (old != seen);", {}, []),
         ("int old = x[1];\natomicCAS(x + t, old, 5);", {}, [("race", 3)]),
+        (
+            "int old = x[3], seen; do { seen = old; old = atomicCAS(x + 3, seen, seen * 3); } while (old != seen);",
+            {},
+            [],
+        ),
+        (
+            "__shared__ int a; if (!t) a = x[0]; int v = x[t];\nif (blockIdx.x) v += a; y[blockIdx.x * 64 + t] = v;",
+            {"grid": 2},
+            [("race", 3)],
+        ),
+        (
+            "__shared__ int a; if (t == 0) a = x[0]; int v = x[t];\nif (blockIdx.x) v += a; y[t] = v;",
+            {"grid": 1},
+            [],
+        ),
+        (
+            "struct P { bool a; int b; short c; }; __shared__ P p[64]; p[t].a = t; p[t].b = t; p[t].c = t; "
+            "__syncthreads(); P q = p[63 - t]; __syncthreads(); p[t] = q; __syncthreads(); y[t] = p[t ^ 1].b;",
+            {},
+            [],
+        ),
+        ("__shared__ char c[64]; if (t < n) c[t] = t;\n((char*)y)[t] = c[t ^ 64 & n];", {}, [("uninitialized", 3)]),
         ("atomicAdd(y, 1);", {}, [("uninitialized", 2)]),
     ],
 )
@@ -96,6 +118,9 @@ def test_a_write_through_a_pointer_from_memory_is_still_checked():
         ("s[t] = t; if (t < n)\n__syncthreads();\ny[t] = s[63 - t];", "skips this barrier"),
         ("if (t > 60) return; s[t] = t; if (t < n)\n__syncthreads();\ny[t] = s[60 - t];", "skips this barrier"),
         ("for (int i = 0; i < t; ++i) { x[t] += i;\n__syncthreads(); }\ny[t] = 1;", "skips this barrier"),
+        ("if (!n) return; for (int i = 0; i < t; ++i) { x[t] += i;\n__syncthreads(); }\ny[t] = 1;", "skips this"),
+        ("if (t > 60) { y[t] = 0; return; } s[t] = t; if (t < n)\n__syncthreads();\ny[t] = s[60 - t];", "skips this"),
+        ("if (t >= n) { x[t] += 1; return; }\ns[t] = t; __syncthreads();\nx[t] += s[t ^ 1];", None),
         ("if (t >= n) { y[t] = 0; return; }\ns[t] = t; __syncthreads();\ny[t] = s[n - 1 - t];", None),
         ("for (int i = t; i < 100; i += 64) { x[i] = 1;\n__syncthreads();\ny[i] = 2; }", None),
     ],
@@ -104,6 +129,53 @@ def test_barriers(body, expected):
     run = launch(body)
     assert [kind for kind, _ in errors(run)] == (["barrier"] if expected else [])
     assert expected is None or expected in run.findings[0].message
+
+
+@pytest.mark.parametrize("qualifier", ["", "__noinline__"])
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("for (int i = 0; i < t; ++i) { x[t] += i;\n__syncthreads(); }\ny[t] = 1;", [("barrier", 2)]),
+        ("if (t >= 16) { y[t] = 0; return; }\nx[t] = t; __syncthreads();\ny[t] = x[15 - t];", []),
+    ],
+)
+def test_a_barrier_in_a_device_function(qualifier, body, expected):
+    source = f"__device__ {qualifier} void f(int* x, int* y, int t) {{ {body} }}\n"
+    source += "__global__ void k(int* x, int* y) { f(x, y, threadIdx.x); }"
+    assert errors(wb.launch(source, grid=1, block=64, args=[X, wb.empty(64, "int32")], device="cpu")) == expected
+
+
+@pytest.mark.parametrize(("fence", "expected"), [("__threadfence", []), ("__threadfence_block", [("race", 3)])])
+def test_only_a_device_wide_fence_orders_blocks(fence, expected):
+    body = f"y[blockIdx.x] = 1; {fence}(); if (atomicAdd(x, 1) == 1)\ny[2] = y[0] + y[1];"
+    assert errors(launch(body, grid=2, block=1)) == expected
+
+
+@pytest.mark.parametrize(("grid", "block"), [(1, 32), (6, 256)])
+def test_a_crowded_compare_and_swap_loop_loses_nothing_and_its_warps_meet_again(grid, block):
+    body = "int old = x[0], seen; do { seen = old; old = atomicCAS(x, seen, seen + 2); } while (old != seen);"
+    run = launch(f"{body} if (blockIdx.x == 0) y[t] = t;", grid=grid, block=block)
+    assert (run.findings, run.arrays[0][0]) == ([], 2 * grid * block)
+    assert run.counters.global_store_requests == block // 32
+
+
+@pytest.mark.parametrize(("guard", "warnings"), [("", ["barrier"]), ("if (t % 32 < 16)", [])])
+def test_a_mask_must_name_its_caller(guard, warnings):
+    run = launch(f"{guard} y[t] = __ballot_sync(0xffff, x[t] > 3);")
+    assert (run.ok, [each.kind for each in run.findings]) == (True, warnings)
+
+
+@pytest.mark.parametrize(
+    ("offset", "stride", "warnings"), [(8, 20, []), (1, 16, ["misaligned"]), (0, 17, ["misaligned"])]
+)
+def test_wmma_needs_aligned_rows(offset, stride, warnings):
+    source = """#include <mma.h>
+    using namespace nvcuda::wmma;
+    __global__ void k(float* y, int offset, int stride) {
+      fragment<accumulator, 16, 16, 16, float> c; fill_fragment(c, 1.0f);
+      store_matrix_sync(y + offset, c, stride, mem_row_major); }"""
+    run = wb.launch(source, grid=1, block=32, args=[wb.empty(512), offset, stride], device="cpu")
+    assert [each.kind for each in run.findings] == warnings
 
 
 def test_a_copy_is_unreadable_until_its_wait_even_over_older_data():

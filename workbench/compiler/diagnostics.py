@@ -4,6 +4,7 @@ import re
 from pathlib import PurePath
 
 from workbench.compiler.advice import with_advice
+from workbench.compiler.text import without_comments
 from workbench.model.finding import Finding, Severity, has_error
 
 SOURCE_NAME = "kernel.cu"
@@ -32,7 +33,7 @@ def findings_in(log: str, source: str, failed: bool) -> list[Finding]:
             else:
                 message = with_advice(message, "".join(lines[position + 1 : position + 2]))
         elif (match := _BACK_END.match(text)) and "aborted due to errors" not in text:
-            line, message = None, match["text"]
+            line, message = _from_assembler(match["text"], source)
         else:
             continue
         severity: Severity = "warning" if match["level"] == "warning" else "error"
@@ -42,6 +43,17 @@ def findings_in(log: str, source: str, failed: bool) -> list[Finding]:
     if failed and not has_error(findings):
         findings.append(Finding("compile", log.strip()[:2000] or "The compiler failed and gave no reason."))
     return sorted(findings, key=lambda finding: finding.severity)[:_MOST_FINDINGS]
+
+
+def _from_assembler(text: str, source: str) -> tuple[int | None, str]:
+    if not (sizes := re.search(r"too much shared data \((0x\w+) bytes, (0x\w+) max", text)):
+        return None, text
+    numbered = enumerate(without_comments(source).split("\n"), start=1)
+    lines = [number for number, code in numbered if "__shared__" in code and "extern" not in code]
+    return lines[0] if len(lines) == 1 else None, (
+        f"The kernel declares {int(sizes[1], 16):,} bytes of __shared__ memory, and the limit is "
+        f"{int(sizes[2], 16):,}. Use smaller tiles, or declare it extern __shared__ with [], and pass shared=."
+    )
 
 
 def _line_that_leads_to(header: str, following: list[str], source: str) -> int | None:

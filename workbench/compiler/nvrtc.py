@@ -123,7 +123,8 @@ def _fetch(handle: Any, get_size: Any, get_contents: Any) -> bytes:
 
 
 def _text(raw: bytes) -> str:
-    return raw.rstrip(b"\0").decode(errors="replace")
+    """The assembler's log has a NUL in its middle."""
+    return raw.replace(b"\0", b"").decode(errors="replace")
 
 
 def _checked(result: Sequence[Any]) -> Sequence[Any]:

@@ -22,7 +22,7 @@ class Block:
     """The control's targets, then the block that follows."""
     last_access: Instruction | None = None
     """Of its instructions that touch global or shared memory."""
-    last_load: Instruction | None = None
+    last_shared_load: Instruction | None = None
     rank: int = 0
     live_in: frozenset[str] = frozenset()
     live_out: frozenset[str] = frozenset()
@@ -68,7 +68,8 @@ def _basic_blocks(function: Function) -> list[Block]:
         blocks[-1].decoded.append(op)
         if op.touches_memory:
             blocks[-1].last_access = item
-            blocks[-1].last_load = item if op.site else blocks[-1].last_load
+            if op.site and op.site.space == "shared":
+                blocks[-1].last_shared_load = item
         if isinstance(action, Control):
             blocks[-1].control = action
         else:

@@ -9,6 +9,7 @@ from workbench.compiler.diagnostics import SOURCE_NAME
 from workbench.compiler.text import without_comments
 from workbench.emulator.syntax import (
     Address,
+    CallPath,
     Function,
     Immediate,
     Instruction,
@@ -53,11 +54,11 @@ class _Parser:
         files = re.findall(r'\.file\s+(\d+)\s+"([^"]*)"', ptx)
         self._user_files = {number for number, path in files if PurePath(path).name == SOURCE_NAME}
         self._user_lines: dict[tuple[str, ...], int | None] = {}
-        self._outer_lines: dict[tuple[str, ...], int | None] = {}
+        self._paths: dict[tuple[str, ...], CallPath] = {}
         self._origins: dict[tuple[str, ...], tuple[str, ...]] = {}
         self._origin: tuple[str, ...] = ()
         self._line: int | None = None
-        self._outer_line: int | None = None
+        self._path: CallPath = ()
 
     def module(self) -> Module:
         module, is_extern = Module(), False
@@ -83,7 +84,7 @@ class _Parser:
     def _function(self, is_kernel: bool) -> Function:
         results = self._parameters()
         function = Function(self._next(), self._parameters(), results, is_kernel)
-        self._line = self._outer_line = None
+        self._line, self._path = None, ()
         while (token := self._next()) not in ("{", ";"):
             if token == ".pragma":
                 self._skip_past(";")
@@ -187,8 +188,8 @@ class _Parser:
         own = int(place[1]) if place[0] in self._user_files else None
         called_from = int(caller[1]) if caller[0] in self._user_files else self._user_lines.get(caller)
         self._user_lines[place] = own or called_from
-        outer = self._outer_lines.get(caller, called_from) if caller[0] else own
-        self._outer_line = self._outer_lines[place] = outer or None
+        calls = self._paths.get(caller, ((called_from or 0, int(caller[2])),)) if caller[0] else ()
+        self._path = self._paths[place] = (*calls, (own or 0, int(place[2])))
         self._origin = self._origins[place] = place + self._origins.get(caller, caller) if caller[0] else place
         # Line 0 marks code that the compiler merged or moved; the line before it is the best guess.
         if place[1] != "0" or called_from:
@@ -201,7 +202,7 @@ class _Parser:
             guard, token = Name(self._next(), negated), self._next()
         while self._peek().startswith("."):
             token += self._next()
-        return Instruction(token, self._operands(";"), guard, self._line, self._outer_line, self._origin)
+        return Instruction(token, self._operands(";"), guard, self._line, self._path, self._origin)
 
     def _operands(self, closer: str) -> tuple[Operand, ...]:
         operands: list[Operand] = []

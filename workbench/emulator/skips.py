@@ -1,8 +1,8 @@
 """Finds threads that go round a barrier and then touch memory.
 
-Leaving before a barrier is sound, even after a last store. So what counts is an access on a later line of the
-kernel than the barrier's, by a thread that then exits without ever arriving. The compiler may merge a store before
-a `return` with one after the barrier, so where the kernel can return early only loads count.
+Leaving before a barrier is sound, even after a last store. So what counts is an access on a later line than the
+barrier's, in a function that leads to both, by a thread that then exits without ever arriving. The compiler may merge
+the accesses before a `return` with those after the barrier, so where there are any, only shared loads count.
 """
 
 import re
@@ -12,62 +12,88 @@ import numpy as np
 
 from workbench.compiler.text import without_comments
 from workbench.emulator.group import Frame, Group
-from workbench.emulator.syntax import Instruction
+from workbench.emulator.syntax import CallPath, Instruction
 from workbench.model.job import Array
 
 if TYPE_CHECKING:
     from workbench.emulator.batch import Batch
     from workbench.emulator.flow import Block
 
+_FUNCTION = re.compile(r"__global__|__device__")
+_RETURN_AFTER_WORK = re.compile(r"[;}]\s*return\s*;")
+_RETURN_OF_WORK = re.compile(r"[;}]\s*return\b|\breturn\b[^;]*[\[(*]")
 
-def _kernel_line(frame: Frame, instruction: Instruction | None) -> int:
-    if instruction is None:
-        return 0
-    while frame.caller and frame.call:
-        instruction, frame = frame.call.decoded[-1].instruction, frame.caller
-    return instruction.outer_line or 0
+
+def _parting(first: CallPath, second: CallPath) -> int | None:
+    """The depth of the function in which `second` is on a later line than `first`, if it is known to be."""
+    for depth, (one, other) in enumerate(zip(first, second, strict=False)):
+        if one != other or not one[0]:
+            return depth if 0 < one[0] < other[0] else None
+    return None
 
 
 class Skips:
     def __init__(self, batch: "Batch") -> None:
         self._batch = batch
-        self._touched_line = np.zeros(batch.width, np.int32)
-        self._loaded_line = np.zeros(batch.width, np.int32)
+        self._numbers: dict[CallPath, int] = {(): 0}
+        """The arrays below hold paths by these numbers."""
+        self._touched = np.zeros(batch.width, np.int32)
+        self._loaded = np.zeros(batch.width, np.int32)
+        self._last_barrier = np.zeros(len(batch.blocks), np.int32)
         self._others_waited = np.zeros(batch.width, bool)
-        self._last_barrier_line = np.zeros(len(batch.blocks), np.int32)
         self._any_touched = False
 
     def touched(self, group: Group, block: "Block", waiting_blocks: Array) -> None:
         """Some of the living lanes have touched memory."""
-        self._touched_line[group.lanes] = _kernel_line(group.frame, block.last_access)
-        if block.last_load:
-            self._loaded_line[group.lanes] = _kernel_line(group.frame, block.last_load)
+        self._touched[group.lanes] = self._number(group.frame, block.last_access)
+        if block.last_shared_load:
+            self._loaded[group.lanes] = self._number(group.frame, block.last_shared_load)
         self._others_waited[group.lanes] = (
             waiting_blocks[group.lanes // self._batch.stride] if waiting_blocks.any() else False
         )
         self._any_touched = True
 
     def barrier_passed(self, lanes: Array, frame: Frame, barrier: Instruction) -> None:
-        batch, line = self._batch, _kernel_line(frame, barrier)
+        batch, number = self._batch, self._number(frame, barrier)
         passed = np.ones(len(batch.blocks), bool) if len(lanes) == batch.width else batch.count_by_block(lanes) > 0
         if self._any_touched:
             concerned = passed.repeat(batch.stride)
-            # In a loop, a later line may belong to the round before, unless the others were already waiting.
-            after_it = self._others_waited | (self._last_barrier_line < line).repeat(batch.stride)
-            skippers = np.flatnonzero(concerned & ~batch.alive & (self._touched_line > line) & after_it)
-            if len(skippers) and self._can_return_before(line):
-                skippers = skippers[self._loaded_line[skippers] > line]
-            if line and len(skippers):
-                message = (
-                    f"{batch.who(skippers[0]).capitalize()} skips this barrier and goes on to touch memory on line "
-                    f"{self._touched_line[skippers[0]]}. Move __syncthreads() out of the branch or loop, so that "
-                    "every thread reaches it."
-                )
-                batch.report("barrier", message, barrier.line, skippers)
-            self._touched_line[concerned] = self._loaded_line[concerned] = 0
+            gone = np.flatnonzero(concerned & ~batch.alive & (self._touched > 0))
+            if len(gone):
+                self._report_skippers(gone, number, barrier.line)
+            self._touched[concerned] = self._loaded[concerned] = 0
             self._any_touched = not passed.all()
-        self._last_barrier_line[passed] = line
+        self._last_barrier[passed] = number
 
-    def _can_return_before(self, line: int) -> bool:
+    def _report_skippers(self, gone: Array, number: int, line: int | None) -> None:
+        batch, paths = self._batch, list(self._numbers)
+        barrier = paths[number]
+        depths = [_parting(barrier, each) for each in paths]
+        is_later = np.array([depth is not None for depth in depths])
+        is_earlier = np.array([not each or _parting(each, barrier) is not None for each in paths])
+        # In a loop, a later line may belong to the round before, unless the others were already waiting.
+        after_it = self._others_waited[gone] | is_earlier[self._last_barrier[gone // batch.stride]]
+        gone = gone[is_later[self._touched[gone]] & after_it]
+        if not len(gone):
+            return
+        may_be_merged = np.array([at is not None and self._works_and_returns(barrier[at][0], at) for at in depths])
+        if len(skippers := gone[~may_be_merged[self._touched[gone]] | is_later[self._loaded[gone]]]):
+            access = self._touched[skippers[0]]
+            message = (
+                f"{batch.who(skippers[0]).capitalize()} skips this barrier and goes on to touch memory on line "
+                f"{paths[access][depths[access]][0]}. Move __syncthreads() out of the branch or loop, so that "
+                "every thread reaches it."
+            )
+            batch.report("barrier", message, line, skippers)
+
+    def _number(self, frame: Frame, instruction: Instruction | None) -> int:
+        path = instruction.path if instruction else ()
+        while frame.caller and frame.call:
+            path, frame = frame.call.decoded[-1].instruction.path + path, frame.caller
+        return self._numbers.setdefault(path, len(self._numbers))
+
+    def _works_and_returns(self, line: int, depth: int) -> bool:
+        """Whether a function does so above this line. A kernel returns no value, so such a return is a lambda's."""
         above = "\n".join(without_comments(self._batch.machine.launch.program.text).split("\n")[:line])
-        return bool(re.search(r"\breturn\b", above.rpartition("__global__")[2]))
+        body = _FUNCTION.split(above)[-1] if depth else above.rpartition("__global__")[2]
+        return bool((_RETURN_OF_WORK if depth else _RETURN_AFTER_WORK).search(body))

@@ -34,6 +34,13 @@ class Address:
 Operand = Name | Immediate | Address | tuple["Operand", ...]
 
 
+CallPath = tuple[tuple[int, int], ...]
+"""The line and column of each inlined call, outermost first, and then of the instruction.
+
+A line is zero in a header, and where the compiler merged several.
+"""
+
+
 @dataclass(frozen=True)
 class Instruction:
     spelling: str
@@ -41,8 +48,7 @@ class Instruction:
     guard: Name | None = None
     line: int | None = None
     """The innermost line of the user's source, where there is one."""
-    outer_line: int | None = None
-    """The line of the function itself, before inlining. None where the compiler merged several."""
+    path: CallPath = ()
     origin: tuple[str, ...] = ()
     """Its place in the source and the calls that were inlined. Copies that the compiler made share it."""
 

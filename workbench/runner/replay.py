@@ -92,7 +92,7 @@ def inspect_sample(job: Job) -> Inspection:
 def join(run: Run, emulated: Outcome, mention_timeout: bool) -> None:
     """Adds the emulator's findings to a GPU run. A cause that it found takes the place of the GPU's symptoms."""
     causes = [each for each in emulated.findings if each.kind in _CAUSES and each.thread and each not in run.findings]
-    if any(each.kind in _FATAL for each in causes):
+    if any(each.kind in _FATAL and each.severity == "error" for each in causes):
         symptoms = [each for each in run.findings if each.kind in ("crash", "out-of-bounds") and not each.thread]
         run.findings = [each for each in run.findings if each not in symptoms]
         run.notes += [symptom.message for symptom in symptoms]

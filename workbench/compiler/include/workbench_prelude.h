@@ -35,6 +35,8 @@
 #define ULONG_MAX (~0UL)
 #define LONG_MAX ((long)(ULONG_MAX >> 1))
 #define LONG_MIN (-LONG_MAX - 1)
+#define RAND_MAX 2147483647
+#define offsetof(type, member) ((size_t)__INTADDR__(&((type*)0)->member))
 
 typedef unsigned int uint;
 typedef unsigned short ushort;

@@ -35,7 +35,7 @@ class Inspector:
         self._races = Races(self.order, set(machine.pointed_at.values()) - written | reserved)
         self._can_race = machine.launch.blocks * machine.launch.threads_per_block > 1
         self.fits_in_memory = sum(region.size for region in written) <= _MOST_WRITTEN_BYTES
-        self._speculation = Speculation(machine.routines.values(), self._check)
+        self._speculation = Speculation(machine.routines.values(), self.order, self._check)
         self._guesses = {site for routine in machine.routines.values() for site in first_guesses(routine)}
         self._unwritten = Unwritten(machine.routines.values())
         self._unset = {
@@ -46,7 +46,7 @@ class Inspector:
 
     def start_batch(self, batch: "Batch") -> None:
         self._batch = batch
-        for part in (self.tally, self.order, self._races):
+        for part in (self.tally, self.order, self._races, self._speculation):
             part.start_batch(batch)
 
     def barrier(self, lanes: Array, line: int | None) -> None:
@@ -60,7 +60,7 @@ class Inspector:
         if space in ("global", "shared"):
             self.tally.accessed(access)
             if access.site in self._speculation.sites:
-                self._speculation.postponed[access.site] = access
+                self._speculation.postpone(access)
             else:
                 self._check(access, values)
         elif space == "local" and access.site.verb == "reads":

@@ -46,6 +46,7 @@ class Order:
         """[lane, another lane of its warp]: the other's accesses with a lower clock come first."""
         self._stamps: tuple[Array, Array] | None = None
         self._fenced = np.zeros(batch.width, bool)
+        self._fenced_for_other_blocks = np.zeros(batch.width, bool)
         self._released = np.full(batch.width, _NEVER)
         self._acquired = np.zeros(batch.width, np.int64)
         self._any_fence = False
@@ -85,8 +86,9 @@ class Order:
                 self._acquired[members] = np.maximum.reduceat(self._acquired[members], starts)[team]
         self._stamps = None
 
-    def fence(self, lanes: Array) -> None:
+    def fence(self, lanes: Array, within_block: bool = False) -> None:
         self._fenced[lanes] = self._any_fence = True
+        self._fenced_for_other_blocks[lanes] |= not within_block
 
     def strong_access(self, site: Site, lanes: Array) -> None:
         """A fence and then an atomic or volatile write releases; an atomic or volatile read acquires."""
@@ -102,7 +104,8 @@ class Order:
                 # One lane may signal for those that it has met at a __syncwarp.
                 positions, met = np.nonzero(self._seen[releasing])
                 np.minimum.at(self._released, releasing[positions] // WARP * WARP + met, self._time)
-            np.minimum.at(self._block_released, self._first + releasing // self._batch.stride, self._time)
+            blocks = releasing[self._fenced_for_other_blocks[releasing]] // self._batch.stride
+            np.minimum.at(self._block_released, self._first + blocks, self._time)
 
     def unordered(self, earlier: Array, lanes: Array) -> Array:
         """The positions at which an earlier access may in fact come after the lane's present one."""

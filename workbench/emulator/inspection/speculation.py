@@ -6,6 +6,7 @@ fixed address. Such a load is checked once the selection shows which threads wan
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,10 +14,14 @@ from workbench.emulator.access import Access, Pointers
 from workbench.emulator.decoding import Decoding
 from workbench.emulator.flow import Block, Routine
 from workbench.emulator.group import Group
+from workbench.emulator.inspection.order import Order
 from workbench.emulator.inspection.targets import users_of
 from workbench.emulator.site import Site
 from workbench.emulator.syntax import Name
-from workbench.emulator.values import spread
+from workbench.model.job import Array
+
+if TYPE_CHECKING:
+    from workbench.emulator.batch import Batch
 
 _CHEAP = ("add", "sub", "mul", "mad", "fma", "min", "max", "neg", "abs", "cvt", "setp")
 _MOST_CHEAP_STEPS = 2
@@ -26,8 +31,8 @@ _Guard = tuple[str, Block, int]
 
 
 class Speculation:
-    def __init__(self, routines: Iterable[Routine], check: Callable[[Access], None]) -> None:
-        self._check = check
+    def __init__(self, routines: Iterable[Routine], order: Order, check: Callable[[Access], None]) -> None:
+        self._order, self._check = order, check
         self.sites: set[Site] = set()
         for routine in routines:
             for block in routine.blocks:
@@ -38,10 +43,19 @@ class Speculation:
                     is_fixed = not routine.function.register_type(site.address.base or "")
                     if is_fixed and (guards := _guards(op, block, position, _MOST_CHEAP_STEPS)) is not None:
                         self.sites.add(site)
-                        # A barrier may lie before another basic block, so a guard there comes too late to check.
-                        for register, _, at in (each for each in guards if each[1] is block and each[2] > position):
-                            self._watch(site, register, block, at)
-        self.postponed: dict[Site, Access] = {}
+                        for guard in guards:
+                            self._watch(site, *guard)
+
+    def start_batch(self, batch: "Batch") -> None:
+        self._width = batch.width
+        self._postponed: dict[Site, tuple[Access, Array]] = {}
+        """Each with every lane's stamp when it last made the load, or -1."""
+
+    def postpone(self, access: Access) -> None:
+        earlier, lanes = self._postponed.get(access.site), access.pointers.lanes
+        stamps = earlier[1] if earlier else np.full(self._width, -1, np.int64)
+        stamps[lanes] = self._order.stamps(lanes)
+        self._postponed[access.site] = access, stamps
 
     def _watch(self, site: Site, register: str, block: Block, position: int) -> None:
         guard, (step, dead) = block.decoded[position], block.steps[position]
@@ -52,8 +66,10 @@ class Speculation:
             condition, keeps_if = guard.source(2 if first_is_ours else 1, "pred"), guard.name == "and"
 
         def check_then_step(group: Group) -> None:
-            if group.batch.inspector:
-                access, wanted = self.postponed[site], spread(condition(group) == keeps_if, len(group.lanes))
+            if group.batch.inspector and site in self._postponed:
+                access, stamps = self._postponed[site]
+                # Past a barrier it is too late to ask what the load raced with.
+                wanted = (condition(group) == keeps_if) & (stamps[group.lanes] == self._order.stamps(group.lanes))
                 if np.count_nonzero(wanted):
                     self._check(replace(access, pointers=Pointers(access.pointers.source, group.lanes[wanted])))
             step(group)

@@ -7,7 +7,7 @@ from enum import IntEnum
 from workbench.emulator.decoding import Decoding
 from workbench.emulator.flow import Block, Routine
 from workbench.emulator.site import Site
-from workbench.emulator.syntax import Address, Name, Operand
+from workbench.emulator.syntax import Address, Immediate, Name, Operand
 
 _ANYWHERE = "#anywhere"
 _LOADS = ("ld", "ldu", "atom")
@@ -60,8 +60,12 @@ def first_guesses(routine: Routine) -> list[Site]:
             writers[name].append(op)
 
     def target(address: Address) -> Address:
-        while len(found := writers[address.base or ""]) == 1 and found[0].name in ("mov", "cvta") and found[0].reads:
-            address = Address(min(found[0].reads), address.offset)
+        seen = set()
+        while address.base not in seen and len(found := writers[address.base or ""]) == 1:
+            seen.add(address.base)
+            if (step := _constant_step(found[0])) is None:
+                break
+            address = Address(min(found[0].reads), address.offset + step)
         return address
 
     guesses = []
@@ -76,6 +80,18 @@ def first_guesses(routine: Routine) -> list[Site]:
         if isinstance(address, Address):
             guesses += [op.site for op in reached if op.site and target(op.site.address) == target(address)]
     return guesses
+
+
+def _constant_step(op: Decoding) -> int | None:
+    """What the instruction adds to the one address that it reads, if that is all that it does."""
+    _, *sources = op.instruction.operands
+    if op.name not in ("mov", "cvta", "add") or sum(isinstance(each, Name) for each in sources) != 1:
+        return None
+    return sum(
+        each.offset if isinstance(each, Name) else int(each.value)
+        for each in sources
+        if isinstance(each, Name | Immediate)
+    )
 
 
 def uses_of_load(routines: Iterable[Routine], site: Site) -> list[Use]:

@@ -32,7 +32,7 @@ class Unwritten:
         if not any(map(np.count_nonzero, words)):
             return
         found = np.stack([spread(word, len(lanes)) for word in words], axis=1).view(np.uint8)
-        found = self._that_matter(access, found)
+        found = self._that_matter(batch, access, found)
         if not len(positions := np.flatnonzero(found.any(axis=1))):
             return
         first = found[positions[0]]
@@ -50,7 +50,7 @@ class Unwritten:
         message = f"{batch.who(lanes[positions[0]]).capitalize()} reads {place}{problem}"
         batch.report("uninitialized", message, access.site.line, lanes[positions], buffer=region.name)
 
-    def _that_matter(self, access: Access, marks: Array) -> Array:
+    def _that_matter(self, batch: "Batch", access: Access, marks: Array) -> Array:
         """A wide load also fetches members that nobody uses, and the copy of a struct takes its padding along."""
         if (site := access.site) not in self._uses:
             self._uses[site] = np.array(uses_of_load(self._routines, site))
@@ -58,6 +58,10 @@ class Unwritten:
         elements = marks.reshape(len(marks), len(uses), -1)
         # A local array that is only partly filled is often copied whole.
         copies_matter = (uses == Use.COPIED) & (access.region.space != "local")
+        if copies_matter.any() and len(uses) == site.width:
+            # Single bytes copied out of larger elements are a struct's padding.
+            layout = batch.machine.naming.layout(access.region)
+            copies_matter &= layout is None or layout.itemsize == 1
         matters = (uses == Use.COMPUTED) | copies_matter & elements.all(axis=2)
         kept: Array = (elements * matters[:, :, None]).reshape(marks.shape)
         return kept

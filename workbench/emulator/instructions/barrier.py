@@ -126,10 +126,11 @@ def arrive(op: Decoding) -> Step:
 @decodes("membar", "fence")
 def fence(op: Decoding) -> Step:
     """Memory here is always coherent, so a fence matters only to the race checker."""
-    op.ignore("cta|gl|gpu|sys|sc|acq_rel|acquire|release")
+    within_block = op.flag("cta")
+    op.ignore("gl|gpu|sys|sc|acq_rel|acquire|release")
 
     def step(group: Group) -> None:
         if group.batch.inspector:
-            group.batch.inspector.order.fence(group.lanes)
+            group.batch.inspector.order.fence(group.lanes, within_block)
 
     return step

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from workbench.emulator.scheduler import Scheduler
 
 _ROUNDS_BEFORE_YIELDING = 4
+_CROWDED_ROUNDS, _COMPETING_LANES = 64, 512
 
 
 @decodes("bra")
@@ -62,13 +63,29 @@ class Latch(Control):
         self._line = line
         used = {name for op in body for name in op.reads}
         self.polls = any(op.polls and not used.isdisjoint(op.writes) for op in body)
-        self._rounds = 0
+        self._swaps = any(".cas" in op.instruction.spelling for op in body)
+        self._rounds = self._crowded_rounds = self._lanes_before = 0
 
     def run(self, group: Group, block: "Block", scheduler: "Scheduler") -> "Block | None":
         group.batch.check_clock(self._line, group.lanes)
+        # A compare-and-swap loop that lanes keep leaving waits for nobody, and its warps should leave it together.
+        advances, self._lanes_before = self._swaps and len(group.lanes) < self._lanes_before, len(group.lanes)
+        if advances:
+            return self._thinned(group, block, scheduler)
         if self.polls and scheduler.others_can_run:
             self._rounds += 1
             if self._rounds % _ROUNDS_BEFORE_YIELDING == 0:
                 scheduler.set_aside(group, block.successors[0])
+                return None
+        return block.successors[0]
+
+    def _thinned(self, group: Group, block: "Block", scheduler: "Scheduler") -> "Block | None":
+        """Where one lane wins each round, the work is quadratic in the lanes. So let a few blocks at a time compete."""
+        self._crowded_rounds += len(group.lanes) > 2 * _COMPETING_LANES
+        if self._crowded_rounds > _CROWDED_ROUNDS and len(group.lanes) > 2 * _COMPETING_LANES:
+            blocks = group.lanes // group.batch.stride
+            if (waits := blocks > blocks[_COMPETING_LANES - 1]).any():
+                scheduler.split(group, block, [(block.successors[0], group.lanes[~waits])])
+                scheduler.set_aside(group.part(waits), block.successors[0])
                 return None
         return block.successors[0]

@@ -146,7 +146,14 @@ def transfer_fragment(op: Decoding) -> Step:
         _require_whole_warps(group, op.line)
         own, count = group.lanes % WARP, len(group.lanes)
         offsets = (major[own] * read_stride(group)[:, None] + minor[own]) * size
-        addresses = access.base_of(group, site).astype(np.int64) + offsets.T
+        base = access.base_of(group, site).astype(np.int64)
+        addresses = base + offsets.T
+        if len(op.operands) > 2 and ((base + site.address.offset | read_stride(group) * size) % 16).any():
+            message = (
+                "wmma needs a pointer that is a multiple of 32 bytes, and a leading dimension that is a multiple of "
+                "16 bytes. Otherwise a GPU may fault or use the wrong elements: pad the rows, or mend the offset."
+            )
+            group.batch.report("misaligned", message, op.line, group.lanes, severity="warning")
         if loads:
             columns = [column for each in addresses[::run] for column in access.load(group, site, size, each)]
             group.update(zip(targets, fragment.registers(np.stack(columns, axis=1), len(targets)), strict=True))

@@ -14,7 +14,9 @@ from workbench.model.job import Array
 
 if TYPE_CHECKING:
     from workbench.emulator.batch import Batch
+    from workbench.emulator.flow import Block
     from workbench.emulator.rendezvous import Party
+    from workbench.emulator.scheduler import Scheduler
 
 _REDUCTIONS: dict[str, np.ufunc] = {
     "add": np.add,
@@ -52,6 +54,18 @@ class _Collective(Meeting):
         self.operands = [op.reader(op.operands[-1], "b32"), *operands]
         if operands:
             self.results = [op.writer(each) for each in op.elements(0)]
+
+    def run(self, group: Group, block: "Block", scheduler: "Scheduler") -> "Block | None":
+        masks = self.operands[0](group)
+        if np.count_nonzero(~masks) and (outside := masks >> group.lanes % WARP & 1 == 0).any():
+            first = int(np.argmax(outside))
+            message = (
+                f"{group.batch.who(group.lanes[first]).capitalize()} gives the mask "
+                f"{int(masks[first % len(masks)]):#010x}, which leaves out its own lane, so the result is undefined. "
+                "The mask must name every lane that makes the call."
+            )
+            group.batch.report("barrier", message, self.line, group.lanes[outside], severity="warning")
+        return super().run(group, block, scheduler)
 
     def can_start(self, batch: "Batch", lanes: Array, operands: list[Array]) -> bool:
         return len(lanes) == batch.living or bool(self.complete(batch, lanes, operands).all())

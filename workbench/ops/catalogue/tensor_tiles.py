@@ -87,5 +87,6 @@ def skinny(batch: int, inputs: int, outputs: int, tiles: Sequence[int] = (1, 2, 
 
 def suits_tensor_tiles(card: Card) -> bool:
     return (
-        card.capability >= TF32_CAPABILITY and card.shared_bytes_per_block >= Tiling(128, 128, (1, 1, 1), 0, False).shared
+        card.capability >= TF32_CAPABILITY
+        and card.shared_bytes_per_block >= Tiling(128, 128, (1, 1, 1), 0, False).shared
     )
