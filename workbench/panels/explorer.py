@@ -184,7 +184,8 @@ class Explorer:
             if others:
                 # In a narrow window the pictures lie one above the other, away from their verdicts.
                 parts = [
-                    tag("div", "", tag("div", "kw-whose", s.caption), p) for s, p in zip(scenes, parts, strict=True)
+                    tag("div", "", tag("div", "kw-whose", s.caption.rpartition(" · ")[0] or s.caption), p)
+                    for s, p in zip(scenes, parts, strict=True)
                 ]
             fields = [] if used is None else TABS[name].fields(scene.run, used)
             if scene.run.ok and scene.run._inspection and not scene.insights:

@@ -79,14 +79,19 @@ def results_report(results: Results, title: str, pictures: Iterable[Picture], ta
     lines = [tag("div", "kw-title", title), tag("div", "kw-aside", results._caption)]
     lines += [tag("div", "kw-message", reason) for reason in results._shared_reason()]
     headings, *rows = results._table() or [[]]
-    table = tag(
-        "table",
-        "",
-        tag("tr", "", *(tag("th", "", each) for each in headings)),
-        *(tag("tr", "", *(tag("td", "kw-excess" if each in _TITLES else "", each) for each in row)) for row in rows),
-    )
+    top = tag("tr", "", *(tag("th", "", each) for each in headings if each))
+    table = tag("table", "", top, *(_table_row(row, headings) for row in rows))
     parts = tag("div", "kw-rows", table), tag("div", "kw-aside", " ".join(results._origins()))
     return result(tag("div", "kw-verdict", *lines), _pictures(pictures), _details("As a table", table_is_open, *parts))
+
+
+def _table_row(row: Sequence[str], headings: Sequence[str]) -> Markup:
+    """A refusal, which has no heading, takes the place of the figures that its run lacks."""
+    cells, reason = (list(row), "") if headings[-1] else (list(row[:-1]), row[-1])
+    while reason and not cells[-1]:
+        cells.pop()
+    rest = Markup(f'<td colspan="{max(1, len(row) - 1 - len(cells))}">{html.escape(reason)}</td>' if reason else "")
+    return tag("tr", "", *(tag("td", "kw-excess" if each in _TITLES else "", each) for each in cells), rest)
 
 
 def headline(run: Run) -> str:

@@ -263,7 +263,7 @@ class _Window:
             corners = np.argwhere(sole_owners == block)
             corners = corners[np.argsort(np.abs(corners - np.median(corners, axis=0)).sum(axis=1), kind="stable")]
             for other in placed:
-                corners = corners[(np.abs(corners - other) >= (1.5 * high, wide)).any(axis=1)]
+                corners = corners[(np.abs(corners - other) >= (2 * high, wide)).any(axis=1)]
             if len(corners):
                 placed.append(corners[0])
                 y, x = corners[0] + (self.top + (high - 1) / 2, self.left + (wide - 1) / 2)
