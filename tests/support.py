@@ -38,3 +38,14 @@ def runaway(device):
 def type_source(panel, text):
     editor = panel._source.editor
     editor._receive(editor, {"type": "edit", "file": editor.file, "text": text}, [])
+
+
+def rogue_convolutions():
+    """Candidates that crash, hang and answer quickly but wrongly. On a real card the hang ends after some seconds."""
+    plain, store = source_of("thread_per_output", "conv2d"), "y[output] = sum;"
+    spin = "for (long long start = clock64(); clock64() - start < 20'000'000'000;) {}"
+    return {
+        "crashing": plain.replace(store, "y[output + (1ll << 36)] = sum;"),
+        "hanging": plain.replace(store, f"{spin} {store}"),
+        "hasty": plain.replace("int channel = 0", "int channel = 1"),
+    }

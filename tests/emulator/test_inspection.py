@@ -244,7 +244,7 @@ def test_a_deleted_barrier_is_found_at_the_panels_default_size(barrier):
 def test_the_trace_holds_real_addresses_and_does_not_grow_with_the_work():
     runs = (wb.run("linear", "naive", batch=1, inputs=k, outputs=40, device="cpu") for k in (400, 4000))
     short, long = (run._inspection.trace[0] for run in runs)
-    assert (len(long.accesses), len(long.stretches)) == (len(short.accesses), 300)
+    assert (len(long.accesses), len(long.stretches)) == (len(short.accesses), 320)
     first = next(each for each in long.accesses if each.place.buffer == "w")
     assert first.place.line == line_of(source_of("naive"), "sum +=")
     assert (first.offsets == first.threads.astype(int) * 16000).all()

@@ -11,7 +11,7 @@ from workbench.emulator.group import Frame
 from workbench.emulator.in_flight import InFlight
 from workbench.emulator.instructions.barrier import NAMED_BARRIERS
 from workbench.emulator.skips import Skips
-from workbench.model.card import WARP
+from workbench.model.card import EMULATED, WARP
 from workbench.model.finding import Finding, Kind, Rejected, Severity
 from workbench.model.job import Array, Dim3
 
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from workbench.emulator.inspection.inspector import Inspector
     from workbench.emulator.machine import Machine
 
-_MULTIPROCESSORS = 132  # an H100's
 _LANE_MASKS: dict[str, Callable[[Array], Array]] = {
     "eq": lambda bit: bit,
     "lt": lambda bit: bit - 1,
@@ -117,8 +116,8 @@ class Batch:
         known: dict[str, Array | int] = {
             "%laneid": thread % WARP,
             "%warpid": thread // WARP,
-            "%smid": self.blocks.repeat(self.stride) % _MULTIPROCESSORS,
-            "%nsmid": _MULTIPROCESSORS,
+            "%smid": self.blocks.repeat(self.stride) % EMULATED.multiprocessors,
+            "%nsmid": EMULATED.multiprocessors,
             "WARP_SZ": WARP,
             "%dynamic_smem_size": launch.shared,
         }

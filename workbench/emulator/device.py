@@ -1,7 +1,9 @@
 """Runs a Job on the emulator."""
 
+import contextlib
 import time
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 
@@ -12,6 +14,7 @@ from workbench.emulator.batch import OutOfTime
 from workbench.emulator.decoding import unsupported
 from workbench.emulator.inspection.inspector import MOST_BLOCKS, Inspector
 from workbench.emulator.inspection.tally import Tally
+from workbench.emulator.loaded import LoadedOnEmulator
 from workbench.emulator.machine import Machine
 from workbench.emulator.memory import Heap
 from workbench.emulator.plan import Plan, batches, sample_of
@@ -19,7 +22,8 @@ from workbench.emulator.syntax import Unsupported
 from workbench.model.card import EMULATED
 from workbench.model.finding import Finding, Rejected
 from workbench.model.job import Array, Job, Launch, Program
-from workbench.model.outcome import MOST_PRINTED_BYTES, Outcome, Progress
+from workbench.model.limits import limits
+from workbench.model.outcome import Outcome, Progress, Workload
 
 Report = Callable[[Progress], None]
 
@@ -34,14 +38,27 @@ class Emulator:
 
     def check(self, program: Program, report: Report) -> list[Finding]:
         """The compiler's errors and warnings."""
+        report(Progress("Compiling"))
         compilation = compile_source(program, _TARGET)
         return findings_in(compilation.log, program.text, failed=not compilation.succeeded)
+
+    def turn(self, report: Report) -> contextlib.AbstractContextManager[None]:
+        """Nobody else uses this emulator."""
+        return contextlib.nullcontext()
+
+    def load(self, job: Job, report: Report) -> LoadedOnEmulator:
+        """Raises Rejected."""
+        report(Progress("Compiling"))
+        job, kernels = prepare(job, self.card, _TARGET, Outcome())
+        report(Progress("Making room"))
+        return LoadedOnEmulator(job, kernels)
 
     def execute(self, job: Job, plan: Plan, report: Report) -> Outcome:
         outcome = Outcome()
         try:
             report(Progress("Compiling"))
             job, kernels = prepare(job, self.card, _TARGET, outcome)
+            report(Progress("Making room"))
             _Emulation(job, plan, report, outcome).run(kernels)
         except Rejected as rejection:
             outcome.findings += rejection.findings
@@ -57,7 +74,6 @@ class _Emulation:
         self._tally, self._printed = Tally(plan.counts), bytearray()
         self._deadline = time.monotonic() + plan.seconds
         self._blocks_done, self._blocks = 0, sum(launch.blocks for launch in job.launches)
-        self._effort_left = plan.effort
         self._all_blocks_ran = True
 
     def run(self, kernels: list[Kernel]) -> None:
@@ -75,10 +91,11 @@ class _Emulation:
                 break
             if self._blocks_done < sum(each.blocks for each in self._job.launches[: position + 1]):
                 self._all_blocks_ran = False
-        outcome.stdout = self._printed[:MOST_PRINTED_BYTES].decode(errors="replace")
+        outcome.stdout = self._printed[: limits.printf_bytes].decode(errors="replace")
         outcome.completed = self._blocks_done == self._blocks
         if self._tally.blocks:
             outcome.trace = self._tally.trace
+            outcome.workloads = [Workload(**each) for each in self._tally.workloads]
             outcome.inspected = "full" if outcome.completed and self._tally.blocks == self._blocks else "sampled"
             outcome.counters = self._tally.counters(self._blocks) if sound and self._plan.counts else None
         if outcome.completed and self._plan.needs_results:
@@ -87,7 +104,8 @@ class _Emulation:
     def _run_launch(self, launch: Launch, kernel: Kernel, deadline: float) -> bool:
         """Whether it ended without a fault."""
         machine = Machine(self._heap, launch, kernel, self._printed)
-        machine.deadline, machine.most_effort, machine.pulse = deadline, self._effort_left, self._pulse
+        machine.deadline, machine.pulse = deadline, self._pulse
+        machine.most_effort = self._plan.effort - self._outcome.effort
         fault: Finding | None = None
         try:
             for blocks, inspector in self._schedule(machine):
@@ -108,7 +126,7 @@ class _Emulation:
             if fault is None:
                 raise
         finally:
-            self._effort_left -= machine.effort
+            self._outcome.effort += machine.effort
             # With blocks of an earlier launch left out, this one computes on rubbish and may fault on that.
             doubtful = None if self._all_blocks_ran or self._plan.hunts_fault or not fault else fault.kind
             self._outcome.findings += [each for each in machine.findings.summary() if each.kind != doubtful]
@@ -145,6 +163,10 @@ class _Emulation:
         self._report(Progress("Emulating", self._blocks_done / self._blocks or None, executing=True))
 
     def _timeout(self, stop: OutOfTime) -> Finding:
+        place: dict[str, Any] = {"line": stop.line, "block": stop.block, "thread": stop.thread}
+        if self._outcome.effort > self._plan.effort:
+            advice = "Check that this loop can end, and that the work is shared between the threads."
+            return Finding("timeout", f"The kernel used up its budget of instructions. {advice}", **place)
         message = f"The emulator stopped after {self._plan.seconds:g} s"
         if self._blocks_done:
             message += f", having run {self._blocks_done:,} of {self._blocks:,} blocks"
@@ -153,4 +175,4 @@ class _Emulation:
         else:
             message += ". Try"
         message += " smaller sizes or a larger timeout=."
-        return Finding("timeout", message, line=stop.line, block=stop.block, thread=stop.thread)
+        return Finding("timeout", message, **place)

@@ -78,7 +78,7 @@ def _overrun(region: Region, layout: Layout | None, offset: int, width: int, siz
         return "which has been freed. Free it only once every thread has finished with it."
     if offset < 0:
         return f"{-offset:,} bytes before its start. Guard the index against going below zero, or overflowing."
-    extent = f"{size // layout.itemsize:,} elements" if layout else f"{size:,} bytes"
+    extent = f"{size // layout.itemsize:,} element{'s' * (size != layout.itemsize)}" if layout else f"{size:,} bytes"
     if region.variable and region.variable.is_extern:
         if not size:
             return "but the launch has no dynamic shared memory. Give its size in bytes as shared=."

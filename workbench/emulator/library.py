@@ -12,7 +12,7 @@ from workbench.emulator.memory import slot_of
 from workbench.emulator.values import joined_words
 from workbench.model.finding import Rejected
 from workbench.model.job import Array
-from workbench.model.outcome import MOST_PRINTED_BYTES
+from workbench.model.limits import limits
 
 _CONVERSION = re.compile(rb"%([-+ #0]*)(\*|\d*)(?:\.(\*|\d*))?(hh|h|ll|l|z|j|t|L)?([diouxXeEfFgGaAcsp%])")
 _LONGEST_STRING = 1 << 16
@@ -61,7 +61,7 @@ def _formatted(group: Group, lane: int, template: bytes, packed: bytes) -> tuple
             return (f"{layout}s" % (text.upper() if kind == "A" else text)).encode()
         if kind in "eEfFgG":
             return (f"{spec}{kind}" % take("d")).encode()
-        bits = {"": 32, "h": 16, "hh": 8}.get(length, 64)
+        bits = {"": 32, "h": 16, "hh": 8, "l": 8 * struct.calcsize("l")}.get(length, 64)
         value = take("Q" if bits == 64 else "I") % (1 << bits)
         value -= (value >> bits - 1 << bits) if kind in "di" else 0
         if "#" in flags and (kind == "o" or not value):
@@ -76,7 +76,7 @@ def _printf(group: Group, words: list[Array], line: int | None) -> list[Array]:
     templates, packs = (joined_words(words[at], words[at + 1], len(counts)) for at in (0, 2))
     calls = zip(group.lanes.tolist(), templates, packs, strict=True)
     for position, (lane, template, arguments) in enumerate(calls):
-        if len(printed) >= MOST_PRINTED_BYTES:
+        if len(printed) >= limits.printf_bytes:
             break
         packed = _bytes_at(group, lane, arguments, 512)
         text, counts[position] = _formatted(group, lane, _string_at(group, lane, template), packed)

@@ -18,11 +18,14 @@ from workbench.emulator.parser import parse
 from workbench.emulator.scheduler import Scheduler
 from workbench.emulator.syntax import Module, Name
 from workbench.model.card import WARP
+from workbench.model.finding import Finding, Rejected
 from workbench.model.job import Array, Dim3, Launch, Pointer, spelled, unflattened
+from workbench.model.limits import how_to_raise, limits
 
 # Enough lanes to hide Python's cost per instruction, and few enough for their registers to stay in cache.
 _BATCH_LANES = 32768
 _BATCH_BYTES = 16 << 20
+_MOST_LOCAL_BYTES = 512 << 10
 _RECURSION_STACK_BYTES = 4096
 _SECONDS_BETWEEN_PULSES = 0.2
 _RESERVED_SHARED = "%reserved_smem_offset_1"
@@ -50,6 +53,7 @@ class Machine:
             heap.buffers[name].name = label
 
         stack_bytes = sum(each.stack_bytes + -each.stack_bytes % 16 for each in self.routines.values())
+        _check_room(stack_bytes, module)
         if stack_bytes > self.kernel.stack_bytes + 15:
             stack_bytes += _RECURSION_STACK_BYTES
         self.memory = Memory(heap, (launch.program.text, *launch.program.defines.items()), stack_bytes)
@@ -102,6 +106,17 @@ class Machine:
 
     def who(self, block: Dim3, thread: Dim3) -> str:
         return f"thread {spelled(thread, self.launch.block)} of block {spelled(block, self.launch.grid)}"
+
+
+def _check_room(stack_bytes: int, module: Module) -> None:
+    if stack_bytes > _MOST_LOCAL_BYTES:
+        message = f"A thread's local arrays take {stack_bytes:,} bytes, and a card allows {_MOST_LOCAL_BYTES:,}."
+        raise Rejected(Finding("launch", message))
+    inner = (each for function in module.functions.values() for each in function.variables)
+    nbytes = sum(each.nbytes for each in (*module.variables, *inner) if each.space == "global")
+    if nbytes > limits.variable_bytes:
+        said = f"The __device__ variables take {nbytes:,} bytes, and the emulator's limit is {limits.variable_bytes:,}."
+        raise Rejected(Finding("launch", f"{said} {how_to_raise('variable_bytes')}"))
 
 
 def _routines_used(module: Module, entry: str) -> tuple[dict[str, Routine], set[str]]:

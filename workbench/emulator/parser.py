@@ -3,9 +3,8 @@
 import re
 from collections.abc import Callable
 from dataclasses import replace
-from pathlib import PurePath
 
-from workbench.compiler.diagnostics import SOURCE_NAME
+from workbench.compiler.locations import Locator
 from workbench.compiler.text import without_comments
 from workbench.emulator.syntax import (
     Address,
@@ -33,7 +32,6 @@ _TOKEN = re.compile(
     """,
     re.VERBOSE,
 )
-_LOCATION = re.compile(r"\.loc\s+(\d+)\s+(\d+)\s+(\d+)(?:.*inlined_at\s+(\d+)\s+(\d+)\s+(\d+))?")
 _SPACES = {".global", ".shared", ".const", ".local", ".param"}
 _LINKAGES = {".visible", ".weak", ".extern", ".common"}
 _CLOSERS = {"{": "}", "(": ")"}
@@ -51,9 +49,7 @@ class _Parser:
     def __init__(self, ptx: str) -> None:
         self._tokens: list[str] = _TOKEN.findall(without_comments(ptx))
         self._position = 0
-        files = re.findall(r'\.file\s+(\d+)\s+"([^"]*)"', ptx)
-        self._user_files = {number for number, path in files if PurePath(path).name == SOURCE_NAME}
-        self._user_lines: dict[tuple[str, ...], int | None] = {}
+        self._locator = Locator(ptx)
         self._paths: dict[tuple[str, ...], CallPath] = {}
         self._origins: dict[tuple[str, ...], tuple[str, ...]] = {}
         self._origin: tuple[str, ...] = ()
@@ -182,18 +178,15 @@ class _Parser:
         return [item if isinstance(item, Label) else _with_names(item, rename) for item in body]
 
     def _locate(self, directive: str) -> None:
-        if not (match := _LOCATION.match(directive)):
+        if not (at := self._locator.read(directive)):
             raise ValueError(f"unexpected {directive}")
-        place, caller = match.groups()[:3], match.groups()[3:]
-        own = int(place[1]) if place[0] in self._user_files else None
-        called_from = int(caller[1]) if caller[0] in self._user_files else self._user_lines.get(caller)
-        self._user_lines[place] = own or called_from
+        place, caller, called_from = at.place, at.caller, at.called_from
         calls = self._paths.get(caller, ((called_from or 0, int(caller[2])),)) if caller[0] else ()
-        self._path = self._paths[place] = (*calls, (own or 0, int(place[2])))
+        self._path = self._paths[place] = (*calls, (at.own_line or 0, int(place[2])))
         self._origin = self._origins[place] = place + self._origins.get(caller, caller) if caller[0] else place
         # Line 0 marks code that the compiler merged or moved; the line before it is the best guess.
         if place[1] != "0" or called_from:
-            self._line = own or called_from
+            self._line = at.line
 
     def _instruction(self, token: str) -> Instruction:
         guard = None

@@ -76,7 +76,8 @@ class Skips:
         gone = gone[is_later[self._touched[gone]] & after_it]
         if not len(gone):
             return
-        may_be_merged = np.array([at is not None and self._works_and_returns(barrier[at][0], at) for at in depths])
+        merging = {at for at in set(depths) if at is not None and self._works_and_returns(barrier[at][0], at)}
+        may_be_merged = np.array([at in merging for at in depths])
         if len(skippers := gone[~may_be_merged[self._touched[gone]] | is_later[self._loaded[gone]]]):
             access = self._touched[skippers[0]]
             message = (

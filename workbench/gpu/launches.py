@@ -1,5 +1,6 @@
 """A launch that is ready to be queued."""
 
+import contextlib
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,9 +9,14 @@ import pycuda.driver as cuda
 
 from workbench.compiler.arguments import argument_bytes, parameter_offsets
 from workbench.compiler.kernel import Kernel
+from workbench.model.finding import Finding, Rejected
 from workbench.model.job import Launch
 
 _SHARED_WITHOUT_OPT_IN = 48 * 1024
+
+
+class ContextLost(Rejected):
+    """This process can no longer use the GPU."""
 
 
 class ReadyLaunch:
@@ -28,3 +34,22 @@ class ReadyLaunch:
     def queue(self, stream: Any) -> None:
         launch = self.launch
         self._function(*self._arguments, grid=launch.grid, block=launch.block, shared=launch.shared, stream=stream)
+
+    def run_alone(self) -> None:
+        """Waits for the launch, so that a fault is charged to it. Raises Rejected."""
+        try:
+            self.queue(None)
+            cuda.Context.synchronize()
+        except cuda.Error as error:
+            said, is_alive = f'{self.kernel.name}: "{words_of(error)}".', False
+            # PyCUDA raises the same class for fatal and harmless errors, so ask the context.
+            with contextlib.suppress(cuda.Error):
+                cuda.Context.synchronize()
+                is_alive = True
+            if is_alive:
+                raise Rejected(Finding("launch", f"The GPU refused to launch {said}")) from None
+            raise ContextLost(Finding("crash", f"The GPU stopped {said}")) from None
+
+
+def words_of(error: Exception) -> str:
+    return str(error).rpartition("failed: ")[2].strip()

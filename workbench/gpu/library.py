@@ -62,14 +62,17 @@ _ROUTES: dict[str, list[Route]] = {
     "conv2d_weight_grad": [
         lambda t: grad.conv2d_weight(t.x, (t.filters, t.channels, t.size, t.size), t.dy, t.stride, t.pad)
     ],
+    "conv2d_bias_grad": [lambda t: t.dy.sum((0, 2))],
+    "sgd": [lambda t: torch.add(t.w, t.dw, alpha=-t.rate)],
     "scan": [lambda t: t.x.cumsum(0)],
 }
 
 
 def prepared(
-    operation: str, arrays: Mapping[str, Array], sizes: Mapping[str, int]
+    operation: str, arrays: Mapping[str, Array], sizes: Mapping[str, int], card: int
 ) -> tuple[Array, list[Callable[[Any], None]]]:
     """The first route's first output, and for each route a function that queues it on a PyCUDA stream."""
+    torch.cuda.set_device(card)
     torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = False
     torch.backends.cudnn.benchmark = True
     torch.cuda.empty_cache()

@@ -5,7 +5,7 @@ import os
 import sys
 import tempfile
 
-from workbench.model.outcome import MOST_PRINTED_BYTES
+from workbench.model.limits import limits
 
 
 class Printed:
@@ -18,7 +18,7 @@ class Printed:
         """What was printed since the last call."""
         self._c_library.fflush(None)
         self._file.seek(0)
-        printed = self._file.read(MOST_PRINTED_BYTES)
+        printed = self._file.read(limits.printf_bytes)
         self._file.seek(0)
         self._file.truncate()
         return printed.decode(errors="replace")

@@ -1,6 +1,7 @@
 """Times a job's launches with a cold L2 cache and without the host's launch overhead."""
 
 import contextlib
+import math
 import time
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -23,6 +24,7 @@ def sample_times(
     harness: Harness,
     main: Any,
     pulse: Callable[[], None],
+    give_up_us: float = math.inf,
 ) -> tuple[list[float], bool]:
     """Microseconds for each repeat of all the launches, and whether the stream could be held for them.
 
@@ -51,6 +53,8 @@ def sample_times(
     once(hold=True)  # the warm-up
     can_hold, deadline = not harness.hold_gave_up, time.monotonic() + _SECONDS
     samples = [once(can_hold) for _ in range(_FEWEST_SAMPLES)]
+    if min(samples) > give_up_us:
+        return samples, can_hold
     while len(samples) < _MOST_SAMPLES and time.monotonic() < deadline and not _settled(samples):
         samples.append(once(can_hold))
     return samples, can_hold

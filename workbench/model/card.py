@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from workbench.model.job import Dim3
 
 WARP = 32
+HOPPER = (9, 0)
 
 
 @dataclass(frozen=True)
@@ -22,12 +23,14 @@ class Card:
     blocks_per_multiprocessor: int = 32
     registers_per_multiprocessor: int = 65536
     shared_bytes_per_multiprocessor: int = 228 * 1024
+    memory_bytes: int = 0
+    """Zero where it is not a real card."""
 
     @property
     def architecture(self) -> int:
         return self.capability[0] * 10 + self.capability[1]
 
 
-H100 = Card("an H100", capability=(9, 0), shared_bytes_per_block=227 * 1024)
+H100 = Card("an H100", capability=HOPPER, shared_bytes_per_block=227 * 1024)
 # An H100's limits, and the instructions of compute capability 8.0.
 EMULATED = replace(H100, name="the emulator", capability=(8, 0))

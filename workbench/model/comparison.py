@@ -65,7 +65,7 @@ class Comparison:
         at = np.unravel_index(np.argmax(self.excess), self.excess.shape)
         got = "was never written" if self.unwritten[at] else f"is {self.actual[at]:.7g}"
         if self.actual.dtype.kind in "iu" and set(self.actual[at].tobytes()) == {POISON}:
-            got += ", as an element that was never written is,"
+            got += " (so perhaps never written)"
         return Finding(
             "mismatch",
             f"{wrong:,} of {self.actual.size:,} elements of {self.name} differ from NumPy"

@@ -82,6 +82,10 @@ class Finding:
     count: int = 1
     _accesses: Accesses | None = field(default=None, repr=False, compare=False)
     _race: Race | None = field(default=None, repr=False, compare=False)
+    _lost: bool = field(default=False, repr=False, compare=False)
+    """The worker died, or stalled while no kernel was running, which says nothing of the kernel."""
+    _is_limit: bool = field(default=False, repr=False, compare=False)
+    """The compiler was stopped at a limit, which a raised limit or a quieter machine may not meet."""
 
     def __str__(self) -> str:
         label = self.kind if self.severity == "error" else f"{self.kind} (warning)"

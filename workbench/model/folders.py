@@ -1,8 +1,11 @@
 """Where the workbench finds what it ships and keeps what it writes."""
 
 import contextlib
+import importlib.metadata
 import os
 import shutil
+import sys
+import time
 import uuid
 from pathlib import Path
 
@@ -14,7 +17,15 @@ _APPLICATION = "kernel-workbench"
 IN_CHECKOUT = not (_PACKAGE / "_shipped").is_dir()
 _SHIPPED = _PACKAGE.parent if IN_CHECKOUT else _PACKAGE / "_shipped"
 KERNELS = _SHIPPED / "kernels"
+EXERCISES = _SHIPPED / "exercises"
 NOTEBOOKS = _SHIPPED / "notebooks"
+
+
+def version() -> str:
+    try:
+        return importlib.metadata.version(_APPLICATION)
+    except importlib.metadata.PackageNotFoundError:
+        return "a checkout that is not installed"
 
 
 def cache_folder() -> Path:
@@ -25,6 +36,18 @@ def cache_folder() -> Path:
 def data_folder() -> Path:
     """What users make and expect to find again, such as drafts."""
     return Path(os.environ.get("WORKBENCH_DATA") or platformdirs.user_data_path(_APPLICATION))
+
+
+def is_file(path: Path) -> bool:
+    """For a name out of a user's text, which may be too long to ask about."""
+    with contextlib.suppress(OSError):
+        return path.is_file()
+    return False
+
+
+def move_aside(path: Path) -> Path:
+    """Keeps a user's file, under a name that nothing will overwrite."""
+    return _renamed(path, path.with_name(f"{path.name}.{time.time_ns()}.kept"))
 
 
 def write_atomically(path: Path, contents: bytes) -> None:
@@ -39,6 +62,15 @@ def write_atomically(path: Path, contents: bytes) -> None:
             file.write(contents)
             file.flush()
             os.fsync(file.fileno())
-        temporary.replace(path)
+        _renamed(temporary, path)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def _renamed(old: Path, new: Path) -> Path:
+    """Windows refuses while anyone, such as a virus scanner, has either file open."""
+    for _ in range(20 if sys.platform == "win32" else 0):
+        with contextlib.suppress(PermissionError):
+            return old.replace(new)
+        time.sleep(0.05)
+    return old.replace(new)

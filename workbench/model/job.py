@@ -1,7 +1,6 @@
 """What a device is asked to do. Both devices take the same Job."""
 
 import math
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,6 +8,8 @@ from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
+
+from workbench.model.typography import as_typed
 
 Array = NDArray[Any]
 Dim3 = tuple[int, int, int]
@@ -41,13 +42,17 @@ class Program:
     """The __constant__ and __device__ variables that the job sets or reads."""
 
     def __post_init__(self) -> None:
-        # Compilers take neither a lone carriage return for a line's end, nor anything after a NUL.
-        object.__setattr__(self, "text", re.sub(r"\r\n?", "\n", self.text).replace("\0", " "))
+        object.__setattr__(self, "text", as_typed(self.text))
 
     def compiler_options(self) -> list[str]:
-        """All but the include folders."""
+        """All but the include folders and the macros."""
         standard = [] if any(each.startswith(("-std", "--std")) for each in self.options) else ["-std=c++17"]
-        return [*standard, "-lineinfo", *(f"-D{name}={value}" for name, value in self.defines.items()), *self.options]
+        return [*standard, "-lineinfo", *self.options]
+
+    def with_macros(self, text: str) -> str:
+        """As an option, a macro such as T would also reach the compiler's own headers, and break them."""
+        macros = "".join(f"#define {name} {value}\n" for name, value in self.defines.items())
+        return f"{macros}#line 1\n{text}" if macros else text
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,8 +10,6 @@ from workbench.model.trace import TracedLaunch
 
 Inspected = Literal["full", "sampled", "none"]
 
-MOST_PRINTED_BYTES = 1 << 20
-
 
 @dataclass(frozen=True)
 class BoundLaunch:
@@ -22,6 +20,25 @@ class BoundLaunch:
     arguments: tuple[tuple[str, int, Argument], ...]
     """Each parameter's name, its offset in the parameter block, and its value in the parameter's own type."""
     symbol_entries: dict[str, str]
+    text: str
+    """Its source, less any host code."""
+    files: tuple[str, ...]
+    """That its code came from."""
+
+
+@dataclass(frozen=True)
+class Workload:
+    """What the inspected blocks of one launch did, in the terms that decide its time."""
+
+    blocks: int = 0
+    instructions: int = 0
+    """Of whole warps."""
+    sectors: int = 0
+    wavefronts: int = 0
+    waits: int = 0
+    """The times that a warp stopped for global memory."""
+    global_atomics: int = 0
+    shared_atomics: int = 0
 
 
 @dataclass(frozen=True)
@@ -44,6 +61,9 @@ class Outcome:
     notes: list[str] = field(default_factory=list)
     inspected: Inspected = "none"
     counters: Counters | None = None
+    effort: int = 0
+    """What the emulator spent of its budget."""
+    workloads: list[Workload] = field(default_factory=list)
     trace: list[TracedLaunch] = field(default_factory=list)
     converted: dict[str, Array] = field(default_factory=dict)
     """What the job's untyped buffers and symbols became, once the signature was known."""

@@ -10,7 +10,7 @@ from workbench.model.comparison import Comparison
 from workbench.model.counters import Counters
 from workbench.model.finding import Finding, has_error
 from workbench.model.job import Array, Device, Launch
-from workbench.model.outcome import Inspected, Inspection
+from workbench.model.outcome import Inspected, Inspection, Workload
 from workbench.model.timing import Timing
 
 Status = Literal["passed", "failed", "refused"]
@@ -38,6 +38,11 @@ class Run:
     """Each with its kernel named, once the job has compiled."""
     _bytes: int = 0
     """Of the job's buffers."""
+    _files: frozenset[str] = frozenset()
+    """That its code came from."""
+    _effort: int = 0
+    _workloads: list[Workload] = field(default_factory=list)
+    """One for each launch, where the emulator counted."""
     _inspection: Inspection | None = None
     _inspect: Callable[[], Inspection] | None = None
     """For a run that was not inspected, should a picture need it."""
@@ -61,6 +66,10 @@ class Run:
         if self.reason is not None:
             return "refused"
         return "failed" if has_error(self.findings) else "passed"
+
+    @property
+    def _verdict(self) -> str:
+        return self.findings[0].kind if self.status == "failed" else self.status
 
     @property
     def ok(self) -> bool:

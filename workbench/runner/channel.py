@@ -18,10 +18,14 @@ class Channel:
         self._incoming, self._outgoing, self._folder = incoming, outgoing, folder
 
     def send(self, message: object) -> None:
+        """Raises EOFError where the other side has gone."""
         encoded = io.BytesIO()
         _Pickler(encoded, self._folder).dump(message)
-        self._outgoing.write(_LENGTH.pack(encoded.tell()) + encoded.getvalue())
-        self._outgoing.flush()
+        try:
+            self._outgoing.write(_LENGTH.pack(encoded.tell()) + encoded.getvalue())
+            self._outgoing.flush()
+        except (OSError, ValueError) as error:  # each platform has its own word for a broken pipe
+            raise EOFError from error
 
     def receive(self) -> Any:
         """Raises EOFError once the other side has gone."""

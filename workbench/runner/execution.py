@@ -10,17 +10,19 @@ from workbench.emulator.plan import Plan
 from workbench.model.comparison import Comparison, Expected
 from workbench.model.finding import Finding, Rejected
 from workbench.model.job import Array, Job, Pointer
-from workbench.model.outcome import MOST_PRINTED_BYTES, Inspection, Outcome
+from workbench.model.limits import how_to_raise, limits
+from workbench.model.outcome import Inspection, Outcome
 from workbench.model.run import Run
 from workbench.model.timing import Timing
+from workbench.runner.capacity import refusal_of
 from workbench.runner.export import export
-from workbench.runner.pool import find_gpu
+from workbench.runner.pool import card_of, missing_gpu
 from workbench.runner.replay import Companion, emulate, explain, inspect_sample, join, needs_explaining
 from workbench.runner.workspace import Workspace
 
 Reference = Callable[[Outcome], Mapping[str, Expected]]
 
-_DEFAULT_SECONDS = {"gpu": 10.0, "cpu": 60.0}
+DEFAULT_SECONDS = {"gpu": 10.0, "cpu": 60.0}
 # The most thread instructions that are inspected whole, by the value of `inspect`.
 _INSPECTION = {True: 5e9, None: 5e7, False: 0}
 # Unasked, the emulator joins a GPU run only where it adds little to the wait.
@@ -35,6 +37,10 @@ class Options:
     """Whether a failure on the GPU is replayed on the emulator."""
     counts: bool = True
     """Whether a run on the emulator keeps counters and a trace, which a verdict does not need."""
+    effort: float = math.inf
+    """The emulator's budget of instructions."""
+    give_up_us: float = math.inf
+    """A kernel that is plainly slower than this is timed only a few times."""
 
     def __post_init__(self) -> None:
         if self.inspect not in (None, True, False):
@@ -45,14 +51,18 @@ class Options:
 
 def execute(workspace: Workspace, job: Job, options: Options, reference: Reference) -> tuple[Run, Outcome]:
     """`reference` gives what some of the buffers should hold afterwards."""
-    run, seconds = Run(workspace.device), options.timeout or _DEFAULT_SECONDS[workspace.device]
+    run, seconds = Run(workspace.device), options.timeout or DEFAULT_SECONDS[workspace.device]
+    run.reason = (missing_gpu() if workspace.device == "gpu" else None) or refusal_of(
+        job, workspace.device, card_of(workspace.device), is_patient=options.timeout is not None
+    )
+    if run.reason:
+        return run, Outcome()
     if workspace.device == "cpu":
-        outcome = emulate(workspace, job, Plan(seconds, _INSPECTION[options.inspect], counts=options.counts))
+        plan = Plan(seconds, _INSPECTION[options.inspect], effort=options.effort, counts=options.counts)
+        outcome = emulate(workspace, job, plan)
+        run._effort = outcome.effort
         _judge(run, workspace, job, outcome, reference)
         _take_inspection(run, outcome)
-    elif isinstance(obstacle := find_gpu(), str):
-        run.reason = f'No GPU can be used: {obstacle}. See `workbench doctor`, or pass device="cpu".'
-        return run, Outcome()
     else:
         outcome = _on_gpu(run, workspace, job, options, seconds, reference)
     run.findings.sort(key=lambda finding: finding.severity)
@@ -68,13 +78,14 @@ def array_after(job: Job, outcome: Outcome, name: str) -> Array:
 def _judge(run: Run, workspace: Workspace, job: Job, outcome: Outcome, reference: Reference) -> None:
     run.findings, run.notes, run.stdout = outcome.findings, outcome.notes, outcome.stdout
     run._source = job.launches[0].program.text
-    if len(run.stdout.encode()) >= MOST_PRINTED_BYTES:
-        run.notes.append(f"printf output was cut off at {MOST_PRINTED_BYTES:,} bytes.")
+    if len(run.stdout.encode()) >= limits.printf_bytes:
+        run.notes.append(f"printf output was cut off at {limits.printf_bytes:,} bytes. {how_to_raise('printf_bytes')}")
     if outcome.bound:
         run._exporter = functools.partial(export, job, outcome.bound, outcome.converted)
         run._launches = [
             replace(each, kernel=bound.kernel) for each, bound in zip(job.launches, outcome.bound, strict=True)
         ]
+        run._files = frozenset(file for each in outcome.bound for file in each.files)
         run._bytes = sum(each.data_bytes for each in job.buffers)
         if all(each.kind != "launch" for each in run.findings):
             run._inspect = functools.partial(inspect_sample, job)
@@ -93,7 +104,7 @@ def _judge(run: Run, workspace: Workspace, job: Job, outcome: Outcome, reference
 
 
 def _take_inspection(run: Run, outcome: Outcome) -> None:
-    run.inspected, run.counters = outcome.inspected, outcome.counters
+    run.inspected, run.counters, run._workloads = outcome.inspected, outcome.counters, outcome.workloads
     run._inspection = Inspection([], outcome.counters, outcome.trace) if outcome.trace else None
     if (counters := run.counters) and run.inspected == "sampled":
         run.notes.append(
@@ -123,14 +134,17 @@ def _on_gpu(
                 join(run, inspection, mention_timeout=bool(options.inspect))
                 _take_inspection(run, inspection)
     if run.ok:
-        _time(workspace, run, seconds)
+        _time(workspace, run, seconds, options.give_up_us)
+    if run.ok:
+        with contextlib.suppress(Rejected):
+            run.notes += workspace.call("waits", seconds)
     if options.explain and run.inspected != "full" and needs_explaining(run):
         explain(run, job, workspace.watch)
     return outcome
 
 
 def _companion_plan(job: Job, options: Options) -> Plan | None:
-    seconds, inspection = max(options.timeout or 0, _DEFAULT_SECONDS["cpu"]), _INSPECTION[options.inspect]
+    seconds, inspection = max(options.timeout or 0, DEFAULT_SECONDS["cpu"]), _INSPECTION[options.inspect]
     if options.inspect is not None:
         return Plan(seconds, inspection, needs_results=False) if options.inspect else None
     threads = sum(launch.blocks * launch.threads_per_block for launch in job.launches)
@@ -138,9 +152,9 @@ def _companion_plan(job: Job, options: Options) -> Plan | None:
     return Plan(seconds, inspection, needs_results=False, effort=_SMALL_EFFORT) if is_small else None
 
 
-def _time(workspace: Workspace, run: Run, seconds: float) -> None:
+def _time(workspace: Workspace, run: Run, seconds: float, give_up_us: float) -> None:
     try:
-        result: Timing | Finding = workspace.call("time", seconds)
+        result: Timing | Finding = workspace.call("time", seconds, give_up_us=give_up_us)
     except Rejected as rejection:
         result = rejection.findings[0]
     if isinstance(result, Timing):

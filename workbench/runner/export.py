@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from workbench.compiler.nvrtc import specialised
 from workbench.compiler.text import instantiations, self_contained
 from workbench.model.folders import write_atomically
 from workbench.model.job import Argument, Array, Job, Launch, Pointer
@@ -25,7 +26,7 @@ from pycuda.compiler import SourceModule
 
 SOURCE = {source}
 
-module = SourceModule(SOURCE, options={options!r}, no_extern_c=True)
+module = SourceModule(SOURCE, options={options!r}, no_extern_c=True{arch})
 '''
 
 
@@ -52,9 +53,14 @@ def export(job: Job, bound: Sequence[BoundLaunch], converted: Mapping[str, Array
         script.add(f'cuda.memcpy_dtoh({name}, {name}_gpu)\nprint("{name} =", {name})')
 
     program, arrays_path = job.launches[0].program, path.with_suffix(".npz")
-    source = self_contained(program.text, program.include_folders) + instantiations(each.kernel for each in bound)
+    source = program.with_macros(self_contained(bound[0].text, program.include_folders)) + instantiations(
+        each.kernel for each in bound
+    )
     pathlib = "\nfrom pathlib import Path\n" if script.saved else ""
-    text = _OPENING.format(pathlib=pathlib, source=_string_literal(source), options=program.compiler_options())
+    target = specialised("sm_90", program)
+    arch = f", arch={target!r}" if target.endswith("a") else ""
+    options = program.compiler_options()
+    text = _OPENING.format(pathlib=pathlib, source=_string_literal(source), options=options, arch=arch)
     if script.saved:
         text += 'saved = np.load(Path(__file__).with_suffix(".npz"))\n'
         packed = io.BytesIO()

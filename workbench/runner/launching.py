@@ -65,6 +65,9 @@ def launch(
         run, outcome = execute(
             workspace, job, settings, lambda done: expectations(reference, tolerance, job, done) if reference else {}
         )
+    if run.reason:
+        run.arrays = [None if not isinstance(each, Pointer) else job.buffer(each.buffer).contents for each in arguments]
+        return run
     after = {each.name: array_after(job, outcome, each.name).copy() for each in job.buffers}
     typed = [value for _, _, value in outcome.bound[0].arguments] if outcome.bound else arguments
     run.arrays = [after[each.buffer] if isinstance(each, Pointer) else None for each in typed]
@@ -85,6 +88,11 @@ def _left_unwritten(job: Job, outcome: Outcome, position: int) -> str | None:
     return None
 
 
+def check_source(source: object) -> None:
+    if not isinstance(source, str):
+        raise ValueError(f"source must be CUDA text, not {type(source).__name__}. For a file, read it first.")
+
+
 def make_program(
     source: str,
     defines: Mapping[str, object],
@@ -92,8 +100,7 @@ def make_program(
     options: str | Sequence[str] = (),
     symbols: Iterable[str] = (),
 ) -> Program:
-    if not isinstance(source, str):
-        raise ValueError(f"source must be CUDA text, not {type(source).__name__}. For a file, read it first.")
+    check_source(source)
     if not isinstance(defines, Mapping):
         raise ValueError(f'defines must be a dict, such as {{"TILE": 16}}, not {defines!r}.')
     for name, value in defines.items():

@@ -1,11 +1,12 @@
 """Keeps a spare worker warm while the user is active, and frees the card when they are not."""
 
+import contextlib
 import functools
 import importlib.util
 import threading
 import time
 
-from workbench.model.card import Card
+from workbench.model.card import EMULATED, Card
 from workbench.model.job import Device
 from workbench.runner.watch import Watch
 from workbench.runner.worker import Overdue, Worker, WorkerFailed
@@ -25,13 +26,22 @@ class Pool:
         self._timer: threading.Timer | None = None
 
     def take(self, watch: Watch) -> Worker:
-        with self._lock:
-            self._idle = [worker for worker in self._idle if worker.alive]
-            worker = self._idle.pop() if self._idle else Worker(self._device)
+        worker = self._idle_one(watch) or Worker(self._device)
         worker.card(watch)
         # The spare starts only now, so that it does not slow the start of the worker that is needed.
         self.warm_up()
         return worker
+
+    def _idle_one(self, watch: Watch) -> Worker | None:
+        """One that answers. A process that was killed can take a while to leave the card, and looks alive till then."""
+        while True:
+            with self._lock:
+                if not self._idle:
+                    return None
+                worker = self._idle.pop()
+            with contextlib.suppress(WorkerFailed):
+                if worker.alive and worker.call("is_there", watch):
+                    return worker
 
     def warm_up(self) -> None:
         with self._lock:
@@ -71,6 +81,17 @@ def find_gpu() -> Card | str:
     return _probe()[0]
 
 
+def card_of(device: Device) -> Card:
+    return card if device == "gpu" and isinstance(card := find_gpu(), Card) else EMULATED
+
+
+def missing_gpu() -> str | None:
+    """The reason to give for refusing a job that asks for the GPU."""
+    obstacle = find_gpu()
+    advice = 'See `workbench doctor`, or pass device="cpu".'
+    return f"No GPU can be used: {obstacle}. {advice}" if isinstance(obstacle, str) else None
+
+
 @functools.cache
 def _probe() -> tuple[Card | str, float]:
     return _ask_a_worker(), time.monotonic()
@@ -89,6 +110,11 @@ def _ask_a_worker() -> Card | str:
     card = worker.card(Watch())
     POOLS["gpu"].give_back(worker)
     return card
+
+
+def device() -> Device:
+    """Where `device="auto"` runs."""
+    return choose_device("auto")
 
 
 def choose_device(wanted: str) -> Device:

@@ -17,6 +17,7 @@ from workbench.runner.workspace import Workspace
 
 _REPLAY = Plan(seconds=4.0, inspection=1e7, needs_results=False, hunts_fault=True)
 _SAMPLE = Plan(seconds=8.0, inspection=5e7, needs_results=False)
+_SECONDS_TO_FIND_A_LOOP = 1.5
 _GRACE_SECONDS = 10.0
 _POLL_SECONDS = 0.02
 _WORTH_REPLAYING = {"crash", "out-of-bounds", "mismatch", "timeout"}
@@ -65,13 +66,14 @@ class Companion:
 
 
 def needs_explaining(run: Run) -> bool:
-    return any(each.kind in _WORTH_REPLAYING and each.line is None for each in run.findings)
+    return any(each.kind in _WORTH_REPLAYING and each.line is None and not each._lost for each in run.findings)
 
 
 def explain(run: Run, job: Job, watch: Watch) -> None:
     watch.announce("Replaying on the emulator")
     with Workspace("cpu", Watch(stop=watch.stop)) as workspace:
-        replay = emulate(workspace, job, _REPLAY)
+        is_a_hang = run.findings[0].kind == "timeout"
+        replay = emulate(workspace, job, replace(_REPLAY, seconds=_SECONDS_TO_FIND_A_LOOP) if is_a_hang else _REPLAY)
     join(run, replay, mention_timeout=False)
     if replay.trace:
         run._inspection = Inspection([], replay.counters, replay.trace)

@@ -9,11 +9,15 @@ import threading
 import time
 import traceback
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, NoReturn
 
 from workbench.model.finding import Rejected
+from workbench.model.limits import limits
 from workbench.model.outcome import Progress
 from workbench.runner.channel import Channel
+from workbench.runner.compiling import Compiler
+from workbench.runner.repeating import Repeater
 
 _SECONDS_BETWEEN_LIKE_REPORTS = 0.05
 
@@ -22,8 +26,11 @@ def main(device: str, folder: Path) -> NoReturn:
     # Anything that prints, a kernel included, must not land among our messages.
     outgoing = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
-    channel = Channel(sys.stdin.buffer, outgoing, folder)
-    requests: queue.SimpleQueue[tuple[str, dict[str, Any]]] = queue.SimpleQueue()
+    # On Windows, loading a library can hang while a thread reads the standard input.
+    incoming = os.fdopen(os.dup(0), "rb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    channel = Channel(incoming, outgoing, folder)
+    requests: queue.SimpleQueue[tuple[str, dict[str, Any], dict[str, int]]] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(channel, requests, folder), daemon=True).start()
     last_report = ("", 0.0)
 
@@ -36,16 +43,19 @@ def main(device: str, folder: Path) -> NoReturn:
 
     try:
         service = _service(device)
+        services = SimpleNamespace(is_there=lambda report: True), Repeater(service), Compiler(), service
         channel.send(("result", service.card))
     except Exception as error:
         reason = error.findings[0].message if isinstance(error, Rejected) else f"{type(error).__name__}: {error}"
         channel.send(("error", reason))
         threading.Event().wait()
     while True:
-        method, arguments = requests.get()
+        method, arguments, owners_limits = requests.get()
+        vars(limits).update(owners_limits)
         last_report = ("", 0.0)
         try:
-            channel.send(("result", getattr(service, method)(report=report, **arguments)))
+            handler = getattr(next(each for each in services if hasattr(each, method)), method)
+            channel.send(("result", handler(report=report, **arguments)))
         except Exception:
             channel.send(("error", traceback.format_exc()))
         del arguments

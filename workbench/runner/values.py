@@ -1,6 +1,7 @@
 """The values that users pass to `wb.launch`, as buffers and arguments."""
 
 import ctypes
+import math
 import operator
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -42,7 +43,7 @@ def view(array: Array | Unwritten, offset: int = 0) -> View:
     """A pointer `offset` elements into an array's buffer. A slice would be copied, and so be aligned again."""
     if not isinstance(array, np.ndarray | Unwritten):
         raise ValueError(f"view takes a NumPy array or wb.empty(...), not {type(array).__name__}.")
-    (elements,), size = whole_numbers("offset", [offset]), int(np.prod(array.shape))
+    (elements,), size = whole_numbers("offset", [offset]), math.prod(array.shape)
     if not 0 <= elements <= size:
         raise ValueError(f"offset must be from 0 to the array's {size:,} elements, not {elements:,}.")
     return View(array, elements)

@@ -10,18 +10,26 @@ import sys
 import tempfile
 import threading
 import time
+import weakref
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+import psutil
+
 from workbench.model.card import Card
+from workbench.model.finding import Finding, Rejected
 from workbench.model.folders import IN_CHECKOUT, KERNELS, cache_folder
 from workbench.model.job import Device
+from workbench.model.limits import how_to_raise, limits
+from workbench.model.locks import locks_folder, seat
 from workbench.model.outcome import Progress
 from workbench.runner.channel import Channel
 from workbench.runner.watch import Watch
 
 SECONDS_TO_PREPARE = 120.0
 _POLL_SECONDS = 0.02
+_SECONDS_OF_A_USUAL_COMPILE = 0.5
 
 
 class WorkerFailed(Exception):
@@ -36,8 +44,10 @@ class Overdue(Exception):
 class Worker:
     def __init__(self, device: Device) -> None:
         self._folder = Path(tempfile.mkdtemp(prefix="workbench-"))
+        # Also at exit, when the listening thread may not get that far.
+        self._remove_folder = weakref.finalize(self, shutil.rmtree, self._folder, ignore_errors=True)
         self._card: Card | None = None
-        self._killed = False
+        self._killed, self._bytes_before = False, 0
         self._messages: queue.SimpleQueue[tuple[str, Any]] = queue.SimpleQueue()
         with (self._folder / "log").open("wb") as log:
             # -P keeps a student's random.py off the path; a session of its own keeps Ctrl+C away.
@@ -47,8 +57,9 @@ class Worker:
                 stdout=subprocess.PIPE,
                 stderr=log,
                 cwd=self._folder,
-                env=_environment(self._folder),
+                env=_environment(self._folder) | ({"WORKBENCH_SEAT": str(seat())} if device == "gpu" else {}),
                 start_new_session=True,
+                creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
             )
         assert self._process.stdin is not None
         assert self._process.stdout is not None
@@ -69,8 +80,9 @@ class Worker:
         """`patience` is how long a kernel may run in silence. Any exception costs the worker."""
         self.card(watch)
         try:
-            with contextlib.suppress(BrokenPipeError):
-                self._channel.send((method, arguments))
+            self._channel.send((method, arguments, asdict(limits)))
+        except EOFError:
+            pass  # the listener will say how it ended
         except BaseException:
             self.kill()
             raise
@@ -78,9 +90,10 @@ class Worker:
 
     def kill(self) -> None:
         if self.alive:
-            with contextlib.suppress(ProcessLookupError):
+            with contextlib.suppress(ProcessLookupError, psutil.Error):
                 if sys.platform == "win32":
-                    self._process.kill()
+                    for each in self._family():
+                        each.kill()
                 else:
                     os.killpg(self._process.pid, signal.SIGKILL)  # nvcc too
         self._killed = True
@@ -93,18 +106,48 @@ class Worker:
                 try:
                     kind, content = self._messages.get(timeout=_POLL_SECONDS)
                 except queue.Empty:
-                    if time.monotonic() - since > (patience if progress.executing else SECONDS_TO_PREPARE):
+                    if progress.stage == "Compiling":
+                        self._police_compiler(time.monotonic() - since)
+                    elif time.monotonic() - since > (patience if progress.executing else SECONDS_TO_PREPARE):
                         raise Overdue(progress) from None
                     continue
                 if kind == "result":
                     return content
                 if kind == "error":
                     raise WorkerFailed(content)
-                progress, since = content, time.monotonic()
+                progress, since, self._bytes_before = content, time.monotonic(), 0
                 watch.report(progress)
         except BaseException:
             self.kill()
             raise
+
+    def _police_compiler(self, seconds: float) -> None:
+        if seconds > limits.compile_seconds:
+            name, what = "compile_seconds", f"{limits.compile_seconds:,} s"
+        elif seconds > _SECONDS_OF_A_USUAL_COMPILE and self._growth() > limits.compile_bytes:
+            name, what = "compile_bytes", f"{limits.compile_bytes / 1e9:g} GB of memory"
+        else:
+            return
+        advice = f"Look for a template, macro or unrolled loop that grows without end. {how_to_raise(name)}"
+        raise Rejected(
+            Finding("compile", f"Compiling took more than {what}, and was stopped. {advice}", _is_limit=True)
+        )
+
+    def _family(self) -> list[psutil.Process]:
+        """With nvcc and its kin."""
+        with contextlib.suppress(psutil.Error):
+            process = psutil.Process(self._process.pid)
+            return [process, *process.children(recursive=True)]
+        return []
+
+    def _growth(self) -> int:
+        """In memory, since it was first asked during this stage."""
+        total = 0
+        for each in self._family():
+            with contextlib.suppress(psutil.Error):
+                total += each.memory_info().rss
+        self._bytes_before = self._bytes_before or total
+        return total - self._bytes_before
 
     def _listen(self) -> None:
         """Passes messages on, and clears up after the process however it ends."""
@@ -116,12 +159,12 @@ class Worker:
         self.kill()
         status, log = self._process.wait(), ""
         with contextlib.suppress(OSError):
-            log = (self._folder / "log").read_text(errors="replace")[-1000:]
+            log = (self._folder / "log").read_text("utf-8", errors="replace")[-1000:]
         cause = f"was ended by signal {-status}" if status < 0 else f"exited with status {status}"
         for pipe in filter(None, (self._process.stdin, self._process.stdout)):
             with contextlib.suppress(OSError):
                 pipe.close()
-        shutil.rmtree(self._folder, ignore_errors=True)
+        self._remove_folder()
         self._messages.put(("error", f"The process {cause}. {log}".strip()))
 
 
@@ -133,7 +176,8 @@ def _environment(folder: Path) -> dict[str, str]:
         "PYTHONPATH": os.pathsep.join(paths),
         "PYTHONUTF8": "1",
         "WORKBENCH_CACHE": str(cache_folder().resolve()),
-        "TMPDIR": str(folder),
+        "WORKBENCH_LOCKS": str(locks_folder()),
+        **dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(folder)),
         "OPENBLAS_NUM_THREADS": "1",
         # The emulator makes and drops an array per instruction. Without these, each is a page fault.
         "MALLOC_MMAP_THRESHOLD_": str(16 << 20),

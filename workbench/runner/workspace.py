@@ -1,6 +1,8 @@
 """One worker, and the arrays that outlive a job."""
 
+import atexit
 import contextlib
+import shutil
 import tempfile
 import uuid
 from pathlib import Path
@@ -32,6 +34,9 @@ class Workspace:
             POOLS[self.device].give_back(self._worker)
         if self._folder:
             self._folder.cleanup()
+            # Windows cannot delete a file while it is mapped, so what is left goes at exit.
+            if Path(self._folder.name).exists():
+                atexit.register(shutil.rmtree, self._folder.name, ignore_errors=True)
 
     def keep(self, array: Array) -> Array:
         """The array as a file that every job can name. It goes to the card once, and again only if the worker dies."""
@@ -48,7 +53,9 @@ class Workspace:
                 self._worker = POOLS[self.device].take(self.watch)
             return self._worker.call(method, self.watch, patience, **arguments)
         except WorkerFailed as failure:
-            raise Rejected(Finding("crash", f"The {self.device.upper()} worker was lost. {failure}")) from None
+            raise Rejected(
+                Finding("crash", f"The {self.device.upper()} worker was lost. {failure}", _lost=True)
+            ) from None
         except Overdue as overdue:
             if overdue.during.executing:
                 message = (
@@ -57,7 +64,7 @@ class Workspace:
                 )
             else:
                 message = f"{overdue.during.stage} took more than {SECONDS_TO_PREPARE:g} s and was stopped."
-            raise Rejected(Finding("timeout", message)) from None
+            raise Rejected(Finding("timeout", message, _lost=not overdue.during.executing)) from None
 
     def replace_worker(self) -> None:
         if self._worker:

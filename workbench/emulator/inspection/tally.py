@@ -33,10 +33,13 @@ class Tally:
         self._tracer: Tracer | None = None
         self.blocks = 0
         self.thread_instructions = 0
+        self.workloads: list[Counter[str]] = []
+        self._has_waited = False
 
     def start_launch(self, kernel: str, launch: Launch) -> None:
         """Only a kernel's first launch is traced."""
         self._tracer = None
+        self.workloads.append(Counter())
         if earlier := next((each for each in self.trace if each.kernel == kernel), None):
             earlier.launches += 1
         elif self._counts and len(self.trace) < _MOST_TRACED_KERNELS:
@@ -45,6 +48,7 @@ class Tally:
 
     def start_batch(self, batch: "Batch") -> None:
         self.blocks += len(batch.blocks)
+        self.workloads[-1]["blocks"] += len(batch.blocks)
         if self._tracer:
             self._tracer.start_batch(batch)
 
@@ -55,6 +59,8 @@ class Tally:
         visits[0] += warps
         visits[1] += len(group.lanes)
         self.thread_instructions += len(group.lanes) * len(block.decoded)
+        self.workloads[-1]["instructions"] += warps * len(block.decoded)
+        self._has_waited = False
         if self._tracer:
             self._tracer.executed(group, block)
 
@@ -65,11 +71,17 @@ class Tally:
         counts, cost = self._by_line[site.line], (0, 0, 0)
         if site.verb == "updates":
             counts["atomics"] += len(access.pointers.lanes)
+            self.workloads[-1][f"{space}_atomics"] += len(access.pointers.lanes)
         else:
             stem = f"{space}_{'load' if site.verb == 'reads' else 'store'}"
             unit, cost = ("sectors", sectors(access)) if space == "global" else ("wavefronts", wavefronts(access))
             for name, count in zip(("requests", unit, f"ideal_{unit}"), cost, strict=True):
                 counts[f"{stem}_{name}"] += count
+            self.workloads[-1][unit] += cost[1]
+            # Loads with no branch between them are on their way together.
+            if stem == "global_load" and not self._has_waited:
+                self.workloads[-1]["waits"] += cost[0]
+                self._has_waited = True
         if self._tracer:
             self._tracer.accessed(access, cost)
 

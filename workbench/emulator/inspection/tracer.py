@@ -11,6 +11,7 @@ from workbench.emulator.group import Group
 from workbench.emulator.site import Site
 from workbench.emulator.values import spread
 from workbench.model.job import Array
+from workbench.model.limits import limits
 from workbench.model.trace import Place, TracedAccess, TracedBuffer, TracedLaunch, TracedStretch
 
 if TYPE_CHECKING:
@@ -19,9 +20,9 @@ if TYPE_CHECKING:
 
 # The trace does not grow with the work: it has each instruction's first runs, in a few blocks.
 _ALL_BLOCKS_UP_TO_THREADS = 8192
-_RUNS_OF_AN_INSTRUCTION = 64
-_MOST_ADDRESSES, _MOST_ACCESSES = 400_000, 3000
-_STRETCHES_OF_A_BLOCK = 300
+_ADDRESSES_PER_ACCESS = 128
+"""What an access costs to keep, however few threads took part."""
+_STRETCHES_PER_ROUND = 5
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,9 @@ class Tracer:
         self._rows = len(self.trace.blocks) + np.cumsum(self._chosen) - 1
         self.trace.blocks += batch.blocks[self._chosen].tolist()
         self._any_chosen = bool(self._chosen.any())
-        self._stretches_left: dict[int, int] = dict.fromkeys(np.flatnonzero(ends).tolist(), _STRETCHES_OF_A_BLOCK)
+        self._stretches_left: dict[int, int] = dict.fromkeys(
+            np.flatnonzero(ends).tolist(), _STRETCHES_PER_ROUND * limits.trace_rounds
+        )
         self._runs: Counter[Site] = Counter()
         self._last: _Lanes | None = None
 
@@ -87,8 +90,8 @@ class Tracer:
                 trace.touched[place] = np.zeros((self._most_blocks, trace.threads_per_block), bool)
             trace.touched[place][lanes.rows, lanes.threads] = True
         # An instruction's first run is always kept, so that a long loop does not crowd out the store after it.
-        if runs >= _RUNS_OF_AN_INSTRUCTION or (
-            runs and (self._addresses > _MOST_ADDRESSES or len(trace.accesses) > _MOST_ACCESSES)
+        if runs >= limits.trace_rounds or (
+            runs and max(self._addresses, _ADDRESSES_PER_ACCESS * len(trace.accesses)) > limits.trace_addresses
         ):
             trace.cut_short.add(place)
             return

@@ -16,13 +16,16 @@ from workbench.emulator.values import as_bits, dtype_of, spread
 from workbench.model.job import Array
 
 _Combine = Callable[[Array, Array], Array]
-_COMBINERS: dict[str, _Combine] = {
+REDUCTIONS: dict[str, np.ufunc] = {
     "add": np.add,
     "min": np.minimum,
     "max": np.maximum,
     "and": np.bitwise_and,
     "or": np.bitwise_or,
     "xor": np.bitwise_xor,
+}
+_COMBINERS: dict[str, _Combine] = {
+    **REDUCTIONS,
     "inc": lambda old, limit: np.where(old >= limit, 0, old + 1),
     "dec": lambda old, limit: np.where((old == 0) | (old > limit), limit, old - 1),
 }

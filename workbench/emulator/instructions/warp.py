@@ -7,6 +7,7 @@ import numpy as np
 
 from workbench.emulator.decoding import Decoding, Reader, Step, decodes
 from workbench.emulator.group import Frame, Group
+from workbench.emulator.instructions.atomic import REDUCTIONS
 from workbench.emulator.meeting import Meeting
 from workbench.emulator.values import spread
 from workbench.model.card import WARP
@@ -17,15 +18,6 @@ if TYPE_CHECKING:
     from workbench.emulator.flow import Block
     from workbench.emulator.rendezvous import Party
     from workbench.emulator.scheduler import Scheduler
-
-_REDUCTIONS: dict[str, np.ufunc] = {
-    "add": np.add,
-    "min": np.minimum,
-    "max": np.maximum,
-    "and": np.bitwise_and,
-    "or": np.bitwise_or,
-    "xor": np.bitwise_xor,
-}
 
 
 def _teams(lanes: Array, *keys: Array) -> Array:
@@ -160,7 +152,7 @@ class Match(_Collective):
 @decodes("redux")
 class Reduce(_Collective):
     def __init__(self, op: Decoding) -> None:
-        self._combine = _REDUCTIONS[op.required(*_REDUCTIONS)]
+        self._combine = REDUCTIONS[op.required(*REDUCTIONS)]
         super().__init__(op, op.source(1, op.required("s32", "u32", "b32")))
 
     def hold(self, batch: "Batch", frame: Frame, lanes: Array, operands: list[Array]) -> Sequence[Array]:
