@@ -41,7 +41,7 @@ def test_the_headers_that_courses_include(headers, body, value):
         ("", "__shared__ int s[128][128]; s[*y][1] = 1; *y = s[1][y[1]];", "65,536 bytes of __shared__ memory"),
         ("int twice(int a) { return 2 * a; }", "*y = twice(*y);", "Mark it __device__"),
         ("int size = 4;", "*y = size;", "pass it as an argument"),
-        ("#include <torch/extension.h>", "", "remove the #include"),
+        ("#include <torch/extension.h>", "*y = torch::kCUDA;", "remove the #include"),
     ],
 )
 def test_a_common_compile_error_says_how_to_mend_it(head, body, words):

@@ -4,6 +4,7 @@ import re
 from pathlib import PurePath
 
 from workbench.compiler.advice import with_advice
+from workbench.compiler.languages import other_language
 from workbench.compiler.text import without_comments
 from workbench.model.finding import Finding, Severity, has_error
 
@@ -19,6 +20,8 @@ _MOST_FINDINGS = 20
 
 
 def findings_in(log: str, source: str, failed: bool) -> list[Finding]:
+    if failed and (foreign := other_language(source)):
+        return [foreign]
     findings: list[Finding] = []
     lines = log.splitlines()
     for position, text in enumerate(lines):
@@ -46,7 +49,7 @@ def findings_in(log: str, source: str, failed: bool) -> list[Finding]:
 
 
 def _from_assembler(text: str, source: str) -> tuple[int | None, str]:
-    if not (sizes := re.search(r"too much shared data \((0x\w+) bytes, (0x\w+) max", text)):
+    if not (sizes := re.search(r"too much shared data \((0x[0-9a-f]+) bytes, (0x[0-9a-f]+) max", text)):
         return None, text
     numbered = enumerate(without_comments(source).split("\n"), start=1)
     lines = [number for number, code in numbered if "__shared__" in code and "extern" not in code]

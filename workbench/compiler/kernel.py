@@ -7,6 +7,7 @@ from base64 import b64decode, b64encode
 from dataclasses import asdict, dataclass, replace
 
 from workbench.compiler import cache, nvrtc
+from workbench.compiler.device_half import compile_device_half
 from workbench.compiler.diagnostics import findings_in
 from workbench.compiler.signature import (
     Parameter,
@@ -29,6 +30,8 @@ class Kernel:
     """As the compiled module spells it."""
     parameters: tuple[Parameter, ...]
     symbols: dict[str, Symbol]
+    text: str
+    """The source, less any host code."""
     ptx: str
     cubin: bytes
     warnings: tuple[Finding, ...]
@@ -67,6 +70,7 @@ def compile_kernel(program: Program, name: str | None, target: str) -> Kernel:
         symbols={
             each[0]: symbol_from(*each) for each in zip(program.symbols, symbols[::2], symbols[1::2], strict=True)
         },
+        text=compilation.text or program.text,
         ptx=compilation.ptx,
         cubin=compilation.cubin,
         warnings=tuple(findings_in(compilation.log, program.text, failed=False)),
@@ -133,7 +137,7 @@ def compile_source(program: Program, target: str, kernel: str | None = None) -> 
         fields = json.loads(stored)
         return nvrtc.Compilation(**fields | {"cubin": b64decode(fields["cubin"])})
     symbols = [expression for name in program.symbols for expression in symbol_expressions(name)]
-    compilation = nvrtc.compile_program(program, target, [kernel, probe_expression(kernel), *symbols] if kernel else [])
+    compilation = compile_device_half(program, target, [kernel, probe_expression(kernel), *symbols] if kernel else [])
     if compilation.succeeded:
         fields = asdict(compilation) | {"cubin": b64encode(compilation.cubin).decode()}
         cache.store(key, json.dumps(fields).encode())

@@ -5,32 +5,27 @@ import re
 import shutil
 import subprocess
 import tempfile
-from pathlib import Path, PurePath
+from pathlib import Path
 
 from workbench.compiler.diagnostics import SOURCE_NAME
 from workbench.compiler.kernel import Kernel
+from workbench.compiler.locations import Locator
 
 Listing = list[tuple[int | None, str]]
 
-_LOCATION = re.compile(r"\.loc\s+(\d+) (\d+) (\d+)(?:.*inlined_at (\d+) (\d+) (\d+))?")
 _OWN_LINE = re.compile(rf'[/\\"]{re.escape(SOURCE_NAME)}", line (\d+)')
 _SASS_INSTRUCTION = re.compile(r"/\*[0-9a-f]{4,}\*/\s+(.*?)\s*;")
 _SECONDS = 20
 
 
 def ptx_listing(kernel: Kernel) -> Listing:
-    files = re.findall(r'\.file\s+(\d+) "([^"]*)"', kernel.ptx)
-    own = {number for number, path in files if PurePath(path).name == SOURCE_NAME}
+    locator = Locator(kernel.ptx)
     body = kernel.ptx.partition(f".entry {kernel.entry}(")[2].partition("\n{")[2].partition("\n}")[0]
-    lines: dict[tuple[str, ...], int | None] = {}
     listing: Listing = []
     line = None
     for text in map(str.strip, body.splitlines()):
-        if match := _LOCATION.match(text):
-            place, caller = match.groups()[:3], match.groups()[3:]
-            called_from = int(caller[1]) if caller[0] in own else lines.get(caller)
-            lines[place] = (int(place[1]) if place[0] in own else None) or called_from
-            line = lines[place] or line
+        if location := locator.read(text):
+            line = location.line or line
         elif text and not text.startswith((".", "//")):
             listing.append(
                 (
@@ -47,7 +42,9 @@ def sass_listing(kernel: Kernel) -> Listing:
         return []
     with tempfile.TemporaryDirectory() as folder:
         (cubin := Path(folder) / "kernel.cubin").write_bytes(kernel.cubin)
-        said = subprocess.run([tool, "-gi", "-c", cubin], capture_output=True, text=True, timeout=_SECONDS).stdout
+        said = subprocess.run(
+            [tool, "-gi", "-c", cubin], capture_output=True, encoding="utf-8", errors="replace", timeout=_SECONDS
+        ).stdout
     listing: Listing = []
     line, is_placed = None, False
     for text in map(str.strip, said.partition(f"\n.text.{kernel.entry}:")[2].partition("\n//-----")[0].splitlines()):

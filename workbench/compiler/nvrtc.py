@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -12,7 +13,9 @@ from cuda import pathfinder
 from cuda.bindings import nvrtc
 
 from workbench.compiler.diagnostics import SOURCE_NAME
+from workbench.compiler.text import with_headers, without_comments
 from workbench.compiler.toolkit import toolkit_folder_with
+from workbench.model.card import Card
 from workbench.model.folders import KERNELS
 from workbench.model.job import Program
 
@@ -34,6 +37,8 @@ class Compilation:
     ptx: str = ""
     cubin: bytes = b""
     lowered_names: tuple[str, ...] = ()
+    text: str | None = None
+    """What was compiled, if host code had to be taken out."""
 
 
 def version() -> tuple[int, int]:
@@ -41,15 +46,25 @@ def version() -> tuple[int, int]:
     return major, minor
 
 
-def architectures() -> list[int]:
-    return list(_checked(nvrtc.nvrtcGetSupportedArchs())[0])
+def nearest_architecture(card: Card) -> int:
+    """The card's own, if this NVRTC knows it."""
+    known: list[int] = _checked(nvrtc.nvrtcGetSupportedArchs())[0]
+    return min(known, key=lambda each: abs(each - card.architecture))
+
+
+def specialised(target: str, program: Program) -> str:
+    """Hopper's own instructions need 90a. Other sources do without it, since it also lifts limits that they meet."""
+    if not target.endswith("_90"):
+        return target
+    code = without_comments(with_headers(program.text, program.include_folders))
+    return f"{target}a" if re.search(r"\b(wgmma|setmaxnreg)\.", code) else target
 
 
 @functools.cache
 def identity() -> str:
     """Changes when this compiler would give other output for the same source."""
     stand_ins = b"".join(path.read_bytes() for path in sorted(_STAND_INS.rglob("*")) if path.is_file())
-    return f"{version()} {_include_folders()} {hashlib.sha256(stand_ins).hexdigest()}"
+    return f"{version()} {include_folders()} {hashlib.sha256(stand_ins).hexdigest()}"
 
 
 def source_options(program: Program) -> list[str]:
@@ -72,26 +87,26 @@ def compile_program(program: Program, target: str, name_expressions: Sequence[st
 
 def _compile(program: Program, target: str, name_expressions: Sequence[str]) -> Compilation:
     options = [
-        f"--gpu-architecture={target}",
+        f"--gpu-architecture={specialised(target, program)}",
         "--pre-include=workbench_prelude.h",
         "--device-int128",
         "--no-cache",  # NVRTC's own cache starts the driver, and forgets the assembler's report
         # NVRTC always optimises device code, and rejects the option with which nvcc optimises host code.
         *(option for option in source_options(program) if not re.fullmatch(r"-O\d", option)),
-        *(f"-I{folder}" for folder in _include_folders()),
+        *(f"-I{folder}" for folder in include_folders()),
     ]
     assemble = target.startswith("sm_")
     if assemble:
         options.append("--ptxas-options=-v")
     headers = [name.encode() for name in _EMPTY_HEADERS]
-    text = program.text.encode(errors="replace")
+    text = program.with_macros(program.text).encode(errors="replace")
     (handle,) = _checked(
         nvrtc.nvrtcCreateProgram(text, SOURCE_NAME.encode(), len(headers), [b""] * len(headers), headers)
     )
     try:
         for expression in name_expressions:
             _checked(nvrtc.nvrtcAddNameExpression(handle, expression.encode()))
-        (status,) = nvrtc.nvrtcCompileProgram(handle, len(options), [option.encode() for option in options])
+        (status,) = nvrtc.nvrtcCompileProgram(handle, len(options), list(map(os.fsencode, options)))
         log = _text(_fetch(handle, nvrtc.nvrtcGetProgramLogSize, nvrtc.nvrtcGetProgramLog))
         if status != nvrtc.nvrtcResult.NVRTC_SUCCESS:
             return Compilation(False, log)
@@ -108,7 +123,7 @@ def _compile(program: Program, target: str, name_expressions: Sequence[str]) -> 
 
 
 @functools.cache
-def _include_folders() -> list[str]:
+def include_folders() -> list[str]:
     found = list(filter(None, (pathfinder.find_nvidia_header_directory(part) for part in ("cudart", "cccl"))))
     # An environment made for PyTorch has the runtime's wheel, but not the one with the rest of its headers.
     if not any(Path(folder, _RUNTIME_PART).exists() for folder in found):

@@ -2,7 +2,8 @@
 
 from workbench.compiler.arguments import parameter_offsets, typed_launch, typed_symbol
 from workbench.compiler.kernel import Kernel, compile_kernel
-from workbench.compiler.limits import check_limits
+from workbench.compiler.launch_checks import check_limits
+from workbench.compiler.locations import files_in
 from workbench.model.card import Card
 from workbench.model.job import Job
 from workbench.model.outcome import BoundLaunch, Outcome
@@ -25,7 +26,11 @@ def prepare(job: Job, card: Card, target: str, outcome: Outcome) -> tuple[Job, l
         names = [each.name for each in kernel.parameters]
         arguments = tuple(zip(names, parameter_offsets(kernel), launch.args, strict=True))
         entries = {name: symbol.entry for name, symbol in kernel.symbols.items()}
-        outcome.bound.append(BoundLaunch(kernel.name, kernel.entry, arguments, entries))
+        outcome.bound.append(
+            BoundLaunch(
+                kernel.name, kernel.entry, arguments, entries, kernel.text, tuple(files_in(kernel.ptx).values())
+            )
+        )
     for launch, kernel in zip(launches, kernels, strict=True):
         check_limits(launch, kernel, card)
     return Job(tuple(buffers.values()), tuple(launches), tuple(symbols.values())), kernels

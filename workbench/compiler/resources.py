@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from workbench.compiler import nvrtc
 from workbench.compiler.kernel import Kernel, compile_kernel, compile_source
-from workbench.compiler.limits import warps_with_registers
+from workbench.compiler.launch_checks import warps_with_registers
 from workbench.model.card import WARP, Card
 from workbench.model.job import Launch
 
@@ -45,7 +45,7 @@ def assembled(launch: Launch, card: Card) -> Kernel:
 
 
 def target_for(card: Card) -> str:
-    return f"sm_{min(nvrtc.architectures(), key=lambda each: abs(each - card.architecture))}"
+    return f"sm_{nvrtc.nearest_architecture(card)}"
 
 
 def resources_of(launch: Launch, card: Card) -> Resources:

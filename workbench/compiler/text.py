@@ -5,22 +5,28 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from workbench.model.folders import KERNELS
+from workbench.compiler.reading import read_source
+from workbench.model.folders import KERNELS, is_file
+from workbench.model.typography import COMMENT_OR_LITERAL, as_typed
 
-_COMMENT_OR_LITERAL = re.compile(r"""//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])'""", re.DOTALL)
 _INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<]([^">\n]+)[">]', re.MULTILINE)
-_CALL_LIKE = re.compile(r"(\w+)\s*\(")
+_CALL_LIKE = re.compile(r"\b(\w++)\s*+\(")
 _ATTRIBUTES = {"__launch_bounds__", "__attribute__", "__maxnreg__", "__cluster_dims__", "__declspec"}
 _TYPE_WORDS = {"const", "volatile", "__restrict__", "__restrict", "unsigned", "signed", "int", "long"}
 
 
+def blanked(match: re.Match[str]) -> str:
+    """As long as the match, and with its line breaks."""
+    return re.sub(r"[^\n]", " ", match[0])
+
+
 def without_comments(text: str) -> str:
-    """The same lines, with comments blanked."""
+    return COMMENT_OR_LITERAL.sub(lambda each: blanked(each) if each[0][0] == "/" else each[0], text)
 
-    def blank(match: re.Match[str]) -> str:
-        return re.sub(r"[^\n]", " ", match[0]) if match[0][0] == "/" else match[0]
 
-    return _COMMENT_OR_LITERAL.sub(blank, text)
+def only_code(text: str) -> str:
+    """Without its strings either."""
+    return COMMENT_OR_LITERAL.sub(blanked, text)
 
 
 def included_files(text: str, own_folders: Sequence[Path] = ()) -> dict[Path, str]:
@@ -33,9 +39,14 @@ def included_files(text: str, own_folders: Sequence[Path] = ()) -> dict[Path, st
         for name in _INCLUDE.findall(without_comments(including)):
             path = _locate(name, places)
             if path and path not in found:
-                found[path] = path.read_text(encoding="utf-8", errors="replace")
+                found[path] = as_typed(read_source(path))
                 pending.append((found[path], [path.parent, *folders]))
     return found
+
+
+def with_headers(text: str, own_folders: Sequence[Path]) -> str:
+    """For searching, not for compiling."""
+    return "\n".join([*included_files(text, own_folders).values(), text])
 
 
 def self_contained(text: str, own_folders: Sequence[Path]) -> str:
@@ -46,7 +57,7 @@ def self_contained(text: str, own_folders: Sequence[Path]) -> str:
         lines = including.splitlines()
         for number, code in enumerate(without_comments(including).splitlines()):
             if (match := _INCLUDE.match(code)) and (path := _locate(match[1], places)):
-                contents = path.read_text(encoding="utf-8", errors="replace")
+                contents = as_typed(read_source(path))
                 if path in seen:
                     lines[number] = ""
                     continue
@@ -65,7 +76,7 @@ def instantiations(kernels: Iterable[str]) -> str:
 
 
 def _locate(name: str, places: Sequence[Path]) -> Path | None:
-    return next(((place / name).resolve() for place in places if (place / name).is_file()), None)
+    return next(((place / name).resolve() for place in places if is_file(place / name)), None)
 
 
 def code_digest(text: str) -> str:
@@ -77,16 +88,17 @@ def code_digest(text: str) -> str:
 
 def declared_kernels(text: str) -> dict[str, list[str | None]]:
     """Each kernel's name and its parameters' names. Kernels made by macros are missed."""
-    code = without_comments(text)
-    kernels = {}
-    for start in re.finditer(r"\b__global__\b", code):
-        position = start.end()
+    kernels: dict[str, list[str | None]] = {}
+    for code in re.split(r"\b__global__\b", only_code(as_typed(text)))[1:]:
+        position = 0
         while call := _CALL_LIKE.search(code, position):
             *parameters, last = list(_split_arguments(code, call.end())) or [("", len(code))]
             position = last[1]
             if call[1] not in _ATTRIBUTES:
                 texts = [piece for piece, _ in (*parameters, last) if piece.strip() not in ("", "void")]
-                kernels[call[1]] = [_parameter_name(piece) for piece in texts]
+                names = [_parameter_name(piece) for piece in texts]
+                # A prototype need not name them.
+                kernels[call[1]] = names if all(names) else kernels.get(call[1], names)
                 break
     return kernels
 

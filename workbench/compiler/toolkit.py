@@ -11,6 +11,12 @@ def find_nvcc() -> str | None:
     return shutil.which("nvcc") or shutil.which("nvcc", path=_named_toolkit() / "bin")
 
 
+def nvcc_identity() -> str | None:
+    """Changes when nvcc is replaced."""
+    installed = Path(nvcc).resolve() if (nvcc := find_nvcc()) else None
+    return f"{installed} {installed.stat().st_mtime}" if installed else None
+
+
 def toolkit_folder_with(header: str) -> Path | None:
     nvcc = find_nvcc()
     roots = [*([Path(nvcc).resolve().parent.parent] if nvcc else []), _named_toolkit()]

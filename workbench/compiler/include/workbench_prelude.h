@@ -42,7 +42,10 @@ typedef unsigned int uint;
 typedef unsigned short ushort;
 typedef unsigned long ulong;
 
-namespace std {}
+namespace std {
+using ::ptrdiff_t;
+using ::size_t;
+}
 
 // PTX does not say what a parameter's type is. The mangled name of __probe<the kernel's type> does: it holds
 // one number per parameter, which signature.py decodes.
