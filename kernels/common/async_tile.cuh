@@ -23,11 +23,11 @@ __device__ void wait_for_groups() {
   asm volatile("cp.async.wait_group %0;" :: "n"(STILL_PENDING) : "memory");
 }
 
-template <int FLOATS, int COLS, int ROWS, int PITCH>
+template <int FLOATS, int COLS, int TEAM, int ROWS, int PITCH>
 __device__ void copy_rows(float (&tile)[ROWS][PITCH], const float* matrix, int rows,
                           int cols, int first_row, int first_col) {
-  constexpr int ACROSS = COLS / FLOATS, DOWN = THREADS / ACROSS;
-  int row = threadIdx.x / ACROSS, col = threadIdx.x % ACROSS * FLOATS;
+  constexpr int ACROSS = COLS / FLOATS, DOWN = TEAM / ACROSS;
+  int row = threadIdx.x % TEAM / ACROSS, col = threadIdx.x % ACROSS * FLOATS;
   int rows_left = first_col + col < cols ? rows - first_row - row : 0;
   const float* from = matrix + (size_t)(first_row + row) * cols + first_col + col;
 #pragma unroll
@@ -36,10 +36,10 @@ __device__ void copy_rows(float (&tile)[ROWS][PITCH], const float* matrix, int r
 }
 
 // Rows of 785 floats go a float at a time. That is four times the instructions, but they
-// run while the tensor cores are busy.
-template <int COLS, int ROWS, int PITCH>
+// run while the tensor cores are busy. TEAM threads share the work.
+template <int COLS, int TEAM = THREADS, int ROWS, int PITCH>
 __device__ void copy_tile(float (&tile)[ROWS][PITCH], const float* matrix, int rows,
                           int cols, int first_row, int first_col) {
-  if (cols % 4 == 0) copy_rows<4, COLS>(tile, matrix, rows, cols, first_row, first_col);
-  else copy_rows<1, COLS>(tile, matrix, rows, cols, first_row, first_col);
+  if (cols % 4 == 0) copy_rows<4, COLS, TEAM>(tile, matrix, rows, cols, first_row, first_col);
+  else copy_rows<1, COLS, TEAM>(tile, matrix, rows, cols, first_row, first_col);
 }

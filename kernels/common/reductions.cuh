@@ -61,11 +61,15 @@ __device__ inline Value combine_block(Value value) {
   return block_reduce(value, Reduction::identity(), both);
 }
 
-// Blocks cannot wait for each other, so a second launch, of one block, joins them.
-__global__ void finish(const Value* partials, Result* result, int count) {
+__device__ inline void join(const Value* partials, Result* result, int count) {
   Value value = Reduction::identity();
   for (int i = threadIdx.x; i < count; i += blockDim.x)
     value = combine(value, partials[i]);
   value = combine_block(value);
   if (threadIdx.x == 0) *result = Reduction::result(value);
+}
+
+// Blocks cannot wait for each other, so a second launch, of one block, joins them.
+__global__ void finish(const Value* partials, Result* result, int count) {
+  join(partials, result, count);
 }

@@ -7,8 +7,10 @@ import pytest
 from support import edited, errors
 
 import workbench as wb
+from workbench.model.card import HOPPER
 from workbench.model.folders import KERNELS
 from workbench.ops.choosing import kernels_of
+from workbench.runner.pool import card_of
 
 LENGTHS = [(1,), (3,), (255,), (257,), (1023,), (1025,), (5003,)]
 MATRICES = [(1, 1), (1, 67), (67, 1), (31, 33), (33, 31), (3, 257), (257, 3), (2, 1025)]
@@ -46,6 +48,8 @@ def test_ragged_shapes(device, name, variant):
         run = wb.run(name, variant, seed=seed, device=device, inspect=device == "cpu", **sizes, **parameters)
         if variant == "fully_connected" and shape[3:6] + shape[7:] != (shape[5],) * 3 + (0,):
             assert run.status == "refused"
+        elif variant == "warpgroups" and card_of(device).capability != HOPPER:
+            assert run.reason.startswith("warpgroups needs")
         else:
             assert_clean(run, device)
 
@@ -70,6 +74,13 @@ def test_tensor_cores_split_long_sums_between_blocks(device, name, sizes):
     run = wb.run(name, "tensor_cores", device=device, inspect=device == "cpu", **sizes)
     assert_clean(run, device)
     assert run._launches[0].grid[2] > 1
+
+
+@pytest.mark.parametrize("name", ["sum", "dot", "argmax"])
+def test_the_last_of_several_blocks_joins_them(device, name):
+    run = wb.run(name, "last_block", n=50_003, device=device, inspect=device == "cpu")
+    assert_clean(run, device)
+    assert [each.grid for each in run._launches] == [(4, 1, 1)]
 
 
 @pytest.mark.parametrize("depth", [8, 16])

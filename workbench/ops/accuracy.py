@@ -13,6 +13,7 @@ from workbench.ops.sizes import shape_of
 from workbench.runner.user_reference import relative_tolerance
 
 UNIT_ROUNDOFF = 2.0**-24
+SMALLEST_NORMAL = 2.0**-126
 _SAFETY = 8
 
 

@@ -16,7 +16,8 @@ from workbench.ops.sizes import with_derived
 
 def find_variant(operation: Operation, name: str) -> Variant | Dispatch:
     if name == "auto":
-        highest = (_sound(operation) or kernels_of(operation))[-1].name, "it is the highest rung"
+        rungs = _sound(operation) or kernels_of(operation)
+        highest = rungs[-1].name, f"it is the {'highest' if rungs[1:] else 'only'} rung"
         return Dispatch("auto", "The best sound variant for the shape.", operation.auto or (lambda: highest))
     for variant in operation.variants:
         if variant.name == name:

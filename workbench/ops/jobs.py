@@ -9,18 +9,18 @@ from typing import Any
 
 import numpy as np
 
-from workbench.compiler.text import declared_kernels, included_files, without_comments
+from workbench.compiler.text import declared_kernels, with_headers, without_comments
 from workbench.model import job
 from workbench.model.card import Card
 from workbench.model.job import Argument, Array, Buffer, Dim3, Job, Pointer, Program
 from workbench.ops.calling import call_by_name
 from workbench.ops.operation import Launch, Operation, Values, Variant
 from workbench.ops.sizes import shape_of, with_derived
+from workbench.runner.capacity import too_much_memory
 from workbench.runner.launching import dim3, make_program
 from workbench.runner.values import as_argument
 
-_MOST_BYTES = 8e9
-_MOST_ELEMENTS = 2e9
+MOST_ELEMENTS = 2e9
 
 
 def program_of(
@@ -86,14 +86,15 @@ def refusal(operation: Operation, variant: Variant, values: Values, card: Card) 
 def _needs(operation: Operation, variant: Variant, values: Values, card: Card) -> Iterator[str | None]:
     if variant.capability and card.capability < tuple(variant.capability):
         yield "needs compute capability {}.{}; {} has {}.{}".format(*variant.capability, card.name, *card.capability)
+    if variant._no_later_card and card.capability != variant.capability:
+        yield f"needs instructions that later cards such as {card.name} no longer have"
     if variant.refuse:
         need = call_by_name(f"{variant.name}'s refuse", variant.refuse, with_derived(operation, values))
         yield need if isinstance(need, str) or not need else "cannot serve these sizes"
     outline = build_job(operation, variant, values, program_of(operation, variant, values))
-    if (nbytes := sum(each.nbytes for each in outline.buffers)) > _MOST_BYTES:
-        yield f"needs {nbytes / 1e9:,.1f} GB of arrays; the limit is {_MOST_BYTES / 1e9:g} GB"
-    if (elements := max(math.prod(each.shape) for each in outline.buffers)) > _MOST_ELEMENTS:
-        yield f"needs an array of {elements:,} elements; an int can safely index {_MOST_ELEMENTS:,.0f}"
+    yield too_much_memory(outline, card)
+    if (elements := max(math.prod(each.shape) for each in outline.buffers)) > MOST_ELEMENTS:
+        yield f"needs an array of {elements:,} elements; an int can safely index {MOST_ELEMENTS:,.0f}"
     # A variant that is kept for its bug is launched all the same, to show what the card says.
     for launch in () if variant.fault else outline.launches:
         if launch.threads_per_block > card.threads_per_block:
@@ -114,7 +115,7 @@ def _described(variant: Variant, known: Values) -> Sequence[Launch]:
 
 
 def _with_headers(program: Program) -> str:
-    return "\n".join([*included_files(program.text, program.include_folders).values(), program.text])
+    return with_headers(program.text, program.include_folders)
 
 
 class _Binder:

@@ -13,16 +13,23 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
+from workbench.compiler.reading import read_source
+from workbench.model.folders import KERNELS
+
 Values = Mapping[str, int]
 """A value for each of an operation's sizes and parameters."""
 Shape = str | int | Sequence[str | int]
 
-_OPTIONS = "operation variant variants source sources arrays seed device inspect timeout tab view beside large drafts"
+_OPTIONS = (
+    "operation variant variants source sources arrays seed device inspect timeout tab view beside large drafts "
+    "budget cache"
+)
 # Results have a column for each size beside these.
 _COLUMNS = (
     "status verdict time_us spread_us recorded card gflop_per_s gb_per_s "
-    "global_sectors shared_wavefronts warp_instructions message"
+    "global_sectors shared_wavefronts warp_instructions message reason estimate_us best tie cached"
 )
+_RULES = ("auto", "tune")
 _ASKED_FOR_BY_FUNCTIONS = "rng shape expected"
 _RESERVED = frozenset(f"{_OPTIONS} {_COLUMNS} {_ASKED_FOR_BY_FUNCTIONS}".split())
 
@@ -95,10 +102,14 @@ class Variant:
     """Zeros to allocate after some of the inputs."""
     _magnitudes: tuple[float, float] | None = None
     """The least and the greatest input, zero aside, with which it keeps its accuracy."""
+    _launched_as: str | None = None
+    """For a source that was added to a search, the variant whose launches it has."""
+    _no_later_card: bool = False
+    """It uses instructions that only cards of exactly its `capability` have."""
 
     def __post_init__(self) -> None:
-        if not (isinstance(self.name, str) and self.name.strip() and self.name.isprintable()) or self.name == "auto":
-            raise ValueError(f'A variant needs a name on one line, other than "auto"; {self.name!r} is not that.')
+        if not (isinstance(self.name, str) and self.name.strip() and self.name.isprintable()) or self.name in _RULES:
+            raise ValueError(f'A variant needs a name on one line, not "auto" or "tune"; {self.name!r} is not that.')
         # A cell of %%kernel has its text in `source`.
         object.__setattr__(self, "source", getattr(self.source, "source", self.source))
         if isinstance(self.source, os.PathLike):
@@ -111,6 +122,10 @@ class Variant:
     @property
     def _text(self) -> str:
         return self.source if isinstance(self.source, str) else read_source(Path(self.source))
+
+    @property
+    def _is_shipped(self) -> bool:
+        return isinstance(self.source, Path) and self.source.is_relative_to(KERNELS)
 
 
 @dataclass(frozen=True)
@@ -171,11 +186,6 @@ class Operation:
 def listed(variant: Variant | Dispatch) -> str:
     """A variant's name as every list shows it."""
     return f"{variant.name} (faulty)" if variant.fault else variant.name
-
-
-def read_source(path: Path) -> str:
-    raw = path.read_bytes()
-    return raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", errors="replace")
 
 
 def _check_names(operation: Operation) -> None:

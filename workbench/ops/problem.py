@@ -1,34 +1,28 @@
 """An operation at one shape, with its inputs. Any number of variants can be run on it."""
 
-import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from workbench.compiler.text import code_digest, declared_kernels
-from workbench.model.card import EMULATED, Card
+from workbench.model.card import EMULATED
 from workbench.model.comparison import Expected
+from workbench.model.finding import Finding
 from workbench.model.job import Array, Device, Job, Pointer
 from workbench.model.run import Run
 from workbench.ops.accuracy import expectations, filled
 from workbench.ops.choosing import most_like, out_of_range, resolve
-from workbench.ops.jobs import build_job, program_of, refusal
+from workbench.ops.fitting import refusal_on
+from workbench.ops.jobs import build_job, program_of
 from workbench.ops.operation import Operation, Values, Variant
-from workbench.ops.sizes import describe, flops_of, shape_of, with_derived
+from workbench.ops.sizes import describe, shape_of, with_derived
+from workbench.runner.capacity import too_long
 from workbench.runner.execution import Options, execute
-from workbench.runner.pool import find_gpu
+from workbench.runner.pool import card_of
 from workbench.runner.workspace import Workspace
-
-_MOST_EMULATED_FLOPS = 3e9
-_MOST_EMULATED_THREADS = 8e6
-_MOST_EMULATED_OUTPUTS = 8e6
-
-
-def card_of(device: Device) -> Card:
-    return card if device == "gpu" and isinstance(card := find_gpu(), Card) else EMULATED
 
 
 @dataclass(frozen=True)
@@ -45,13 +39,17 @@ def subject_of(run: Run) -> Subject | None:
     return run._subject if isinstance(run._subject, Subject) else None
 
 
+def checked_seed(seed: object) -> int:
+    if isinstance(seed, bool) or not isinstance(seed, int | np.integer) or seed < 0:
+        raise ValueError(f"seed must be a whole number, zero or more, not {seed!r}.")
+    return int(seed)
+
+
 class Problem:
     def __init__(
         self, operation: Operation, values: Values, seed: int = 0, arrays: Mapping[str, ArrayLike] | None = None
     ) -> None:
-        if isinstance(seed, bool) or not isinstance(seed, int | np.integer) or seed < 0:
-            raise ValueError(f"seed must be a whole number, zero or more, not {seed!r}.")
-        self.operation, self.values, self._seed = operation, values, seed
+        self.operation, self.values, self._seed = operation, values, checked_seed(seed)
         """A parameter may be changed between runs: it changes the kernel, not the inputs or the reference."""
         self.known = with_derived(operation, values)
         self._given = {name: self._checked(name, array) for name, array in (arrays or {}).items()}
@@ -82,6 +80,10 @@ class Problem:
             self._expected = expectations(self.operation, self.known, self.inputs, are_random=not self._given)
         return self._expected
 
+    def keep_in(self, workspace: Workspace) -> None:
+        """Later runs take the inputs from the workspace's files, for as long as it is open."""
+        self._kept = self._kept or {name: workspace.keep(each) for name, each in self.contents.items() if each.ndim}
+
     def choose(self, variant_name: str, device: Device) -> tuple[Variant, str | None]:
         return resolve(self.operation, variant_name, self.values, card_of(device), self._given)
 
@@ -95,24 +97,31 @@ class Problem:
         keep: bool = False,
     ) -> Run:
         """`folders` hold headers that `source` includes. `keep` leaves the inputs on the device for later runs."""
-        operation, values, card = self.operation, self.values, card_of(workspace.device)
+        operation, values = self.operation, self.values
+        if reason := too_long(source or ""):
+            return Run(workspace.device, reason=reason)
         variant, choice = self.choose(variant_name, workspace.device)
         if variant_name == "auto" and source is not None:
             variant = most_like(operation, source)
             choice = f"No variant was named, and the source is most like {variant.name}."
         program = program_of(operation, variant, values, source, folders)
         subject = Subject(operation, variant, values, is_edited(variant, source))
-        reason = refusal(operation, variant, values, card)
-        if not reason and workspace.device == "cpu" and options.timeout is None:
-            reason = self._too_slow(build_job(operation, variant, values, program))
-        if reason:
+        if reason := refusal_on(workspace.device, operation, variant, values, is_patient=options.timeout is not None):
             return Run(workspace.device, reason=reason, _subject=subject)
         workspace.watch.announce("Making inputs")
-        if keep and not self._kept:
-            self._kept = {name: workspace.keep(array) for name, array in self.contents.items() if array.ndim}
+        if keep:
+            self.keep_in(workspace)
         job = build_job(operation, variant, values, program, self.contents | self._kept)
-        run, _ = execute(workspace, job, options, lambda _: self.expected)
+        is_emulated = tuple(variant.capability or ()) <= EMULATED.capability
+        options = options if is_emulated else replace(options, inspect=False, explain=False)
+        run, outcome = execute(workspace, job, options, lambda _: self.expected)
+        if not is_emulated:
+            run._inspect = None
+            run.notes.append(f"The emulator lacks {variant.name}'s instructions, so its threads are not inspected.")
         run.inputs, run._subject = self.inputs, subject
+        if run.ok and (spoiled := self._spoiled_inputs(outcome.changed)):
+            message = f"The kernel changed {spoiled[0]}, which is only an input. Write to the outputs alone."
+            run.findings, run.timing = [Finding("mismatch", message, buffer=spoiled[0]), *run.findings], None
         run.outputs = {name: comparison.actual for name, comparison in run._comparisons.items()}
         if subject.edited and any(f.severity == "error" and f.kind != "compile" for f in run.findings):
             shapes = {f"grid {each.grid}, block {each.block}": None for each in job.launches}
@@ -125,20 +134,9 @@ class Problem:
             run.notes.insert(0, choice)
         return run
 
-    def _too_slow(self, outline: Job) -> str | None:
-        threads = sum(each.blocks * each.threads_per_block for each in outline.launches)
-        outputs = sum(math.prod(outline.buffer(name).shape) for name in self.operation.outputs)
-        for amount, limit, scale, unit in (
-            (flops_of(self.operation, self.values), _MOST_EMULATED_FLOPS, 1e9, "GFLOP"),
-            (outputs, _MOST_EMULATED_OUTPUTS, 1e6, "million outputs"),
-            (threads, _MOST_EMULATED_THREADS, 1e6, "million threads"),
-        ):
-            if amount > limit:
-                return (
-                    f"This is {amount / scale:,.1f} {unit}, and the emulator's limit is {limit / scale:g}. "
-                    "Choose smaller sizes or use a GPU. To wait for it anyway, give a timeout= in seconds."
-                )
-        return None
+    def _spoiled_inputs(self, changed: Mapping[str, Array]) -> list[str]:
+        inputs = (each for each in self.operation.inputs if each in changed and each not in self.operation.outputs)
+        return [name for name in inputs if changed[name].tobytes() != self.contents[name].tobytes()]
 
     def _checked(self, name: str, array: ArrayLike) -> Array:
         inputs, given = self.operation._inputs, np.asarray(array)

@@ -11,6 +11,7 @@ from workbench.ops.operation import Operation
 from workbench.ops.problem import Problem
 from workbench.ops.sizes import checked_values, sizes_shown_by
 from workbench.runner.execution import Options
+from workbench.runner.launching import check_source
 from workbench.runner.pool import choose_device
 from workbench.runner.workspace import Workspace
 
@@ -28,8 +29,8 @@ def run(
     **sizes: int,
 ) -> Run:
     """Runs a variant. `source` replaces its text, and `arrays` some or all of the random inputs."""
-    if not isinstance(source, str | None):
-        raise ValueError(f"source must be CUDA text, not {type(source).__name__}. For a file, read it first.")
+    if source is not None:
+        check_source(source)
     found = find_operation(operation)
     find_variant(found, variant)
     problem = Problem(found, checked_values(found, sizes_shown_by(found, arrays) | sizes), seed, arrays)

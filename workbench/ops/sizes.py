@@ -1,7 +1,6 @@
 """An operation's sizes and parameters: as people type them, checked, and turned into shapes."""
 
 import math
-import re
 from collections.abc import Container, Mapping
 
 import numpy as np
@@ -10,18 +9,11 @@ from numpy.typing import ArrayLike
 from workbench.ops.calling import call_by_name
 from workbench.ops.operation import Operand, Operation, Values
 
-_WHOLE_NUMBER = re.compile(r"[-+]?(\d{1,18}|\d{1,3}([,_]\d{3}){1,5})", re.ASCII)
 _LARGEST_SIZE = 2**31 - 1
 
 
 class NoSuchShape(ValueError):
     """Each size is valid, but together they describe nothing, like a filter that is larger than its image."""
-
-
-def parse_size(name: str, text: str) -> int:
-    if not _WHOLE_NUMBER.fullmatch(text.strip()):
-        raise ValueError(f"{name} must be a whole number, such as 6000, not {text!r}.")
-    return int(text.replace(",", ""))
 
 
 def checked_values(operation: Operation, given: Mapping[str, object]) -> dict[str, int]:

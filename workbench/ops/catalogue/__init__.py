@@ -13,11 +13,24 @@ from workbench.ops.catalogue import (
     patterns,
     reductions,
     softmax,
+    training,
     vectors,
 )
 from workbench.ops.operation import Operation
 
-_FAMILIES = linear, elementwise, reductions, softmax, vectors, matmul, linear_gradients, moments, convolution, patterns
+_FAMILIES = (
+    linear,
+    elementwise,
+    reductions,
+    softmax,
+    vectors,
+    matmul,
+    linear_gradients,
+    moments,
+    convolution,
+    training,
+    patterns,
+)
 
 operations: Mapping[str, Operation] = MappingProxyType(
     {each.name: each for family in _FAMILIES for each in family.OPERATIONS}

@@ -6,14 +6,13 @@ from typing import Any
 import numpy as np
 
 from workbench.model.job import Array
-from workbench.ops.accuracy import UNIT_ROUNDOFF
+from workbench.ops.accuracy import SMALLEST_NORMAL, UNIT_ROUNDOFF
 from workbench.ops.catalogue.parts import BLOCK_SIZE, PACK_SIZE, by_work, ceil_div, lengths, rung, striding
 from workbench.ops.operation import Launch, Operand, Operation, Variant
 
 _PARAMETERS = {"block_size": BLOCK_SIZE, "pack_size": PACK_SIZE}
 _AUTO = by_work(lambda n: n, "scalar", "packed")
 _LEAK = 0.01
-_SMALLEST_NORMAL = 2.0**-126
 
 
 def _one_each(n: int, block_size: int) -> Launch:
@@ -38,7 +37,7 @@ def _ladder(folder: str) -> tuple[Variant, ...]:
 
 def _few_roundings(expected: Array) -> Array:
     """Enough for a fast division, or a multiplication by the reciprocal."""
-    return np.asarray(4 * UNIT_ROUNDOFF * np.abs(expected) + _SMALLEST_NORMAL)
+    return np.asarray(4 * UNIT_ROUNDOFF * np.abs(expected) + SMALLEST_NORMAL)
 
 
 def _arithmetic(name: str, symbol: str, function: np.ufunc, by_scalar: bool) -> Operation:

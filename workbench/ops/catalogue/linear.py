@@ -4,6 +4,7 @@ from workbench.model.card import Card
 from workbench.model.folders import KERNELS
 from workbench.ops.catalogue.parts import PACK_SIZE, ceil_div, layers, rung, tiles
 from workbench.ops.catalogue.tensor_tiles import TENSOR_CORES, TF32_CAPABILITY, skinny, suits_tensor_tiles, tiling
+from workbench.ops.catalogue.warpgroup_tiles import WARPGROUPS, suits_warpgroups, warpgroup_launches
 from workbench.ops.operation import Dispatch, Launch, Operation, Variant
 from workbench.runner.values import empty
 
@@ -45,11 +46,17 @@ def _tensor_cores(batch: int, inputs: int, outputs: int) -> list[Launch]:
     return tiling(batch, outputs, inputs, terms_down=False).launches("linear", "y", batch * outputs)
 
 
+def _warpgroups(batch: int, inputs: int, outputs: int) -> list[Launch]:
+    return warpgroup_launches("linear", "y", outputs, batch, inputs)
+
+
 def _auto(batch: int, inputs: int, outputs: int, card: Card) -> tuple[str, str]:
     if batch <= 2 and inputs >= 64:
         return "streaming", "with so few samples, the only cost is reading the weights"
     if card.capability >= TF32_CAPABILITY and batch <= 32 and inputs >= 64:
         return "skinny", "one pass over the weights can serve 16 samples"
+    if suits_warpgroups(card, outputs, batch, inputs):
+        return "warpgroups", "there is work enough to repay repacking x"
     if suits_tensor_tiles(card) and inputs >= 64 and outputs >= 32:
         return "tensor_cores", "the batch fills large tiles"
     if batch <= 32 or ceil_div(batch, 64) * ceil_div(outputs, 64) < 32:
@@ -100,6 +107,7 @@ LINEAR = Operation(
             _tensor_cores,
             **TENSOR_CORES,
         ),
+        rung("linear/warpgroups", "Hopper's wgmma, two warpgroups in turn.", _warpgroups, **WARPGROUPS),
         Dispatch(
             "dispatch_buggy",
             "A library's rule for choosing a kernel.",

@@ -3,6 +3,7 @@
 from workbench.model.card import Card
 from workbench.ops.catalogue.parts import ceil_div, rung, tiles
 from workbench.ops.catalogue.tensor_tiles import TENSOR_CORES, suits_tensor_tiles, tiling
+from workbench.ops.catalogue.warpgroup_tiles import WARPGROUPS, suits_warpgroups, warpgroup_launches
 from workbench.ops.operation import Launch, Operation, Parameter
 
 
@@ -18,7 +19,13 @@ def _tensor_cores(m: int, n: int, k: int) -> list[Launch]:
     return tiling(m, n, k, terms_down=True).launches("matmul", "c", m * n)
 
 
+def _warpgroups(m: int, n: int, k: int) -> list[Launch]:
+    return warpgroup_launches("matmul", "c", m, n, k)
+
+
 def _auto(m: int, n: int, k: int, block_tile: int, card: Card) -> tuple[str, str]:
+    if suits_warpgroups(card, m, n, k):
+        return "warpgroups", "there is work enough to repay repacking b"
     if suits_tensor_tiles(card) and m * n * k >= 1 << 21 and min(m, n, k) >= 32:
         return "tensor_cores", "there is work enough to fill their pipeline"
     if ceil_div(m, block_tile) * ceil_div(n, block_tile) < 16 or min(m, n) <= 16:
@@ -54,6 +61,7 @@ OPERATIONS = (
             rung("matmul/double_buffered", "The next tiles load while these are used.", _block_tiles),
             rung("matmul/unguarded", "Inner blocks run with no guards.", _block_tiles),
             rung("matmul/tensor_cores", "Three TF32 products make one of floats.", _tensor_cores, **TENSOR_CORES),
+            rung("matmul/warpgroups", "Hopper's wgmma, two warpgroups in turn.", _warpgroups, **WARPGROUPS),
         ),
         auto=_auto,
         presets={

@@ -4,10 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from workbench.model.card import Card
 from workbench.model.job import Array
 from workbench.ops.accuracy import random_input
 from workbench.ops.catalogue.parts import BLOCK_SIZE, PACK_SIZE, TILE, ceil_div, layers, lengths, rung, summing, tiles
 from workbench.ops.catalogue.tensor_tiles import TENSOR_CORES_ON_SQUARES, skinny, tiling
+from workbench.ops.catalogue.warpgroup_tiles import WARPGROUPS, suits_warpgroups, warpgroup_launches
 from workbench.ops.operation import Launch, Operand, Operation, Shape
 from workbench.runner.values import empty
 
@@ -46,9 +48,15 @@ def _tensor_cores(batch: int, inputs: int, outputs: int) -> list[Launch]:
     ]
 
 
-def _auto(batch: int) -> tuple[str, str]:
+def _warpgroups(batch: int, inputs: int, outputs: int) -> list[Launch]:
+    return warpgroup_launches("linear", "m_y", outputs, batch, inputs, products=3, results=2)
+
+
+def _auto(batch: int, inputs: int, outputs: int, card: Card) -> tuple[str, str]:
     if batch <= 48:
         return "skinny", "one pass over the weights can serve 16 samples"
+    if suits_warpgroups(card, 3 * outputs, batch, inputs):
+        return "warpgroups", "there is work enough to repay repacking m_x and v_x"
     return "tensor_cores", "the batch fills large tiles"
 
 
@@ -79,6 +87,12 @@ OPERATIONS = (
                 "Three products side by side on tensor cores.",
                 _tensor_cores,
                 **TENSOR_CORES_ON_SQUARES,
+            ),
+            rung(
+                "linear_moments/warpgroups",
+                "Hopper's wgmma, on the products end to end.",
+                _warpgroups,
+                **WARPGROUPS | {"_magnitudes": TENSOR_CORES_ON_SQUARES["_magnitudes"]},
             ),
         ),
         presets=layers(

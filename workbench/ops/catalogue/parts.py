@@ -59,7 +59,7 @@ def by_work(
 
     def rule(**known: int) -> tuple[str, str]:
         if call_by_name("auto", items, known) < threshold:
-            return few, "the job is too small to keep the card busy, so the shortest path wins"
+            return few, "the job is small, so the shortest path wins"
         return many, "there is work enough to keep the card busy"
 
     return rule

@@ -11,7 +11,6 @@ from workbench.ops.catalogue.parts import (
     BLOCK_SIZE,
     FULL_CARD_THREADS,
     PACK_SIZE,
-    by_work,
     ceil_div,
     exact_if_long,
     lengths,
@@ -40,13 +39,25 @@ def _ladder(partial_type: str, second_input: str | None) -> tuple[Variant, ...]:
     def packed(n: int, block_size: int, pack_size: int) -> list[Launch]:
         return one_each(min(ceil_div(n, 4 * pack_size), FULL_CARD_THREADS), block_size)
 
+    def last_block(n: int, pack_size: int) -> Launch:
+        return packed(n, 1024, pack_size)[0]
+
     return (
         rung("reduce/atomic", "Every thread updates one cell atomically.", atomic),
         rung("reduce/divergent_tree", "A tree in shared memory, on scattered threads.", one_each),
         rung("reduce/sequential_tree", "A tree in shared memory, on neighbouring threads.", one_each),
         rung("reduce/warp_shuffle", "A tree in registers.", one_each),
         rung("reduce/packed", "A few blocks, each thread folding many packs.", packed),
+        rung("reduce/last_block", "The last block to finish joins the rest.", last_block),
     )
+
+
+def _auto(n: int) -> tuple[str, str]:
+    if n < FULL_CARD_THREADS:
+        return "warp_shuffle", "the job is small, so the shortest path wins"
+    if n < 16 * FULL_CARD_THREADS:
+        return "packed", "there is work enough for wide loads, but not for the card's fill of large blocks"
+    return "last_block", "there is work enough to keep the card busy"
 
 
 def _reduction(
@@ -61,7 +72,7 @@ def _reduction(
         defines={"REDUCTION": struct},
         reference=reference,
         variants=variants,
-        auto=by_work(lambda n: n, "warp_shuffle", "packed"),
+        auto=_auto,
         presets=lengths(20, 26),
         **more,
     )

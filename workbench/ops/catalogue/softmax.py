@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from workbench.model.job import Array
-from workbench.ops.accuracy import UNIT_ROUNDOFF
+from workbench.ops.accuracy import SMALLEST_NORMAL, UNIT_ROUNDOFF
 from workbench.ops.catalogue.parts import BLOCK_SIZE, FULL_CARD_THREADS, ceil_div, matrices, rung
 from workbench.ops.operation import Launch, Operand, Operation
 from workbench.runner.values import empty
@@ -26,9 +26,8 @@ def _reference(x: Array) -> Array:
 
 def _tolerance(expected: Array, cols: int) -> Array:
     # An exponential's error grows with its argument. A sum's is a random walk, and a long serial one also drifts.
-    smallest = 2.0**-126
-    roundings = 16 + 8 * math.sqrt(cols) + cols / 16 - 4 * np.log(np.maximum(expected, smallest))
-    return np.asarray(UNIT_ROUNDOFF * roundings * expected + smallest)
+    roundings = 16 + 8 * math.sqrt(cols) + cols / 16 - 4 * np.log(np.maximum(expected, SMALLEST_NORMAL))
+    return np.asarray(UNIT_ROUNDOFF * roundings * expected + SMALLEST_NORMAL)
 
 
 def _block_per_row(rows: int, block_size: int) -> Launch:

@@ -1,0 +1,31 @@
+// One thread asks for a whole block of bytes, and Hopper's copy engine brings it to
+// shared memory. A barrier there counts the bytes as they land.
+#pragma once
+
+struct Landing {
+  unsigned long long barrier;
+
+  __device__ unsigned address() { return __cvta_generic_to_shared(&barrier); }
+
+  __device__ void prepare() {
+    asm volatile("mbarrier.init.shared.b64 [%0], 1; fence.proxy.async.shared::cta;"
+                 :: "r"(address()) : "memory");
+  }
+
+  template <class Block>
+  __device__ void request(Block& to, const Block& from) {
+    unsigned target = __cvta_generic_to_shared(&to);
+    asm volatile("mbarrier.arrive.expect_tx.shared.b64 _, [%0], %3;\n"
+                 "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes "
+                 "[%1], [%2], %3, [%0];"
+                 :: "r"(address()), "r"(target), "l"(&from), "n"(sizeof(Block)) : "memory");
+  }
+
+  // For the copy of this number, counted from zero.
+  __device__ void wait(int copy) {
+    for (int landed = 0; !landed;)
+      asm volatile("{ .reg .pred p; mbarrier.try_wait.parity.shared.b64 p, [%1], %2;\n"
+                   "selp.b32 %0, 1, 0, p; }"
+                   : "=r"(landed) : "r"(address()), "r"(copy % 2) : "memory");
+  }
+};
