@@ -3,7 +3,7 @@ import itertools
 import pytest
 
 import workbench as wb
-from workbench.model.card import EMULATED
+from workbench.model.card import H100
 from workbench.model.timing import Timing
 from workbench.ops.choosing import kernels_of
 from workbench.ops.jobs import refusal
@@ -18,7 +18,7 @@ def test_the_recording_matches_todays_kernels(name):
     for preset in operation.presets.values():
         values = checked_values(operation, preset)
         for variant in kernels_of(operation):
-            if not (variant.fault or refusal(operation, variant, values, EMULATED)):
+            if not (variant.fault or refusal(operation, variant, values, H100)):
                 assert recorded_time(operation, variant, values), (variant.name, values)
 
 

@@ -9,9 +9,10 @@ from workbench.model.run import Run
 from workbench.ops.choosing import kernels_of
 from workbench.ops.jobs import refusal
 from workbench.ops.operation import Operation, Values, Variant, listed
-from workbench.ops.problem import Problem, card_of
+from workbench.ops.problem import Problem
 from workbench.ops.sizes import checked_values
 from workbench.runner.execution import Options
+from workbench.runner.pool import card_of
 from workbench.runner.workspace import Workspace
 from workbench.studies.peers import CEILINGS, has_library, measure_library
 from workbench.studies.recorded import LIBRARY, Key, key_of, library_key

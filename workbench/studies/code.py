@@ -10,7 +10,8 @@ from workbench.model.counters import Counters
 from workbench.model.job import Launch
 from workbench.model.run import Run
 from workbench.ops.choosing import kernels_of
-from workbench.ops.problem import card_of, subject_of
+from workbench.ops.problem import subject_of
+from workbench.runner.pool import card_of
 
 
 @dataclass(frozen=True)

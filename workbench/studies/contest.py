@@ -7,8 +7,8 @@ from workbench.model.run import Run
 from workbench.ops.catalogue import operations
 from workbench.ops.choosing import resolve
 from workbench.ops.operation import Operation, Values
-from workbench.ops.problem import card_of
 from workbench.ops.sizes import checked_values
+from workbench.runner.pool import card_of
 from workbench.studies.benchmark import Wanted, measure_at
 from workbench.studies.peers import CEILINGS
 from workbench.studies.recorded import LIBRARY, key_of, library_key

@@ -3,14 +3,13 @@
 import contextlib
 import difflib
 import json
-import time
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from workbench.compiler.text import without_comments
-from workbench.model.folders import data_folder, write_atomically
+from workbench.model.folders import data_folder, move_aside, write_atomically
 from workbench.model.run import Run
-from workbench.studies.ladder import COSTS
+from workbench.studies.ladder import COSTS, total_cost
 
 _VERSION = 1
 _MOST_ENTRIES = 200
@@ -32,13 +31,10 @@ class Entry:
     @classmethod
     def of(cls, run: Run, setting: str) -> "Entry":
         counters = run._inspection.counters if run._inspection and run.ok else None
-        costs = (
-            {name: sum(getattr(counters, part) for part in parts) for name, parts in COSTS.items()} if counters else {}
-        )
-        verdict = run.findings[0].kind if run.status == "failed" else run.status
+        costs = {name: total_cost(counters, name) for name in COSTS} if counters else {}
         us, card = (run.timing.median_us, run.timing.card) if run.timing else (None, None)
         counted, launched = (counters.blocks_counted, counters.blocks_launched) if counters else (0, 0)
-        return cls(run._source, setting, verdict, us, card, costs, counted, launched)
+        return cls(run._source, setting, run._verdict, us, card, costs, counted, launched)
 
 
 def note(run: Run, journal: str, setting: str, as_first: bool = False) -> None:
@@ -91,7 +87,7 @@ def _read(journal: str) -> list[Entry]:
         stored = json.loads(path.read_bytes())
         if stored["version"] == _VERSION:
             return [Entry(**each) for each in stored["entries"]]
-    path.rename(path.with_name(f"{path.name}.{time.time_ns()}.kept"))
+    move_aside(path)
     return []
 
 

@@ -10,11 +10,23 @@ from workbench.compiler.text import self_contained, without_comments
 from workbench.model.card import WARP
 from workbench.model.counters import Counters
 from workbench.model.run import Run
-from workbench.ops.problem import card_of
-from workbench.studies.ladder import COSTS
+from workbench.runner.pool import card_of
+from workbench.studies.code import costs_of
+from workbench.studies.ladder import COSTS, total_cost
 from workbench.studies.peers import ceilings as ceilings_of
 from workbench.studies.requests import Request, Traffic, find_request, inspection_of, traffic_in
 from workbench.studies.standing import own_timing, work_of
+
+EXPLAINED_BY = {
+    "misaligned": "alignment",
+    "out-of-bounds": "bounds",
+    "race": "race",
+    "mismatch": "errors",
+    "barrier": "divergence",
+    "timeout": "divergence",
+    "launch": "occupancy",
+}
+"""The picture for a kind of finding."""
 
 _MOST = 3
 _LONG_QUEUE = 8
@@ -171,8 +183,8 @@ def _against(run: Run, original: Run) -> Iterator[Insight]:
     if not (now and before and original.ok and now.blocks_counted == before.blocks_counted):
         return
     changes = []
-    for name, parts in COSTS.items():
-        new, old = (sum(getattr(each, part) for part in parts) for each in (now, before))
+    for name in COSTS:
+        new, old = total_cost(now, name), total_cost(before, name)
         if new != old:
             changes.append(f"{name.replace('_', ' ')} {old:,} → {new:,}" + (f" ({new / old - 1:+.0%})" if old else ""))
     sample = f" of {now.blocks_counted:,} sampled blocks" if run.inspected == "sampled" else ""
@@ -182,10 +194,7 @@ def _against(run: Run, original: Run) -> Iterator[Insight]:
 
 
 def _nothing_stands_out(counters: Counters) -> str:
-    actual, ideal = (
-        counters.global_load_sectors + counters.global_store_sectors,
-        counters.global_load_ideal_sectors + counters.global_store_ideal_sectors,
-    )
+    actual, ideal = costs_of(counters)["global sectors"]
     return (
         f"No line stands out: global memory takes {actual / ideal:.1f} times the ideal sectors, "
         f"and {counters.active_lanes:.0f} of 32 lanes are active on average."

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from workbench.model.counters import Counters
 from workbench.model.run import Run
 from workbench.model.timing import Timing
 from workbench.ops.calling import bound_by_name
@@ -25,6 +26,10 @@ COSTS = {
 }
 
 
+def total_cost(counters: Counters, name: str) -> int:
+    return sum(getattr(counters, part) for part in COSTS[name])
+
+
 @dataclass(frozen=True)
 class Rung:
     name: str
@@ -41,9 +46,7 @@ class Rung:
 
     @property
     def verdict(self) -> str:
-        if self.run is None:
-            return "not run"
-        return self.run.findings[0].kind if self.run.status == "failed" else self.run.status
+        return self.run._verdict if self.run else "not run"
 
     @property
     def need(self) -> str:
@@ -54,7 +57,7 @@ class Rung:
     def cost(self, name: str) -> int | None:
         """One of COSTS. Like a time it is given only for a right kernel, and a sample does not count."""
         if self.run and self.run.ok and self.run.counters and self.run.inspected == "full":
-            return sum(getattr(self.run.counters, each) for each in COSTS[name])
+            return total_cost(self.run.counters, name)
         return None
 
 

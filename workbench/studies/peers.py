@@ -13,9 +13,10 @@ from workbench.ops.catalogue import operations
 from workbench.ops.catalogue.parts import rung
 from workbench.ops.choosing import kernels_of
 from workbench.ops.operation import Launch, Operand, Operation, Values
-from workbench.ops.problem import Problem, card_of
+from workbench.ops.problem import Problem
 from workbench.ops.running import run
 from workbench.ops.sizes import bytes_moved, flops_of
+from workbench.runner.pool import card_of
 from workbench.runner.workspace import Workspace
 from workbench.studies.recorded import library_key, recorded_library_time, recorded_time, shipped_card
 
@@ -86,7 +87,7 @@ def _ceilings(timings: list[Timing | None], recorded: bool) -> Ceilings | None:
 
 def library_time(operation: Operation, values: Values, device: Device, measure: bool) -> tuple[Timing | None, bool]:
     """The library's time, and whether it is a recorded one."""
-    if not _is_built_in(operation):
+    if not is_built_in(operation):
         return None, False
     if _recording_applies(device) and (timing := recorded_library_time(operation, values)):
         return timing, True
@@ -104,7 +105,7 @@ def has_library() -> bool:
 
 def measure_library(problem: Problem, workspace: Workspace) -> Timing | None:
     """None where there is no PyTorch that can use the card, or it has no such operation."""
-    if not (has_library() and _is_built_in(problem.operation)):
+    if not (has_library() and is_built_in(problem.operation)):
         return None
     arguments = {"operation": problem.operation.name, "arrays": problem.inputs, "sizes": problem.known}
     try:
@@ -118,7 +119,7 @@ def measure_library(problem: Problem, workspace: Workspace) -> Timing | None:
     return timing if error <= _LIBRARY_TOLERANCE * np.abs(expected).max() else None
 
 
-def _is_built_in(operation: Operation) -> bool:
+def is_built_in(operation: Operation) -> bool:
     """Or a copy of one with other variants."""
     return operation.name in operations and operation.reference is operations[operation.name].reference
 

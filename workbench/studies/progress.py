@@ -1,12 +1,18 @@
 """One line that says how far a study has come, in a notebook or a terminal."""
 
+import math
 import sys
+import time
 from typing import Any, Self
+
+_SECONDS_BETWEEN_LINES = 5
 
 
 class ProgressLine:
-    def __init__(self) -> None:
+    def __init__(self, in_a_log: bool = False) -> None:
+        """With `in_a_log`, output that is no terminal gets a line now and then."""
         self._display: Any = None
+        self._next_logged = 0.0 if in_a_log else math.inf
 
     def __enter__(self) -> Self:
         ipython = sys.modules.get("IPython")
@@ -22,3 +28,6 @@ class ProgressLine:
             self._display.update({"text/plain": text}, raw=True)
         elif sys.stderr.isatty():
             print(f"\r{text[:79]:79}\r", end="", file=sys.stderr, flush=True)
+        elif text and time.monotonic() >= self._next_logged:
+            self._next_logged = time.monotonic() + _SECONDS_BETWEEN_LINES
+            print(text, file=sys.stderr, flush=True)

@@ -180,5 +180,7 @@ def find_request(
     if iteration is None:
         iteration = int(np.argmax([each.cost for each in requests[:_SEARCHED_REQUESTS]]))
     if not 0 <= iteration < len(requests):
-        raise ValueError(f"iteration must be from 0 to {len(requests) - 1}, not {iteration}.")
+        more = " To trace more, raise wb.limits.trace_rounds and trace_addresses, and run it again."
+        is_cut = traffic.place in traffic.launch.cut_short
+        raise ValueError(f"iteration must be from 0 to {len(requests) - 1}, not {iteration}.{more * is_cut}")
     return requests[iteration], Position(traffic, *chosen, iteration, len(requests))

@@ -1,24 +1,19 @@
 """What `wb.compare` and `wb.sweep` return."""
 
-import csv
-import io
 import json
 import os
-from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
-from workbench.model.folders import write_atomically
 from workbench.model.job import Device
 from workbench.model.run import Run
 from workbench.model.timing import Timing, format_time
 from workbench.ops.operation import Operation, Values
 from workbench.ops.sizes import bytes_moved, describe, flops_of
 from workbench.studies.ladder import COSTS, Rung
+from workbench.studies.tables import aligned, as_csv, saved
 
 _VERSION = 1
-_STARTS_A_FORMULA = ("=", "+", "-", "@", "\t", "\r")
 
 
 @dataclass(repr=False, eq=False)
@@ -48,15 +43,12 @@ class Results:
     def to_json(self, path: str | os.PathLike[str] | None = None) -> str:
         head = {"version": _VERSION, "operation": self._operation.name, "device": self.device, "varied": self._varied}
         numpy = self._numpy.median_us if self._numpy else None
-        return _saved(
+        return saved(
             json.dumps(head | {"complete": self.complete, "numpy_us": numpy, "rows": self.rows}, indent=2), path
         )
 
     def to_csv(self, path: str | os.PathLike[str] | None = None) -> str:
-        text, rows = io.StringIO(), self.rows
-        writer = csv.writer(text, lineterminator="\n")
-        writer.writerows([list(row) for row in rows[:1]] + [list(map(_inert, row.values())) for row in rows])
-        return _saved(text.getvalue(), path)
+        return saved(as_csv(self.rows), path)
 
     @property
     def _title(self) -> str:
@@ -130,19 +122,3 @@ class Results:
         return "\n".join(
             [f"{self._title}: {self._caption}", *aligned(self._table()), *self._shared_reason(), *self._origins()]
         )
-
-
-def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return ["  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip() for row in rows]
-
-
-def _inert(cell: object) -> object:
-    """A spreadsheet would run text that looks like a formula."""
-    return f"'{cell}" if isinstance(cell, str) and cell.lstrip(" ").startswith(_STARTS_A_FORMULA) else cell
-
-
-def _saved(text: str, path: str | os.PathLike[str] | None) -> str:
-    if path is not None:
-        write_atomically(Path(path), text.encode())
-    return text

@@ -67,15 +67,29 @@ def sweep(
 ) -> Results:
     """Runs the variants at every combination of the one or two sizes or parameters that are given several values."""
     study = Study.of(operation, variants, sources, Options(inspect, timeout))
-    found, axes = study.operation, _axes(sizes)
-    points = [
-        checked_values(found, sizes | dict(zip(axes, each, strict=True))) for each in itertools.product(*axes.values())
-    ]
-    fixed = {name: value for name, value in points[0].items() if name not in axes}
-    results = Results(found, fixed, tuple(axes), choose_device(device))
+    results, points = planned_sweep(study.operation, sizes, choose_device(device))
     with contextlib.suppress(KeyboardInterrupt):
         study.collect(results, study.over(points, results.device, seed), len(points))
     return results
+
+
+def planned_sweep(
+    operation: Operation, sizes: Mapping[str, int | Iterable[int]], device: Device
+) -> tuple[Results, list[dict[str, int]]]:
+    """Results with nothing in them yet, and the points that are to fill them."""
+    axes = _axes(sizes)
+    combinations = (dict(zip(axes, each, strict=True)) for each in itertools.product(*axes.values()))
+    points = [checked_values(operation, {**sizes, **each}) for each in combinations]
+    fixed = {name: value for name, value in points[0].items() if name not in axes}
+    return Results(operation, fixed, tuple(axes), device), points
+
+
+def by_shape(operation: Operation, points: Iterable[Values]) -> list[list[Values]]:
+    """Points that differ only in parameters share their inputs and reference."""
+    shapes: dict[object, list[Values]] = {}
+    for point in points:
+        shapes.setdefault(tuple(_shape_sizes(operation, point)), []).append(point)
+    return list(shapes.values())
 
 
 @dataclass(frozen=True)
@@ -119,14 +133,8 @@ class Study:
     def over(
         self, points: Iterable[Values], device: Device, seed: int = 0, watch: Watch | None = None, any_ran: bool = False
     ) -> Iterator[Rung]:
-        """Points that differ only in parameters share their inputs and reference.
-
-        `any_ran` says that the description is already known to work at some size.
-        """
-        shapes: dict[object, list[Values]] = {}
-        for point in points:
-            shapes.setdefault(tuple(_shape_sizes(self.operation, point)), []).append(point)
-        for same_shape in shapes.values():
+        """`any_ran` says that the description is already known to work at some size."""
+        for same_shape in by_shape(self.operation, points):
             left = [(at, variant) for at in same_shape for variant in self.variants]
             try:
                 for each in self.climb(Problem(self.operation, same_shape[0], seed), same_shape, device, watch):

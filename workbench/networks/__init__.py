@@ -1,0 +1,1 @@
+"""Layers in sequence, run and trained on the catalogue's kernels."""

@@ -1,0 +1,95 @@
+"""A whole training step as one job, whose buffers stay on the device."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from workbench.model.finding import Finding, Rejected
+from workbench.model.job import Array, Buffer, Job, Launch, Pointer
+from workbench.networks.checking import Checked
+from workbench.networks.stages import LOSS
+from workbench.runner.workspace import Workspace
+
+Feed = Mapping[str, Array]
+
+
+@dataclass
+class Fault(Exception):
+    findings: Sequence[Finding]
+    stage: int | None = None
+    """Its position among the stages, if that is known."""
+    losses: Sequence[float] = ()
+    """Of the steps before it, in the call that it ended."""
+
+
+class StrayWrite(Fault):
+    """Some launch so far has damaged a guard band."""
+
+
+class Resident:
+    """Every method raises Fault, after which the next call must be `start`."""
+
+    def __init__(self, stages: Sequence[Checked], workspace: Workspace, seconds: float) -> None:
+        self._workspace, self._seconds = workspace, seconds
+        self._buffers: dict[str, Buffer] = {}
+        self._launches: list[Launch] = []
+        self._stage_of_launch: list[int] = []
+        for position, each in enumerate(stages):
+            self._append(position, each)
+        self._marker = workspace.keep(np.zeros(2, np.int64))
+
+    def start(self, weights: Feed) -> None:
+        buffers = (
+            replace(each, contents=weights[name].reshape(each.shape)) if name in weights else each
+            for name, each in self._buffers.items()
+        )
+        if findings := self._call("hold", job=Job(tuple(buffers), tuple(self._launches))):
+            raise Fault(findings)
+
+    def steps(self, feeds: Sequence[Feed]) -> list[float]:
+        return self._repeat(feeds, len(self._launches), [LOSS])
+
+    def run_up_to(self, stage: int, feed: Feed) -> None:
+        self._repeat([feed], sum(each < stage for each in self._stage_of_launch), [])
+
+    def read(self, names: Sequence[str]) -> dict[str, Array]:
+        arrays, strays = self._call("read", names=[each for each in names if each in self._buffers])
+        if strays:
+            raise StrayWrite(strays)
+        return dict(arrays)
+
+    def _repeat(self, feeds: Sequence[Feed], launches: int, watched: list[str]) -> list[float]:
+        marker = getattr(self._marker, "filename", None)
+        asked = {"feeds": feeds, "launches": launches, "watched": watched, "seconds": self._seconds, "marker": marker}
+        try:
+            results, findings = self._call("repeat", **asked)
+        except Fault as fault:
+            # The worker took those steps' losses with it.
+            results, findings = [{LOSS: np.nan}] * int(self._marker[0]), fault.findings
+        losses = [float(np.mean(each[LOSS])) for each in results if watched]
+        if findings:
+            raise Fault(findings, self._stage_of_launch[int(self._marker[1])], losses)
+        return losses
+
+    def _call(self, method: str, **arguments: object) -> Any:
+        # The emulator keeps its own time, so that it can name the line.
+        patience = self._seconds + 5 * (self._workspace.device == "cpu")
+        try:
+            return self._workspace.call(method, patience, **arguments)
+        except Rejected as rejection:
+            raise Fault(rejection.findings) from None
+
+    def _append(self, position: int, checked: Checked) -> None:
+        job = checked.job({name: each for name, each in checked.run.inputs.items() if not each.ndim})
+        names = {each.name: checked.stage.buffers.get(each.name, f"{position}:{each.name}") for each in job.buffers}
+        for each in job.buffers:
+            known = self._buffers.get(name := names[each.name], each)
+            self._buffers[name] = replace(
+                known, name=name, spare_elements=max(known.spare_elements, each.spare_elements)
+            )
+        for launch in job.launches:
+            args = (replace(v, buffer=names[v.buffer]) if isinstance(v, Pointer) else v for v in launch.args)
+            self._launches.append(replace(launch, args=tuple(args)))
+            self._stage_of_launch.append(position)

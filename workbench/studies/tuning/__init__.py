@@ -1,0 +1,1 @@
+"""The autotuner: tries the variants of an operation with their parameters, and survives them."""
