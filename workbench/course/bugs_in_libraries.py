@@ -100,8 +100,8 @@ BUGS = (
             sizes={"n": 1, "updates": 1},
             may_be_zero=["updates"],
             inputs={"x": Operand("n", fill=_ramp)},
-            outputs={"result": Operand(1, fill=lambda n: _ramp(n).max())},
-            reference=lambda x, updates: x.max() * 2**updates,
+            outputs={"result": Operand(1, fill=lambda n: _ramp(n).max()), "x": "n"},
+            reference=lambda x, updates: (x.max() * 2**updates, x * 2**updates),
             variants=forms(
                 "bugs/scale_and_max",
                 lambda updates: [*_doublings(updates), Launch(kernel="maximum", grid=1, block=1)],

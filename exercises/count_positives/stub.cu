@@ -1,0 +1,4 @@
+__global__ void count_positives(const float* x, int* count, int n) {
+  int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < n && x[i] > 0.0f) *count += 1;
+}

@@ -1,0 +1,14 @@
+// The ends read no neighbour, but their neighbours read them. A barrier is for the whole
+// block, so it stands outside every branch that only some threads take.
+
+__global__ void divergent_barrier(const float* x, float* y, int n) {
+  __shared__ float tile[128];
+  int t = threadIdx.x, first = blockIdx.x * 128, count = min(128, n - first);
+  if (t < count) tile[t] = x[first + t];
+  __syncthreads();
+  if (t > 0 && t < count - 1) {
+    y[first + t] = (tile[t - 1] + tile[t + 1]) / 2;
+  } else if (t < count) {
+    y[first + t] = tile[t];
+  }
+}

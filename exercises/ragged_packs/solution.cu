@@ -1,0 +1,12 @@
+// A pack moves whole or not at all, so the last one to three floats go one at a time.
+
+__global__ void ragged_packs(const float* x, float factor, float* y, int n) {
+  int first = 4 * (blockIdx.x * blockDim.x + threadIdx.x);
+  if (first + 4 <= n) {
+    float4 v = *reinterpret_cast<const float4*>(x + first);
+    v = make_float4(factor * v.x, factor * v.y, factor * v.z, factor * v.w);
+    *reinterpret_cast<float4*>(y + first) = v;
+  } else {
+    for (int i = first; i < n; ++i) y[i] = factor * x[i];
+  }
+}

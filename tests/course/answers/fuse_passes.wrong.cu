@@ -1,0 +1,7 @@
+// Adds skip before the maximum.
+__global__ void fuse_passes(const float* x, const float* skip, float scale, float shift,
+                            float* y, int n) {
+  int thread = blockIdx.x * blockDim.x + threadIdx.x, threads = gridDim.x * blockDim.x;
+  for (int i = thread; i < n; i += threads)
+    y[i] = fmaxf(scale * x[i] + shift + skip[i], 0.0f);
+}

@@ -1,0 +1,18 @@
+// Fills the gaps with values from the row itself.
+__device__ float warp_max(float value) {
+  for (int distance = 16; distance > 0; distance /= 2)
+    value = fmaxf(value, __shfl_xor_sync(0xffffffff, value, distance));
+  return value;
+}
+
+__global__ void negative_max(const float* x, float* largest, int cols) {
+  __shared__ float of_warp[4];
+  int t = threadIdx.x, row = blockIdx.x;
+  float best = x[row * cols];
+  for (int col = t; col < cols; col += 128) best = fmaxf(best, x[row * cols + col]);
+  best = warp_max(best);
+  if (t % 32 == 0) of_warp[t / 32] = best;
+  __syncthreads();
+  best = warp_max(of_warp[t % 4]);
+  if (t == 0) largest[row] = best;
+}

@@ -1,0 +1,166 @@
+import shutil
+
+import psutil
+import pytest
+
+import workbench as wb
+from workbench.course.checker import check_answer
+from workbench.course.exercise import Assignment
+from workbench.course.includes import foreign_file
+from workbench.course.shelf import find_assignment
+from workbench.model.folders import EXERCISES
+from workbench.runner.pool import POOLS
+from workbench.runner.watch import Watch
+from workbench.runner.workspace import Workspace
+
+ADD = find_assignment("vector_add")
+SOLUTION, SOLUTION_PATH = ADD.files["solution.cu"], EXERCISES / "vector_add" / "solution.cu"
+
+
+def checked(source, seed=0):
+    return check_answer(ADD, source, seed)
+
+
+def with_body(body):
+    return SOLUTION.replace("if (i < n) c[i] = a[i] + b[i];", body)
+
+
+def test_a_failure_gives_the_smallest_shape_and_its_picture():
+    found = checked(SOLUTION.replace("blockIdx.x * blockDim.x + ", ""))
+    assert (found.score, found.shape, found.shapes_passed) == (0, "n = 257", 3)
+    assert "c" in found.picture().headline.split()
+
+
+def test_shapes_follow_the_seed():
+    assert ADD.shapes(1) == ADD.shapes(1) != ADD.shapes(2)
+
+
+def test_a_kernel_that_never_ends_stops_at_the_same_instruction_every_time():
+    first, second = (checked(with_body('while (true) printf("%d", i);')) for _ in range(2))
+    assert (first.score, first.run._effort) == (0, second.run._effort)
+    assert "budget of instructions" in first.reason
+
+
+def test_what_the_emulator_lacks_is_for_review():
+    found = checked(with_body("if (i < n) c[i] = tex1Dfetch<float>(n, i);"))
+    assert (found.score, found.reason[:8]) == (None, "review: ")
+
+
+def test_a_worker_that_never_starts_is_for_review(monkeypatch):
+    POOLS["cpu"].close()
+    monkeypatch.setattr("workbench.runner.worker.SECONDS_TO_PREPARE", 0.0)
+    found = checked(SOLUTION)
+    assert (found.score, found.reason[:8], "Starting took" in found.reason) == (None, "review: ", True)
+
+
+def test_a_worker_that_stalls_is_for_review(monkeypatch):
+    monkeypatch.setattr("workbench.course.checker._BACKSTOP_SECONDS", 2.0)
+    monkeypatch.setattr("workbench.runner.replay._GRACE_SECONDS", 0.0)
+    endless = ADD.files["exercise.py"] + "EXERCISE._budget = 1e18\n"
+
+    def stall(progress):
+        if progress.executing:
+            psutil.Process(workspace._worker._process.pid).suspend()
+
+    workspace = Workspace("cpu", Watch(stall))
+    monkeypatch.setattr("workbench.course.checker.Workspace", lambda *_: workspace)
+    assignment = Assignment("vector_add", {**ADD.files, "exercise.py": endless})
+    found = check_answer(assignment, with_body("while (*(volatile float*)a) {}"), 0)
+    assert (found.score, found.reason[:8]) == (None, "review: ")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '#include "PATH"',
+        "#include <PATH>",
+        '#include "../exercises/vector_add/solution.cu"',
+        '#include "common/../../exercises/vector_add/solution.cu"',
+        '#include "elementwise/scalar.cu"',
+        '#define FILE "PATH"\n#include FILE',
+        '#inc\\\nlude "PATH"',
+        '#inc\\ \r\nlude "PATH"',
+        '%:include "PATH"',
+        '# /* a\n b */ include "PATH"',
+        '#\f\vinclude "PATH"',
+        '#include /* <stdio.h> */ "PATH"',
+        '#include_next "PATH"',
+        '#import "PATH"',
+        'constexpr auto s = R"x(" /*)x";\n#include "PATH"\n// */',
+    ],
+)
+def test_an_answer_cannot_pull_in_a_solution(text):
+    found = checked(text.replace("PATH", str(SOLUTION_PATH)))
+    assert found.score == 0
+    assert "may include only" in found.reason
+
+
+def test_code_from_another_file_is_noticed_however_it_got_in(tmp_path):
+    (path := tmp_path / "corrigé.cu").write_text(SOLUTION)
+    options = {"grid": 1, "block": 1, "args": [[1], [1], [1], 1], "device": "cpu"}
+    assert foreign_file(wb.launch(f'#include "{path}"', "vector_add", **options)) == path.name
+
+
+def test_cudas_headers_ours_and_comments_are_allowed():
+    headers = '#include <stdio.h>\n#include <cuda_fp16.h>\n#include "common/activations.cuh"\n// #include "../old.cu"\n'
+    assert checked(headers + SOLUTION.replace("a[i] + b[i]", "relu(a[i]) - relu(-a[i]) + b[i]")).score == 1
+
+
+def test_check_serves_a_test_framework(tmp_path):
+    with pytest.raises(AssertionError, match="there is no answer at"):
+        wb.check("vector_add", folder=tmp_path)
+    (tmp_path / "vector_add.cu").write_text(with_body("if (i == 0) for (int j = 0; j < n; ++j) c[j] = a[j] + b[j];"))
+    with pytest.raises(AssertionError, match=r"scores 0\.5.*seed 7.*inefficient"):
+        wb.check("vector_add", folder=tmp_path, seed=7)
+    assert 0.5 == wb.check("vector_add", folder=tmp_path, at_least=0.5) < wb.check("vector_add", SOLUTION) == 1
+
+
+def test_an_instructors_own_exercise(tmp_path, monkeypatch):
+    own = shutil.copytree(EXERCISES / "vector_add", tmp_path / "vector_gap")
+    (own / "exercise.py").write_text((own / "exercise.py").read_text().replace("b: a + b", "b: a - b"))
+    (own / "solution.cu").unlink()
+    answer = SOLUTION.replace("a[i] + b[i]", "a[i] - b[i]")
+    assert wb.check("vector_gap", answer, exercises=tmp_path) == 1
+    with pytest.raises(ValueError, match="There is no exercise 'vector_gap'"):
+        wb.check("vector_gap", answer)
+    monkeypatch.setenv("WORKBENCH_EXERCISES", str(tmp_path))
+    assert wb.check("vector_gap", answer) == 1
+    (own / "exercise.py").write_text("import workbench as wb\nEXERCISE = wb.Exercise(1 / 0)")
+    with pytest.raises(ValueError, match=r"vector_gap/exercise\.py raised ZeroDivisionError"):
+        wb.exercise("vector_gap")
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "template <class T>\n" + SOLUTION.replace("float", "T"),
+        "template <int THREADS = 256>\n" + SOLUTION.replace("blockDim.x", "THREADS"),
+        "__global__ void init(float* a) {}\n"
+        + SOLUTION.replace("vector_add", "add")
+        + "int main() { init<<<1, 1>>>(0); }",
+        with_body("extern __shared__ float s[]; if (i < n) s[threadIdx.x] = a[i], c[i] = s[threadIdx.x] + b[i];"),
+        with_body('if (i < n) c[i] = a[i] + b[i], printf("%f %f", a[i], b[i]);'),
+    ],
+)
+def test_right_answers_in_other_forms(source):
+    assert checked(source).score == 1
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "__device__ float z[1 << 28];\n" + with_body("if (i < n) z[i] = a[i], c[i] = z[i] + b[i];"),
+        with_body("volatile float t[1 << 18]; if (i < n) t[i] = a[i], c[i] = t[i] + b[i];"),
+    ],
+)
+def test_an_answer_that_takes_too_much_memory_is_never_given_it(source):
+    found = checked(source)
+    assert (found.score, found.run.findings[0].kind) == (0, "launch")
+
+
+def test_a_stub_with_no_kernel_is_the_instructors_mistake(tmp_path):
+    own = shutil.copytree(EXERCISES / "vector_add", tmp_path / "blank")
+    (own / "solution.cu").unlink()
+    (own / "stub.cu").write_text("// TODO")
+    with pytest.raises(ValueError, match="must declare the kernel"):
+        wb.check("blank", SOLUTION, exercises=tmp_path)

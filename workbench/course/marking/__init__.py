@@ -1,0 +1,1 @@
+"""`workbench grade`: a folder of answers becomes marks, totals and feedback."""
