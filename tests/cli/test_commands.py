@@ -62,7 +62,7 @@ def test_list_marks_faulty_variants(capsys):
     [
         (["run", "conv"], "choices are: linear"),
         (["run", "linear", "device=cpu"], "write --device"),
-        (["sweep", "linear", "outputs=6,000"], "commas separate values"),
+        (["sweep", "linear", "outputs=6,00o"], "must be a whole number"),
         (["sweep", "linear", "outputs=9..1"], "going up"),
         (["run", "linear", "785"], "name=value"),
         (["run", "linear", "inputs=7,85"], "whole number"),
@@ -87,3 +87,24 @@ def test_doctor_has_a_remedy_for_everything_missing(capsys):
     assert {"driver", "card", "nvcc", "PyCUDA", "NVRTC"} <= checks.keys()
     assert checks["NVRTC"]["ok"]
     assert all(check["ok"] != bool(check["remedy"]) for check in checks.values())
+
+
+def test_tune_takes_sources_and_fails_if_nothing_works(device, tmp_path, capsys):
+    (tmp_path / "mine.cu").write_text(edited("naive", "b[output]", "0"))
+    common = ["tune", "linear", *SMALL, "--variant=packed", "--device", device, "--source", str(tmp_path / "mine.cu")]
+    assert main([*common, "pack_size=1,4", "--json"]) == 0
+    found = json.loads(capsys.readouterr().out)
+    assert found["best"] == {"variant": "packed", "pack_size": 1}
+    assert [row["verdict"] for row in found["rows"][1:]] == ["wrong", "crashed"]
+    assert main([*common, "pack_size=4"]) == 1
+    assert capsys.readouterr().out.startswith("No candidate works")
+
+
+def test_train(device, capsys):
+    assert main(["train", "xor", "--json", "--device", device]) == 0
+    found = json.loads(capsys.readouterr().out)
+    assert found["accuracy"] == 1
+    assert found["losses"][-1] < 0.5 * found["losses"][0]
+    assert main(["train", "785", "--device", device]) == 1
+    assert capsys.readouterr().out.startswith("Layer 0, Linear(785, 6000), fails: misaligned")
+    assert main(["train", "mnist"]) == 2

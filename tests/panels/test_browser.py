@@ -136,7 +136,7 @@ def test_the_editor_with_real_keys(page):
 
     keys.press("Control+Enter")
     expect(page.locator(".kw-title")).to_contain_text("✗ Does not compile")
-    expect(page.locator(".kw-gutter .kw-error").last).to_have_text(str(typed.count("\n") + 1))
+    expect(page.locator(".kw-gutter .kw-error").last).to_have_text(str(line_of(typed, "void f() {")))
 
     field(page, "variant").select_option(label="tiled")
     expect(editor).to_have_value(source_of("tiled"))
@@ -155,3 +155,28 @@ def test_the_editor_with_real_keys(page):
     expect(editor).to_have_value(typed + "d after the restart")
     press(page, "Reset")
     expect(editor).to_have_value(NAIVE)
+
+
+def test_an_exercise_and_a_network(page, tmp_path):
+    def run_cell(code):
+        page.locator(".jp-CodeCell .cm-content").first.fill(code)
+        page.keyboard.press("Control+Enter")
+
+    run_cell("wb.exercise('vector_add')")
+    press(page, "Hint")
+    expect(page.get_by_text("Hint 1 of 3")).to_be_visible()
+    page.locator(".kw-input").click()
+    page.keyboard.press("Control+Home")
+    page.keyboard.press("End")
+    page.keyboard.type(" int i = blockIdx.x * 256 + threadIdx.x; if (i < n) c[i] = a[i] + b[i];")
+    page.keyboard.press("Control+Enter")
+    expect(page.get_by_text("Full marks").last).to_have_text("✓ Full marks")
+    assert "if (i < n)" in (tmp_path / "notebooks" / "vector_add.cu").read_text()
+
+    run_cell("wb.network_panel('xor', steps=10**6)")
+    press(page, "Train")
+    expect(page.get_by_alt_text("the loss is")).to_be_visible()
+    press(page, "Stop")
+    expect(page.get_by_text("The network has its weights from after step")).to_be_visible()
+    page.get_by_role("button", name="fully_connected").first.click()
+    expect(page.get_by_text("✓ Matches NumPy")).to_be_visible()

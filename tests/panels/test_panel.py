@@ -5,8 +5,10 @@ import pytest
 from support import SMALL, edited, errors, runaway, source_of, type_source
 
 import workbench as wb
+from workbench.model.card import HOPPER
 from workbench.model.folders import data_folder
 from workbench.panels.background import Background
+from workbench.runner.pool import card_of
 
 NAIVE = source_of("naive")
 
@@ -35,7 +37,8 @@ def test_compare_runs_every_variant_with_its_draft(device):
     type_source(panel, edited("naive", "sum + b[output]", "sum"))
     panel._controls.variant.value = "tiled"
     assert panel.compare().wait().ok
-    assert "9 of 12 variants match NumPy" in panel._explorer._html
+    ran = 12 + (card_of(device).capability == HOPPER)
+    assert f"{ran - 3} of {ran} variants match NumPy" in panel._explorer._html
     assert ("(recorded)" in panel._explorer._html) == (device == "cpu")
 
 
@@ -65,7 +68,7 @@ def test_bad_sizes_and_compiler_messages_stay_text():
     assert "&lt;img src=x&gt;" in panel._explorer._html
     panel._controls.sizes["batch"].value = "<b>"
     assert panel.run().wait() is None
-    assert "batch must be a whole number, such as 6000, not &#x27;&lt;b&gt;&#x27;" in panel._explorer._html
+    assert "batch must be a whole number, such as 6000 or 28*28+1, not &#x27;&lt;b&gt;&#x27;" in panel._explorer._html
 
 
 def test_edits_outlive_the_variant_and_the_panel_and_reset_can_be_undone():

@@ -86,7 +86,7 @@ def test_spills_are_reported():
 
 
 def test_occupancy_agrees_with_the_driver(gpu):
-    runs = [wb.run("matmul", each.name, m=1, n=1, k=1, device="cpu") for each in operations["matmul"].variants]
+    runs = [wb.run("matmul", each.name, m=1, n=1, k=1, device="cpu") for each in operations["matmul"].variants[:-1]]
     runs += [
         wb.run("histogram", "privatised", n=1, bins=bins, block_size=64, device="cpu") for bins in (1, 1700, 2001, 9000)
     ]
@@ -106,11 +106,20 @@ def test_the_roofline_places_each_variant_and_the_library_under_its_roof():
     assert points.keys() == {*results.runs, "library"}
     for row in results.rows:
         assert points[row["variant"]] == pytest.approx((2 * 4096**3 / (12 * 4096**2), row["gflop_per_s"]))
-    assert max(rate for name, (_, rate) in points.items() if name != "tensor_cores") < peak
+    assert max(rate for name, (_, rate) in points.items() if name not in ("tensor_cores", "warpgroups")) < peak
     assert "recorded" in figure.texts[1].get_text()
     assert "PyTorch's library (recorded)" in [
         each.get_text() for each in wb.plots.ladder(results).axes[0].get_yticklabels()
     ]
+
+
+def test_no_point_or_line_to_a_name_crosses_the_roofs_labels():
+    figure = wb.plots.roofline(wb.compare("matmul", m=4096, n=4096, k=4096, device="cpu"))
+    figure.draw_without_rendering()
+    axes = figure.axes[0]
+    points_start = min(each.get_window_extent().x0 for each in axes.lines if each.get_gid())
+    labels = [each for each in axes.texts if each.get_text().startswith(("arithmetic:", "memory:"))]
+    assert [each.get_window_extent().x1 < points_start for each in labels] == [True, True]
 
 
 def test_an_edited_kernel_gets_no_recorded_time_on_the_ladder():

@@ -234,3 +234,16 @@ def test_each_blocks_name_lies_on_its_own_elements():
 def test_a_picture_says_that_it_shows_one_launch_of_several():
     run = wb.run("conv2d", "atomics", batch=2, channels=3, filters=2, height=7, width=5, device="cpu")
     assert "first of 2 launches" in " ".join(wb.plots.threads(run).texts[1].get_text().split())
+
+
+def test_a_barrier_that_a_whole_warp_skips_shows_that_warp():
+    source = """__global__ void k(float* y) {
+      __shared__ float half[32];
+      if (threadIdx.x < 32) {
+        half[threadIdx.x] = 1;
+        __syncthreads();
+      }
+      y[threadIdx.x] = half[threadIdx.x % 32];
+    }"""
+    run = wb.launch(source, grid=1, block=64, args=[wb.empty(64)], device="cpu")
+    assert wb.plots.divergence(run).headline == "This warp never comes to the barrier on line 5"

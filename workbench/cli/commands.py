@@ -5,17 +5,19 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from workbench.cli.output import print_json, print_table, run_fields
-from workbench.cli.settings import settings_in, sizes_in, values_in
+from workbench.cli.settings import names_in, settings_in, sizes_in, values_in
+from workbench.compiler.reading import read_source
 from workbench.course.gallery import BUGS, find_bug, kinds_found
 from workbench.ops.catalogue import find_operation, operations
 from workbench.ops.choosing import find_variant
-from workbench.ops.operation import listed, read_source
+from workbench.ops.operation import listed
 from workbench.ops.problem import Problem
 from workbench.ops.sizes import checked_values, describe
 from workbench.runner.execution import Options
 from workbench.runner.pool import choose_device
 from workbench.runner.workspace import Workspace
 from workbench.studies import study
+from workbench.studies.cluster_sweep import sweep_on
 from workbench.studies.progress import ProgressLine
 from workbench.studies.results import Results
 
@@ -40,7 +42,10 @@ def compare(options: Namespace) -> bool:
 
 
 def sweep(options: Namespace) -> bool:
-    return _reported(options, study.sweep(**_study_arguments(options, values_in)))
+    arguments = _study_arguments(options, values_in)
+    return _reported(
+        options, sweep_on(options.scheduler, **arguments) if options.scheduler else study.sweep(**arguments)
+    )
 
 
 def bugs(options: Namespace) -> bool:
@@ -84,7 +89,7 @@ def catalogue(options: Namespace) -> bool:
 
 def _study_arguments(options: Namespace, read: Callable[[Mapping[str, str]], Mapping[str, Any]]) -> dict[str, Any]:
     settings = settings_in(options.sizes)
-    names = [name for text in [*options.variant, settings.pop("variant", "")] for name in text.split(",") if name]
+    names = names_in([*options.variant, settings.pop("variant", "")])
     common = {name: getattr(options, name) for name in ("operation", "seed", "device", "timeout")}
     return {**common, "variants": names or None, **read(settings)}
 

@@ -1,17 +1,19 @@
 """Opens JupyterLab on the first notebook."""
 
 import os
-import shutil
 import sys
 from pathlib import Path
 
+from workbench.cli.copying import copy_missing
 from workbench.model.folders import IN_CHECKOUT, NOTEBOOKS
 
 
 def open_lab(arguments: list[str]) -> int:
     from jupyterlab.labapp import LabApp
 
-    folder = NOTEBOOKS if IN_CHECKOUT else _working_copy(Path("kernel-workbench").resolve())
+    folder = NOTEBOOKS if IN_CHECKOUT else Path("kernel-workbench").resolve()
+    if not IN_CHECKOUT:
+        copy_missing(folder)
     first = min(NOTEBOOKS.glob("*.ipynb")).name
     defaults = [f"--LabApp.default_url=/lab/tree/{first}"]
     if not any(each.startswith(("--notebook-dir", "--ServerApp.root_dir")) for each in arguments):
@@ -23,12 +25,3 @@ def open_lab(arguments: list[str]) -> int:
         defaults.append("--allow-root")  # usual in containers
     LabApp.launch_instance(argv=[*defaults, *arguments])  # type: ignore[no-untyped-call]
     return 0
-
-
-def _working_copy(folder: Path) -> Path:
-    """An installed package is no place to save notebooks. Those already in the folder are left alone."""
-    folder.mkdir(exist_ok=True)
-    for notebook in NOTEBOOKS.glob("*.ipynb"):
-        if not (folder / notebook.name).exists():
-            shutil.copyfile(notebook, folder / notebook.name)
-    return folder

@@ -1,13 +1,15 @@
 """Reads the command line. Exits 0 on success, 1 on a failed kernel or check, and 2 on a wrong call."""
 
 import argparse
-import importlib.metadata
 import io
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from workbench.cli import bench, commands, doctor, lab
+from workbench.cli import bench, commands, copying, doctor, grading, lab, tuning
+from workbench.cli.settings import settings_in, sizes_in
+from workbench.model.folders import version
+from workbench.model.limits import limits
 from workbench.runner.pool import DEVICES
 
 _INTERRUPTED = 130
@@ -29,6 +31,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
     options.sizes = getattr(options, "sizes", []) + rest
     try:
+        for name, value in sizes_in(settings_in(options.limit)).items():
+            setattr(limits, name, value)
         return 0 if options.command(options) else 1
     except (ValueError, OSError) as error:
         print(f"workbench: {error}", file=sys.stderr)
@@ -37,38 +41,52 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _INTERRUPTED
 
 
-def _version() -> str:
-    try:
-        return importlib.metadata.version("kernel-workbench")
-    except importlib.metadata.PackageNotFoundError:
-        return "a checkout that is not installed"
-
-
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="workbench",
         description="With no subcommand, opens JupyterLab on the first notebook; options such as --port go on to it.",
     )
-    parser.add_argument("--version", action="version", version=_version())
+    parser.add_argument("--version", action="version", version=version())
     subcommands = parser.add_subparsers(required=True, metavar="subcommand")
     run = subcommands.add_parser("run", help="run one variant and check it against NumPy")
     compare = subcommands.add_parser("compare", help="run every variant at one shape")
     sweep = subcommands.add_parser("sweep", help="vary one or two sizes, as in inputs=780..790 pack_size=1,2,4")
+    tune = subcommands.add_parser("tune", help="find the fastest right variant and parameters at one shape")
+    train = subcommands.add_parser("train", help="train an example network on our kernels")
     catalogue = subcommands.add_parser("list", help="show the operations, their sizes and their variants")
     bugs = subcommands.add_parser("bugs", help="run the gallery's bugs, broken and fixed")
     timing = subcommands.add_parser("bench", help="time our best kernels against the library's, on a GPU")
+    grade = subcommands.add_parser("grade", help="mark a class's answers to the exercises")
+    grade.add_argument("submissions", type=Path, help="a folder or a zip of STUDENT/EXERCISE.cu")
+    grade.add_argument("--out", type=Path, default=Path("marks.csv"), metavar="FILE")
+    grade.add_argument("--roster", type=Path, metavar="FILE", help="the class list, so that missing work shows")
+    grade.add_argument("--exercise", action="append", default=[], metavar="NAME", help="only this; may be repeated")
+    grade.add_argument("--exercises", type=Path, metavar="FOLDER", help="your own exercises")
+    grade.add_argument("--seed", type=int, help="for the shapes and inputs. A fresh one if left out")
+    grade.add_argument("--speed", action="store_true", help="give a fifth of the mark for speed on a GPU")
+    for each in (grade, sweep):
+        each.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
+    copy = subcommands.add_parser("copy", help="copy the lessons and kernels to a folder, never over your edits")
+    copy.add_argument("folder", type=Path, nargs="?", default=Path("kernel-workbench"))
     check = subcommands.add_parser("doctor", help="show what is installed, and how to mend what is not")
-    for each in (run, compare, sweep):
+    train.add_argument("network", help="xor, shapes or 785")
+    for each in (run, compare, sweep, tune):
         each.add_argument("operation", help="such as linear")
+    for each in (run, compare, sweep, tune, train):
         each.add_argument("sizes", nargs="*", metavar="name=value", help="sizes and parameters, such as inputs=785")
         each.add_argument("--device", choices=DEVICES, default="auto")
         each.add_argument("--seed", type=int, default=0, help="for the random inputs")
         each.add_argument("--timeout", type=float, metavar="SECONDS")
     run.add_argument("--variant", default="auto")
     run.add_argument("--source", type=Path, metavar="FILE", help="a .cu file to run in place of the variant's")
-    for each in (compare, sweep):
+    for each in (compare, sweep, tune):
         each.add_argument("--variant", action="append", default=[], help="only this one; may be repeated")
         each.add_argument("--csv", type=Path, metavar="FILE", help="save the table too")
+    tune.add_argument("--source", type=Path, action="append", default=[], metavar="FILE", help="one more candidate")
+    tune.add_argument("--budget", type=float, metavar="SECONDS", help="for the whole search")
+    tune.add_argument("--fresh", action="store_true", help="measure again what is in the cache")
+    train.add_argument("--tune", action="store_true", help="let the tuner choose the kernels")
+    train.add_argument("--rate", type=float, help="the learning rate")
     bugs.add_argument("names", nargs="*", metavar="name", help="all of them if left out")
     bugs.add_argument("--device", choices=DEVICES, default="auto")
     timing.add_argument("operations", nargs="*", metavar="operation", help="time all its variants at all its presets")
@@ -78,11 +96,16 @@ def _parser() -> argparse.ArgumentParser:
         (run, commands.run),
         (compare, commands.compare),
         (sweep, commands.sweep),
+        (tune, tuning.tune),
+        (train, tuning.train),
         (catalogue, commands.catalogue),
         (bugs, commands.bugs),
         (timing, bench.bench),
+        (grade, grading.grade),
+        (copy, copying.copy),
         (check, doctor.doctor),
     ):
         each.add_argument("--json", action="store_true", help="print JSON instead of a table")
+        each.add_argument("--limit", action="append", default=[], metavar="name=N", help="raise one of the limits")
         each.set_defaults(command=command)
     return parser

@@ -6,7 +6,7 @@ from typing import Any
 
 from workbench.model.run import Run
 from workbench.model.timing import Timing
-from workbench.studies.results import aligned
+from workbench.studies.tables import aligned
 
 _FINDING_FIELDS = ("kind", "severity", "message", "line", "block", "thread", "buffer", "count")
 

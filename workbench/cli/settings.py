@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
-from workbench.ops.sizes import parse_size
+from workbench.ops.typed_sizes import parse_size
 
-_OPTIONS = ("device", "seed", "timeout", "source")
-_NOT_SIZES = ("operation", "variants", "sources", "arrays", "inspect")
+_OPTIONS = ("device", "seed", "timeout", "source", "budget", "rate")
+_NOT_SIZES = ("operation", "variants", "sources", "arrays", "inspect", "cache")
 
 
 def settings_in(pairs: Iterable[str]) -> dict[str, str]:
@@ -21,6 +21,11 @@ def settings_in(pairs: Iterable[str]) -> dict[str, str]:
     return settings
 
 
+def names_in(texts: Iterable[str]) -> list[str]:
+    """Of an option that may be repeated, and may hold several with commas between."""
+    return [name for text in texts for name in text.split(",") if name]
+
+
 def sizes_in(settings: Mapping[str, str]) -> dict[str, int]:
     return {name: parse_size(name, text) for name, text in settings.items()}
 
@@ -31,8 +36,8 @@ def values_in(settings: Mapping[str, str]) -> dict[str, int | Sequence[int]]:
 
 
 def _values(name: str, text: str) -> int | Sequence[int]:
-    if re.search(r",0\d", text):
-        raise ValueError(f"In a sweep, commas separate values. Write {name}={text} with no commas inside a number.")
+    # No number starts with a zero, so a comma before one is inside a number.
+    text = re.sub(r"(?<=\d),(?=0\d\d(?!\d))", "", text)
     if "," in text:
         return [parse_size(name, each) for each in text.split(",")]
     if ".." not in text:

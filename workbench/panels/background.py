@@ -15,12 +15,12 @@ class Background:
 
     def __init__(self, on_progress: Callable[[Progress | None], None], on_error: Callable[[Exception], None]) -> None:
         self._on_progress, self._on_error = on_progress, on_error
-        self._lock = threading.RLock()
+        self.lock = threading.RLock()
         self._stop: threading.Event | None = None
         self._thread: threading.Thread | None = None
 
     def start(self, work: Work) -> None:
-        with self._lock:
+        with self.lock:
             self.stop()
             stop = self._stop = threading.Event()
             self._on_progress(Progress("Starting"))
@@ -29,7 +29,7 @@ class Background:
 
     def stop(self) -> bool:
         """Whether there was work to stop."""
-        with self._lock:
+        with self.lock:
             stop, self._stop = self._stop, None
             if stop:
                 stop.set()
@@ -42,7 +42,7 @@ class Background:
 
     def _perform(self, work: Work, stop: threading.Event) -> None:
         def publish(change: Callable[[], None]) -> None:
-            with self._lock:
+            with self.lock:
                 if self._stop is stop:
                     change()
 
@@ -52,9 +52,9 @@ class Background:
             pass
         except Exception as error:
             # Nothing else would show it: a thread's traceback never reaches the notebook.
-            with self._lock:
+            with self.lock:
                 if self._stop is stop:
                     self._on_error(error)
-        with self._lock:
+        with self.lock:
             if self._stop is stop:
                 self.stop()

@@ -7,7 +7,8 @@ import ipywidgets as widgets
 
 from workbench.ops.choosing import find_variant
 from workbench.ops.operation import Operation, Values, listed
-from workbench.ops.sizes import checked_values, parse_size
+from workbench.ops.sizes import checked_values
+from workbench.ops.typed_sizes import parse_size
 
 _OWN_SIZES = -1
 
@@ -17,20 +18,20 @@ class Controls:
         self._operation, self._on_change, self._updating = operation, on_change, False
         self._presets = list(operation.presets.values())
         presets = [("your own sizes", _OWN_SIZES), *((label, index) for index, label in enumerate(operation.presets))]
-        self.preset = _field(widgets.Dropdown, "preset", "auto", options=presets)
+        self.preset = labelled(widgets.Dropdown, "preset", "auto", options=presets)
         # One change when the field is left: a change per key could still be queued when Run is clicked.
         self.sizes = {
-            name: _field(
+            name: labelled(
                 widgets.Text, name, self._width(name, values), value=str(values[name]), continuous_update=False
             )
             for name in operation.sizes
         }
         self.parameters = {
-            name: _field(widgets.ToggleButtons, name.upper(), "auto", options=list(each.choices), value=values[name])
+            name: labelled(widgets.ToggleButtons, name.upper(), "auto", options=list(each.choices), value=values[name])
             for name, each in operation.parameters.items()
         }
         variants = [(listed(each), each.name) for each in (*operation.variants, find_variant(operation, "auto"))]
-        self.variant = _field(widgets.Dropdown, "variant", "auto", options=variants, value=variant)
+        self.variant = labelled(widgets.Dropdown, "variant", "auto", options=variants, value=variant)
         fields = [*self.sizes.values(), self.variant, *self.parameters.values()]
         self.widget = widgets.Box([self.preset, *fields] if self._presets else fields).add_class("kw-row")
         self._show_matching_preset()
@@ -80,5 +81,11 @@ class Controls:
         self._updating = False
 
 
-def _field(kind: Any, label: str, width: str, **settings: Any) -> Any:
+def labelled(kind: Any, label: str, width: str, **settings: Any) -> Any:
     return kind(description=label, layout={"width": width}, **settings).add_class("kw-field")
+
+
+def button(label: str, tooltip: str, action: Callable[[], None], **settings: Any) -> Any:
+    made = widgets.Button(description=label, tooltip=tooltip, **settings)
+    made.on_click(lambda _: action())
+    return made

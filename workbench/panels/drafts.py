@@ -2,10 +2,9 @@
 
 import hashlib
 import json
-import time
 from pathlib import Path
 
-from workbench.model.folders import KERNELS, data_folder, write_atomically
+from workbench.model.folders import data_folder, move_aside, write_atomically
 from workbench.ops.operation import Variant
 
 _VERSION = 1
@@ -17,8 +16,8 @@ class UnreadableDraft(Exception):
 
 def draft_name(operation: str, variant: Variant) -> str:
     """A user's own kernel is known by its text, so that an old draft never hides a change to the original."""
-    if isinstance(variant.source, Path) and variant.source.is_relative_to(KERNELS):
-        return f"{operation}/{variant.source.name}"
+    if variant._is_shipped:
+        return f"{operation}/{Path(variant.source).name}"
     return f"own/{operation}/{hashlib.sha256(variant._text.encode(errors='replace')).hexdigest()[:16]}.cu"
 
 
@@ -38,8 +37,7 @@ def load_draft(file: str) -> str | None:
 
 
 def set_aside(file: str) -> Path:
-    path = _path(file)
-    return path.rename(path.with_name(f"{path.name}.{time.time_ns()}.kept"))
+    return move_aside(_path(file))
 
 
 def save_draft(file: str, text: str) -> None:

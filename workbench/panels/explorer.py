@@ -2,7 +2,6 @@
 
 import itertools
 import time
-import traceback
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -36,15 +35,15 @@ def explore(
         raise ValueError("explore takes one or two runs, such as wb.run and wb.launch return.")
     explorer = Explorer(tab, view, with_source=True)
     explorer._widget.add_class("kw-panel").add_class("kw-large" if large else "kw-normal")
-    explorer._pinned = _scene_of(beside) if beside else None
-    explorer._show(_scene_of(run))
+    explorer._pinned = scene_of(beside) if beside else None
+    explorer._show(scene_of(run))
     return explorer
 
 
-def _scene_of(run: Run) -> Scene:
-    where, subject = str(run.timing or f"on the {'GPU' if run.device == 'gpu' else 'emulator'}"), subject_of(run)
-    what = [subject.variant.name, describe(subject.operation, subject.values)] if subject else []
-    return Scene(run, " · ".join([*what, where]), insights=insights(run) if run.ok and run._inspection else [])
+def scene_of(run: Run) -> Scene:
+    subject = subject_of(run)
+    title = f"{subject.variant.name} · {describe(subject.operation, subject.values)}" if subject else ""
+    return Scene(run, title, insights=insights(run) if run.ok and run._inspection else [])
 
 
 class Explorer:
@@ -72,7 +71,8 @@ class Explorer:
         self._verdict, self._canvas = Canvas(self._follow_link), Canvas(self._pick)
         self._groups = {name: self._button(name, "kw-group", self._open_group) for name in GROUPS}
         self._tabs = {name: self._button(name, "kw-tab", self._choose) for name in TABS}
-        self._steppers, self._saved = Steppers(lambda view: self._choose(self._tab, view)), widgets.HTML()
+        self._steppers = Steppers(lambda view: self._choose(self._tab, view), self._background.lock)
+        self._saved = widgets.HTML()
         saving = [self._button(form, "kw-save", self._save) for form in ("PNG", "SVG")]
         rows = [widgets.Box(list(each.values())).add_class("kw-tabs") for each in (self._groups, self._tabs)]
         self._footer = widgets.Box([widgets.HTML(tag("span", "kw-quiet", "Save as")), *saving, self._saved]).add_class(
@@ -98,11 +98,12 @@ class Explorer:
     def _html(self) -> str:
         return str(self._verdict.value + self._canvas.value)
 
-    def _show_page(self, page: str) -> None:
-        """In place of a run."""
+    def _show_page(self, page: str, on_link: Callable[[int], None] | None = None) -> None:
+        """In place of a run. A page with links takes the panel's whole width."""
         self._background.stop()
+        self._on_link = on_link
         self._scene, self._verdict.value, self._canvas.value, self._body.layout.display = None, page, "", "none"
-        self._widget.remove_class("kw-wide")
+        (self._widget.add_class if on_link else self._widget.remove_class)("kw-wide")
 
     def _show(self, scene: Scene) -> None:
         """A tab that the user chose stays open, unless there is a new fault to explain."""
@@ -184,7 +185,7 @@ class Explorer:
             if others:
                 # In a narrow window the pictures lie one above the other, away from their verdicts.
                 parts = [
-                    tag("div", "", tag("div", "kw-whose", s.caption.rpartition(" · ")[0] or s.caption), p)
+                    tag("div", "", tag("div", "kw-whose", s.title or s.caption), p)
                     for s, p in zip(scenes, parts, strict=True)
                 ]
             fields = [] if used is None else TABS[name].fields(scene.run, used)
@@ -215,6 +216,8 @@ class Explorer:
         if self._scene and message.get("link") in range(len(self._scene.insights)):
             insight = self._scene.insights[message["link"]]
             self._choose(insight.tab, insight.view)
+        elif self._scene is None and self._on_link and "link" in message:
+            self._on_link(message["link"])
 
     def _pick(self, message: dict[str, Any]) -> None:
         chosen = (
@@ -246,9 +249,8 @@ class Explorer:
     def _show_error(self, error: Exception) -> None:
         self._canvas.remove_class("kw-drawing")
         is_wrong_view = isinstance(error, ValueError | TypeError) and self._view
-        text = str(error) if is_wrong_view else "".join(traceback.format_exception(error))
-        self._canvas.value = markup.notice(
-            "Check the view" if is_wrong_view else "The workbench itself failed", text, "failed"
+        self._canvas.value = (
+            markup.notice("Check the view", str(error), "failed") if is_wrong_view else markup.failure(error)
         )
 
     @staticmethod

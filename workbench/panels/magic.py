@@ -10,6 +10,7 @@ import numpy as np
 from workbench.compiler.text import declared_kernels
 from workbench.model.finding import Finding, Rejected
 from workbench.model.run import Run
+from workbench.runner.capacity import too_long
 from workbench.runner.launching import launch, make_program
 from workbench.runner.worker import SECONDS_TO_PREPARE
 from workbench.runner.workspace import Workspace
@@ -57,6 +58,8 @@ def compile_cell(line: str, cell: str, namespace: MutableMapping[str, Any]) -> t
         raise ValueError("The cell has no __global__ function to take a name from.")
     for name in names:
         namespace[name] = CellKernel(source, name, name if name in declared else None, defines)
+    if reason := too_long(source):
+        return names, [Finding("compile", reason)]
     with Workspace("cpu") as workspace:
         try:
             return names, workspace.call("check", SECONDS_TO_PREPARE, program=program)

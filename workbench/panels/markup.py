@@ -2,10 +2,12 @@
 
 import base64
 import html
+import traceback
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from workbench.model.finding import Finding, has_error
+from workbench.model.outcome import Progress
 from workbench.model.run import Run
 from workbench.plots._style import Picture
 from workbench.studies.results import Results
@@ -40,6 +42,19 @@ def tag(name: str, css_class: str, *children: str, **data: int) -> Markup:
 
 def notice(title: str, text: str = "", status: str = "refused") -> Markup:
     return result(tag("div", f"kw-verdict kw-{status}", tag("div", "kw-title", title), tag("div", "kw-message", text)))
+
+
+def failure(error: Exception) -> Markup:
+    return notice("The workbench itself failed", "".join(traceback.format_exception(error)), "failed")
+
+
+def progress(now: Progress) -> Markup:
+    amount = "" if now.fraction is None else f' value="{now.fraction:.2f}"'
+    return tag("span", "kw-quiet", Markup(f"<progress{amount}></progress>"), f"{now.stage}…")
+
+
+def bar(share: float) -> Markup:
+    return tag("span", "kw-track", Markup(f'<span style="width: {share:.1%}"></span>'))
 
 
 def verdict(run: Run, caption: str, sentences: Sequence[str], with_source: bool, linked: bool) -> Markup:

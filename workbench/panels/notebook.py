@@ -24,8 +24,21 @@ def register(shell: Any) -> None:
 
         return str(results_report(results, results._title, [plots.results(results)] if results._rungs else [], True))
 
+    def tuning_as_html(tuning: Any) -> str:
+        from workbench.panels.tuning_page import tuning_page
+
+        return str(tuning_page(tuning))
+
+    def network_run_as_html(report: Any) -> str:
+        from workbench.panels.network_page import with_pictures
+
+        return with_pictures(report)
+
     shell.register_magic_function(kernel, "cell")
     formatter = shell.display_formatter
     if getattr(shell, "kernel", None):  # a terminal has no use for widgets
         formatter.mimebundle_formatter.for_type_by_name("workbench.model.run", "Run", with_tabs)
-    formatter.formatters["text/html"].for_type_by_name("workbench.studies.results", "Results", results_as_html)
+    as_html = formatter.formatters["text/html"].for_type_by_name
+    as_html("workbench.studies.results", "Results", results_as_html)
+    as_html("workbench.studies.tuning.tuning", "Tuning", tuning_as_html)
+    as_html("workbench.networks.report", "NetworkRun", network_run_as_html)

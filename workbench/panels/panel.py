@@ -2,7 +2,6 @@
 
 import contextlib
 import time
-import traceback
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -10,28 +9,32 @@ import ipywidgets as widgets
 
 from workbench.model.outcome import Progress
 from workbench.model.run import Run
+from workbench.model.typography import as_typed
 from workbench.ops.catalogue import find_operation, operations
 from workbench.ops.choosing import find_variant, kernels_of, resolve
 from workbench.ops.jobs import parameters_used, refusal
 from workbench.ops.operation import Operation, Variant
-from workbench.ops.problem import card_of
+from workbench.ops.problem import is_edited
 from workbench.ops.sizes import with_derived
 from workbench.panels import markup
-from workbench.panels.background import Background, Publish
-from workbench.panels.controls import Controls
+from workbench.panels.background import Publish
+from workbench.panels.controls import Controls, button
 from workbench.panels.explorer import Explorer
 from workbench.panels.heading import about, heading
-from workbench.panels.markup import Markup, tag
+from workbench.panels.live import LivePanel
+from workbench.panels.markup import tag
 from workbench.panels.recipe import Recipe, python_line
 from workbench.panels.source_pane import SourcePane
 from workbench.panels.tabs import View
 from workbench.panels.trials import Trials
+from workbench.panels.tuning_page import tuning_page
 from workbench.plots._results import comparing_pictures
 from workbench.runner.execution import Options
-from workbench.runner.pool import POOLS, choose_device
+from workbench.runner.pool import POOLS, card_of, choose_device
 from workbench.runner.watch import Watch
+from workbench.studies.tuning.tuning import Tuning
 
-_SECONDS_BETWEEN_DRAWINGS = 0.5
+_SECONDS_BETWEEN_DRAWINGS, _SECONDS_BETWEEN_ROWS = 0.5, 0.1
 
 
 def panel(
@@ -59,7 +62,7 @@ def panel(
     return Panel(found, recipe, pinned, device, Options(timeout=timeout), tab, view, large, drafts)
 
 
-class Panel:
+class Panel(LivePanel):
     def __init__(
         self,
         operation: Operation,
@@ -72,6 +75,7 @@ class Panel:
         large: bool,
         drafts: bool,
     ) -> None:
+        super().__init__(operation.name, "Stop the run")
         self._operation, self._device = operation, choose_device(device)
         # The emulator is needed either way: to run kernels, or to explain the GPU's crashes.
         POOLS["cpu"].warm_up()
@@ -82,19 +86,19 @@ class Panel:
             f"wb.panel({operation.name!r}" if operation in operations.values() else f"wb.panel({operation.name}"
         )
         self._fixed_options, self._pressed = {"device": device != "auto" and device, "timeout": options.timeout}, "run"
-        self._background = Background(self._show_progress, self._show_error)
         self._controls = Controls(operation, recipe.variant, recipe.values, self._selection_changed)
         self._source = SourcePane(operation.name, drafts, self._state_changed, self._start_run)
         self._explorer = Explorer(tab, view, on_change=self._state_changed, on_sizes=self._load_sizes)
-        self._about, self._line, self._progress = widgets.HTML(), widgets.HTML(), widgets.HTML().add_class("kw-grow")
-        self._stop_button = _button("Stop", "Stop the run", self._stop, disabled=True)
+        self._about, self._line = widgets.HTML(), widgets.HTML()
         self._pin = _toggle("Pin", "Keep this run beside the next ones", pinned is not None, self._pin_changed)
         self._large = _toggle("Large", "Large type, for a projector", large, self._state_changed)
-        run = _button("Run", "Run this kernel (Ctrl+Enter)", self._start_run, button_style="primary")
-        compare = _button("Compare", "Run every variant at these sizes", self._start_comparison)
+        run = button("Run", "Run this kernel (Ctrl+Enter)", self._start_run, button_style="primary")
+        compare = button("Compare", "Run every variant at these sizes", self._start_comparison)
+        tune = button("Tune", "Find the fastest variant and parameters at these sizes", self._start_tuning)
         bar = [
             run,
             compare,
+            tune,
             self._stop_button,
             self._progress,
             self._source.label,
@@ -121,18 +125,15 @@ class Panel:
         self._start_comparison()
         return self
 
+    def tune(self) -> "Panel":
+        """Presses Tune. It returns at once."""
+        self._start_tuning()
+        return self
+
     def wait(self) -> Run | None:
         """Waits for the work in progress, and gives the selected variant's run, if the panel shows one."""
-        try:
-            self._background.wait()
-            self._explorer.wait()
-        except KeyboardInterrupt:
-            self._stop()
-            raise
+        self._finish()
         return self._run
-
-    def _repr_mimebundle_(self, **options: Any) -> Any:
-        return self._widget._repr_mimebundle_(**options) | {"text/plain": f"A live panel for {self._operation.name}."}
 
     def _selection_changed(self) -> None:
         operation, variant, card = (
@@ -252,43 +253,54 @@ class Panel:
 
         self._background.start(work)
 
+    def _start_tuning(self) -> None:
+        if not (recipe := self._begin("tune")):
+            return
+        texts = [(each, self._source.text_of(each)) for each in kernels_of(self._operation)]
+        edits = {each.name: text for each, text in texts if is_edited(each, text)}
+
+        def work(watch: Watch, publish: Publish) -> None:
+            search, drawn = self._trials.search(recipe.values, edits), 0.0
+            for entry in search.run(watch):
+                done = len(search.tuning._entries) / search.tuning._total
+                watch.report(Progress(f"{entry.candidate.label}: {entry.ending.verdict}", done))
+                if time.monotonic() - drawn > _SECONDS_BETWEEN_ROWS:
+                    publish(lambda: self._show_tuning(search.tuning))
+                    drawn = time.monotonic()
+            publish(lambda: self._show_tuning(search.tuning))
+
+        self._background.start(work)
+
+    def _show_tuning(self, tuning: Tuning) -> None:
+        def load(place: int) -> None:
+            self._controls.variant.value = ranked[place].candidate.variant.name
+            self._load_sizes({**tuning._values, **ranked[place].candidate.parameters})
+
+        ranked = tuning._ranked
+        self._explorer._show_page(tuning_page(tuning, linked=True), load)
+        self._now_showing(None, None)
+
     def _show_page(self, page: str, recipe: Recipe | None = None, run: Run | None = None) -> None:
         self._explorer._show_page(page)
         self._now_showing(recipe, run)
 
     def _now_showing(self, recipe: Recipe | None, run: Run | None) -> None:
         self._shown_for, self._run = recipe, run
-        if run and run._source == self._source.editor.text:
+        if run and run._source == as_typed(self._source.editor.text):
             self._source.editor.mark(run.findings)
         self._state_changed()
 
     def _show_progress(self, progress: Progress | None) -> None:
-        self._stop_button.disabled = progress is None
-        if progress is None:
+        super()._show_progress(progress)
+        if progress is None and self._run:
             # In a narrow window the report lies below the editor, perhaps out of sight.
-            self._progress.value = tag("b", "kw-headline", markup.headline(self._run)) if self._run else ""
-        else:
-            amount = "" if progress.fraction is None else f' value="{progress.fraction:.2f}"'
-            self._progress.value = tag(
-                "span", "kw-quiet", Markup(f"<progress{amount}></progress>"), f"{progress.stage}…"
-            )
+            self._progress.value = tag("b", "kw-headline", markup.headline(self._run))
 
     def _show_error(self, error: Exception) -> None:
-        if isinstance(error, ValueError) and self._operation not in operations.values():
-            self._show_page(markup.notice("Check the operation's description", str(error)))
-        else:
-            details = "".join(traceback.format_exception(error))
-            self._show_page(markup.notice("The workbench itself failed", details, "failed"))
-
-    def _stop(self) -> None:
-        if self._background.stop():
-            self._progress.value = tag("span", "kw-quiet", "Stopped.")
-
-
-def _button(label: str, tooltip: str, action: Callable[[], None], **settings: Any) -> Any:
-    button = widgets.Button(description=label, tooltip=tooltip, **settings)
-    button.on_click(lambda _: action())
-    return button
+        is_theirs = isinstance(error, ValueError) and self._operation not in operations.values()
+        self._show_page(
+            markup.notice("Check the operation's description", str(error)) if is_theirs else markup.failure(error)
+        )
 
 
 def _toggle(label: str, tooltip: str, value: bool, action: Callable[[], None]) -> Any:

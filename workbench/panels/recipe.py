@@ -7,6 +7,7 @@ from typing import Any
 from workbench.ops.choosing import find_variant
 from workbench.ops.operation import Operation, Values
 from workbench.ops.sizes import checked_values
+from workbench.runner.launching import check_source
 
 
 @dataclass(frozen=True)
@@ -18,8 +19,8 @@ class Recipe:
 
     @classmethod
     def of(cls, operation: Operation, variant: str | None = None, source: str | None = None, **sizes: Any) -> "Recipe":
-        if not isinstance(source, str | None):
-            raise ValueError(f"source must be CUDA text, not {type(source).__name__}. For a file, read it first.")
+        if source is not None:
+            check_source(source)
         name = find_variant(operation, variant or operation.variants[0].name).name
         return cls(name, checked_values(operation, sizes), source)
 
@@ -35,6 +36,6 @@ def python_line(opening: str, operation: Operation, recipe: Recipe, options: Map
         name: value for name, value in options.items() if value
     }
     # The reader's own drafts would stand in for every kernel whose text the line does not give.
-    keywords |= {"drafts": False} if recipe.source is None or press == "compare" else {}
+    keywords |= {"drafts": False} if recipe.source is None or press != "run" else {}
     ordered = sorted(keywords.items(), key=lambda pair: pair[0] in ("beside", "source"))
     return f"{', '.join([opening, repr(recipe.variant), *(f'{name}={value!r}' for name, value in ordered)])}).{press}()"

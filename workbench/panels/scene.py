@@ -13,7 +13,8 @@ from workbench.studies.neighbourhood import Neighbourhood
 @dataclass
 class Scene:
     run: Run
-    caption: str
+    title: str
+    """The variant and its sizes. Empty for a kernel that belongs to no operation."""
     variant: str | None = None
     """As it was chosen, which may be a dispatcher."""
     timeout: float | None = None
@@ -22,3 +23,8 @@ class Scene:
     numpy: Callable[[], Timing | None] = lambda: None
     insights: list[Insight] = field(default_factory=list)
     maps: list[Neighbourhood] = field(default_factory=list)
+
+    @property
+    def caption(self) -> str:
+        where = str(self.run.timing or f"on the {'GPU' if self.run.device == 'gpu' else 'emulator'}")
+        return f"{self.title} · {where}" if self.title else where

@@ -1,6 +1,8 @@
 """A tab's choices: for each, a list to pick from, between buttons that step through it."""
 
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from typing import Any
 
 import ipywidgets as widgets
 
@@ -12,8 +14,9 @@ _MOST_FIELDS = 3
 class Steppers:
     """The widgets are reused, so that a button keeps the focus while it is stepped with."""
 
-    def __init__(self, on_choice: Callable[[View], None]) -> None:
-        self._on_choice, self._updating = on_choice, False
+    def __init__(self, on_choice: Callable[[View], None], drawing: AbstractContextManager[object]) -> None:
+        """`drawing` is held while a picture is published, which would otherwise undo a click made meanwhile."""
+        self._on_choice, self._drawing, self._updating = on_choice, drawing, False
         self._fields: Sequence[Field] = ()
         self._rows = [self._row(position) for position in range(_MOST_FIELDS)]
         self.widget = widgets.Box(self._rows).add_class("kw-row")
@@ -36,11 +39,14 @@ class Steppers:
         menu = widgets.Dropdown(layout={"width": "auto"}).add_class("kw-field")
 
         def step(by: int) -> None:
-            menu.value = min(max(menu.value + by, 0), len(menu.options) - 1)
+            with self._drawing:
+                menu.value = min(max(menu.value + by, 0), len(menu.options) - 1)
 
-        def chosen(_change: object) -> None:
-            if not self._updating and position < len(self._fields):
-                self._on_choice(self._fields[position].options[menu.value][1])
+        def chosen(change: Any) -> None:
+            with self._drawing:
+                options = self._fields[position].options if position < len(self._fields) else ()
+                if not self._updating and change.new < len(options):
+                    self._on_choice(options[change.new][1])
 
         back, forward = widgets.Button(description="◂"), widgets.Button(description="▸")
         back.on_click(lambda _: step(-1))

@@ -14,12 +14,13 @@ from workbench.panels.scene import Scene
 from workbench.plots._alignment import misalignment, wide_accesses
 from workbench.plots._bounds import overrun
 from workbench.plots._crash_map import drawn_map
-from workbench.plots._divergence import most_divergent, traced_launch, warps_in
+from workbench.plots._divergence import most_telling, traced_launch, warps_in
 from workbench.plots._race import first_race
 from workbench.plots._roofline import drawn_ladder, drawn_roofline
 from workbench.plots._style import Picture
 from workbench.plots._threads import touches_of, uses_in
 from workbench.studies.code import change_of, find_launch
+from workbench.studies.insights import EXPLAINED_BY
 from workbench.studies.neighbourhood import Neighbourhood, axes_for
 from workbench.studies.requests import find_request, find_traffic, traffic_in
 from workbench.studies.standing import own_timing, standing_of, work_of
@@ -100,7 +101,7 @@ def _kernel_fields(run: Run, view: View) -> list[Field]:
 
 def _divergence_fields(run: Run, view: View) -> list[Field]:
     launch = traced_launch(run, view.get("kernel"))
-    (block, warp), kernel = most_divergent(launch), {"kernel": launch.kernel}
+    (block, warp), kernel = most_telling(run, launch), {"kernel": launch.kernel}
     current = {**kernel, "block": view.get("block", block), "warp": view.get("warp", warp)}
     return [*_kernel_fields(run, view), _field("warp", _warp_options(warps_in(launch), kernel), current)]
 
@@ -186,15 +187,6 @@ TABS = {
     "assembly": Tab(_CODE, lambda run: run._launches, _plot(plots.assembly), _kernel_fields, code_pages.assembly),
     "diff": Tab(_CODE, change_of, _plot(plots.diff), page=code_pages.difference),
 }
-_EXPLAINS = {
-    "misaligned": "alignment",
-    "out-of-bounds": "bounds",
-    "race": "race",
-    "mismatch": "errors",
-    "barrier": "divergence",
-    "timeout": "divergence",
-    "launch": "occupancy",
-}
 
 
 def find_tab(name: str) -> Tab:
@@ -209,7 +201,7 @@ def tabs_for(run: Run) -> list[str]:
 
 def _explanation(run: Run, finding: Finding) -> tuple[str | None, View]:
     if finding.kind != "uninitialized":
-        return _EXPLAINS.get(finding.kind), {}
+        return EXPLAINED_BY.get(finding.kind), {}
     # Who reads the buffer, if that is traced. Otherwise, where the rubbish ended up.
     uses = [verb for verb, name in (uses_in(run) if run._inspection else []) if name == finding.buffer]
     verb = next((each for each in uses if each != "writes"), None)

@@ -8,12 +8,13 @@ from workbench.model.run import Run
 from workbench.ops.choosing import find_variant, resolve
 from workbench.ops.jobs import parameters_used
 from workbench.ops.operation import Operation, Values, listed
-from workbench.ops.problem import Problem, card_of, subject_of
+from workbench.ops.problem import Problem, subject_of
 from workbench.ops.sizes import describe
 from workbench.panels.drafts import draft_name
 from workbench.panels.recipe import Recipe
 from workbench.panels.scene import Scene
 from workbench.runner.execution import Options
+from workbench.runner.pool import card_of
 from workbench.runner.watch import Watch
 from workbench.runner.workspace import Workspace
 from workbench.studies import history
@@ -22,6 +23,7 @@ from workbench.studies.ladder import Ladder, Rung, rung, time_numpy
 from workbench.studies.neighbourhood import Neighbourhood
 from workbench.studies.requests import inspection_of
 from workbench.studies.results import Results
+from workbench.studies.tuning.search import Search
 
 
 class Trials:
@@ -42,13 +44,12 @@ class Trials:
         if run.status != "refused":
             history.note(run, draft_name(operation.name, chosen), describe(operation, values))
         label = listed(find_variant(operation, recipe.variant)) + ", edited" * own.edited
-        where = str(run.timing or f"on the {'GPU' if self._device == 'gpu' else 'emulator'}")
         numpy = functools.cache(lambda: time_numpy(problem) if run.ok else None)
         found = insights(run) if run.ok and run._inspection else []
         earlier = list(self._remember(own).values())
         return Scene(
             run,
-            f"{label} · {setting} · {where}",
+            f"{label} · {setting}",
             recipe.variant,
             self._options.timeout,
             earlier,
@@ -78,6 +79,10 @@ class Trials:
                 self._originals[key] = unedited._without_arrays()
             original = self._originals[key]
         scene.insights = insights(run, original)
+
+    def search(self, values: Values, edits: Mapping[str, str]) -> Search:
+        sizes = {name: values[name] for name in self._operation.sizes}
+        return Search(self._operation, None, edits, sizes, self._device, timeout=self._options.timeout)
 
     def compare(self, values: Values, edits: Mapping[str, str], watch: Watch) -> Iterator[Results]:
         """Yields the results after each variant, and once more when they are complete."""

@@ -8,6 +8,7 @@ from workbench.plots._crash_map import crash_map
 from workbench.plots._divergence import divergence
 from workbench.plots._errors import errors
 from workbench.plots._history import history
+from workbench.plots._losses import losses
 from workbench.plots._occupancy import occupancy
 from workbench.plots._race import race
 from workbench.plots._results import results
@@ -18,5 +19,5 @@ from workbench.plots._timings import timings
 
 __all__ = [
     "alignment", "assembly", "banks", "bounds", "coalescing", "crash_map", "diff", "divergence", "errors", "history",
-    "ladder", "occupancy", "race", "results", "roofline", "source", "threads", "timings",
+    "ladder", "losses", "occupancy", "race", "results", "roofline", "source", "threads", "timings",
 ]  # fmt: skip

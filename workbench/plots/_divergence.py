@@ -7,6 +7,7 @@ from matplotlib.colors import ListedColormap
 from matplotlib.patches import Patch
 
 from workbench.model.card import WARP
+from workbench.model.finding import Finding
 from workbench.model.job import Array
 from workbench.model.run import Run
 from workbench.model.trace import TracedLaunch
@@ -31,7 +32,22 @@ def warps_in(launch: TracedLaunch) -> list[tuple[int, int]]:
     return list(itertools.product(blocks, range(-(-launch.threads_per_block // WARP))))
 
 
-def most_divergent(launch: TracedLaunch) -> tuple[int, int]:
+def _broken_barrier(run: Run) -> Finding | None:
+    return next((each for each in run.findings if each.kind == "barrier" and each.line and each.thread), None)
+
+
+def _warp_of(finding: Finding, launch: TracedLaunch) -> tuple[int, int]:
+    block, thread = (
+        int(np.ravel_multi_index(at or (0, 0, 0), sizes, mode="clip", order="F"))
+        for at, sizes in ((finding.block, launch.grid), (finding.thread, launch.block))
+    )
+    return block, thread // WARP
+
+
+def most_telling(run: Run, launch: TracedLaunch) -> tuple[int, int]:
+    """The warp that broke a barrier, or else the one whose lanes sit idle most."""
+    if (barrier := _broken_barrier(run)) and (culprit := _warp_of(barrier, launch)) in warps_in(launch):
+        return culprit
     idle = dict.fromkeys(warps_in(launch), 0)
     for each in launch.stretches:
         for warp, lanes in enumerate(np.bincount(each.threads // WARP).tolist()):
@@ -45,7 +61,7 @@ def divergence(run: Run, *, kernel: str | None = None, block: int | None = None,
     choices = [each for each in warps_in(launch) if block in (None, each[0]) and warp in (None, each[1])]
     if not choices:
         raise ValueError("No such warp was traced. The warps of the first and last blocks are.")
-    block, warp = worst if (worst := most_divergent(launch)) in choices else choices[0]
+    block, warp = worst if (worst := most_telling(run, launch)) in choices else choices[0]
     active, lines = _history(launch, block, warp)
     is_cut = launch.stretches_cut_short or len(lines) > _MOST_INSTRUCTIONS
     active, lines = active[:, :_MOST_INSTRUCTIONS], lines[:_MOST_INSTRUCTIONS]
@@ -59,6 +75,8 @@ def divergence(run: Run, *, kernel: str | None = None, block: int | None = None,
         headline = f"In the first {len(lines):,} instructions, {headline[0].lower()}{headline[1:]}"
     if spin := next((each.line for each in run.findings if each.kind == "timeout"), None):
         headline = f"The warp never left the loop on line {spin}"
+    if (barrier := _broken_barrier(run)) and _warp_of(barrier, launch) == (block, warp) and barrier.line not in lines:
+        headline = f"This warp never comes to the barrier on line {barrier.line}"
     detail = f"{launch.kernel}, block {block}, warp {warp}. "
     detail += "A warp runs one instruction at a time, however few lanes take part."
     figure, axes = picture(headline, detail + " Only its start was traced." * is_cut + launch.caveat, height=3.9)

@@ -1,6 +1,7 @@
 """The variants against the card's ceilings and the vendor's library."""
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.ticker import NullFormatter, StrMethodFormatter
 
 from workbench.model.run import Run
@@ -54,19 +55,8 @@ def drawn_roofline(standing: Standing) -> Picture:
     figure, axes = picture(headline, detail + " This kernel has no time here." * (not ours), height=4.1)
     left, right = min(intensity / 10, ridge / 100), max(intensity, ridge) * 30
     bottom, top = min([rate for rate, _ in timed] + [roof / 10]) / 2.5, max([rate for rate, _ in timed] + [peak]) * 2.5
-    axes.loglog([left, ridge, right], [left * bandwidth, peak, peak], color=INK, linewidth=2)
+    _draw_roof(axes, peak, bandwidth, left, right)
     axes.vlines(intensity, bottom, roof, color=GREY, linestyle=":")
-    axes.annotate(
-        f"arithmetic: {peak:,.0f} GFLOP/s", (right, peak), (0, 4), textcoords="offset points", ha="right", color=INK
-    )
-    axes.annotate(
-        f"memory: {bandwidth:,.0f} GB/s ↙",
-        (ridge, peak),
-        (-4, 4),
-        textcoords="offset points",
-        ha="right",
-        color=INK,
-    )
     timed.sort(key=lambda pair: pair[0])
     heights = _spread([float(np.log(rate / bottom) / np.log(top / bottom)) for rate, _ in timed])
     for (rate, each), height in zip(timed, heights, strict=True):
@@ -99,6 +89,26 @@ def drawn_roofline(standing: Standing) -> Picture:
         axis.set_major_formatter(StrMethodFormatter("{x:,g}"))
         axis.set_minor_formatter(NullFormatter())
     return figure
+
+
+def _draw_roof(axes: Axes, peak: float, bandwidth: float, left: float, right: float) -> None:
+    """Its labels go above it and left of the ridge, clear of the points and of the lines to their names."""
+    ridge = peak / bandwidth
+    axes.loglog([left, ridge, right], [left * bandwidth, peak, peak], color=INK, linewidth=2)
+    axes.hlines(peak, left, ridge, color=GREY, linewidth=0.8, linestyle="--")
+    axes.annotate(f"arithmetic: {peak:,.0f} GFLOP/s", (left, peak), (5, 4), textcoords="offset points", color=INK)
+    x, y = ridge / 10, peak / 9
+    axes.text(
+        x,
+        y,
+        f"memory: {bandwidth:,.0f} GB/s",
+        rotation=np.degrees(np.arctan2(y, x)),
+        rotation_mode="anchor",
+        transform_rotates_text=True,
+        ha="center",
+        va="bottom",
+        color=INK,
+    )
 
 
 def _spread(heights: list[float]) -> list[float]:

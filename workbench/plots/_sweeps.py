@@ -167,11 +167,10 @@ def _finding(rungs: Sequence[Rung], varied: Sequence[str], metric: str) -> str:
     if len({each.name for each in measured}) == 1:
         values = [_value(each, metric) for each in measured]
         return f"{name.capitalize()}: from {_formatter(metric)(min(values))} to {_formatter(metric)(max(values))}"
-    points = {tuple(each.values.values()) for each in measured}
-    leaders = []
-    for point in points:
-        costs = {each.name: _value(each, metric) for each in measured if tuple(each.values.values()) == point}
-        leaders.append([variant for variant, cost in costs.items() if cost == min(costs.values())])
+    points: dict[tuple[int, ...], dict[str, float]] = {}
+    for each in measured:
+        points.setdefault(tuple(each.values.values()), {})[each.name] = _value(each, metric)
+    leaders = [[variant for variant, cost in costs.items() if cost == min(costs.values())] for costs in points.values()]
     winner, wins = Counter(sorted(itertools.chain(*leaders))).most_common(1)[0]
     ties = sum(winner in each and len(each) > 1 for each in leaders)
     least = "least" if metric == "time" else "fewest"

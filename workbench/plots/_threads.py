@@ -1,5 +1,6 @@
 """Which threads touch which elements of a buffer, and which touch none."""
 
+import functools
 import math
 from dataclasses import dataclass
 
@@ -42,7 +43,7 @@ class Touches:
     elements: Array
     is_cut_short: bool
 
-    @property
+    @functools.cached_property
     def busy(self) -> Array:
         """The threads that touch the buffer, even after the trace was cut, numbered through the grid."""
         return self.launch.threads_at(p for p in self.launch.touched if p[1:] == (self.verb, "global", self.buffer))

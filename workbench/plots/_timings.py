@@ -12,6 +12,7 @@ from workbench.plots._style import BLUE, GREY, INK, ORANGE, SKY, VERMILION, Pict
 from workbench.studies.ladder import Rung
 
 _WIDEST_RANGE = 50
+_OVER_THE_LINE = {"facecolor": "white", "edgecolor": "none", "pad": 1}
 
 
 def timings(runs: Mapping[str, Run]) -> Picture:
@@ -88,7 +89,9 @@ def _bar(axes: Axes, position: int, timing: Timing, colour: str, slowest: float)
         axes.text(1.58 * slowest, position, f"{text}, off the scale →", ha="right", va="center", color=ink)
     else:
         axes.barh(position, end, height=0.7, color=colour, xerr=timing.spread_us / 2, ecolor=INK)
-        axes.text(end + timing.spread_us / 2 + 0.025 * slowest, position, text, va="center", color=INK)
+        axes.text(
+            end + timing.spread_us / 2 + 0.025 * slowest, position, text, va="center", color=INK, bbox=_OVER_THE_LINE
+        )
 
 
 def _heading(timed: list[tuple[Rung, Timing]], current: str | None, all_timed: bool) -> tuple[str, str]:
