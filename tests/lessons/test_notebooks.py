@@ -1,0 +1,120 @@
+"""The notebooks as they are committed."""
+
+import ast
+import importlib.util
+import re
+import shutil
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+
+import nbformat
+import pytest
+from IPython.core.inputtransformer2 import TransformerManager
+from support import ROOT
+
+from workbench.model.folders import NOTEBOOKS
+
+ALL = {path.name: nbformat.read(path, as_version=4) for path in sorted(NOTEBOOKS.glob("*.ipynb"))}
+START, *LESSONS = ALL
+SET_UP = ALL[LESSONS[0]].cells[0].source
+WHEEL = "kernel_workbench-0.1.0-py3-none-any.whl"
+
+
+def text_of(name, kind):
+    return "\n".join(cell.source for cell in ALL[name].cells if cell.cell_type == kind)
+
+
+def links_in(name):
+    return re.findall(r"\]\(([^)]+\.ipynb)\)", text_of(name, "markdown"))
+
+
+@pytest.mark.parametrize("name", ALL)
+def test_no_outputs_are_committed(name):
+    nbformat.validate(ALL[name])
+    assert not any(cell.get("outputs") or cell.get("execution_count") for cell in ALL[name].cells)
+    assert "widgets" not in ALL[name].metadata
+
+
+@pytest.mark.parametrize("name", LESSONS)
+def test_a_lesson_opens_with_the_colab_cell_and_its_aims(name):
+    set_up, title, *_ = ALL[name].cells
+    assert (set_up.cell_type, set_up.source) == ("code", SET_UP)
+    assert title.source.startswith(f"# {int(name[:2])}. ")
+    assert "you will be able to" in title.source
+
+
+@pytest.mark.parametrize("name", LESSONS)
+def test_a_lesson_repeats_the_loop_on_the_public_api(name):
+    steps = re.findall(r"(?:\*\*|<b>)(Predict|Look|Explain|Change)\b", text_of(name, "markdown").partition("\n## ")[2])
+    assert len(steps) >= 3 * 4
+    assert steps == ["Predict", "Look", "Explain", "Change"] * (len(steps) // 4)
+    assert not re.search(r"\._[a-z]|from workbench|import workbench\.", text_of(name, "code"))
+
+
+def test_the_entry_page_lists_the_lessons_and_each_leads_to_the_next():
+    assert links_in(START) == LESSONS
+    assert [link for name in LESSONS for link in links_in(name)] == LESSONS[1:]
+    assert "colab" not in text_of(START, "code")
+
+
+def test_every_exercise_is_placed_once():
+    placed = [each for name in ALL for each in re.findall(r'^wb\.exercise\("(\w+)"\)$', text_of(name, "code"), re.M)]
+    assert sorted(placed) == sorted(path.parent.name for path in (ROOT / "exercises").glob("*/stub.cu"))
+
+
+def test_the_pycuda_script_is_python():
+    """Without a GPU, nothing else reads it."""
+    (script,) = [cell.source for cell in ALL[LESSONS[0]].cells if cell.source.startswith("%%writefile raw_pycuda.py")]
+    assert ast.parse(script.partition("\n")[2]).body
+
+
+@pytest.fixture
+def set_up(monkeypatch, tmp_path):
+    """Runs the first cell against a stand-in for Colab, and returns what it did there."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(colab=True, installed=False, gpu=False, url="", uploaded=WHEEL):
+        done = []
+
+        def upload():
+            done.append("upload")
+            Path(uploaded).touch()
+
+        def magic(name, line):
+            done.append(f"{name} {line.format(**variables)}")
+
+        widgets = SimpleNamespace(enable_custom_widget_manager=lambda: done.append("widgets"))
+        variables = {"get_ipython": lambda: SimpleNamespace(run_line_magic=magic)}
+        code = TransformerManager().transform_cell(SET_UP.replace('GIT_URL = ""', f"GIT_URL = {url!r}"))
+        with monkeypatch.context() as patch:
+            if colab:
+                stand_in = SimpleNamespace(files=SimpleNamespace(upload=upload), output=widgets)
+                patch.setitem(sys.modules, "google.colab", stand_in)
+            patch.setattr(importlib.util, "find_spec", lambda name: installed or None)
+            patch.setattr(shutil, "which", lambda name: name if gpu else None)
+            exec(code, variables)
+        return done
+
+    return run
+
+
+def test_the_colab_cell_does_nothing_elsewhere(set_up, tmp_path):
+    assert set_up(colab=False) == []
+    assert not list(tmp_path.iterdir())
+
+
+def test_on_colab_the_wheel_is_asked_for_once(set_up):
+    assert set_up() == ["upload", f'pip install --quiet "./{WHEEL}"', "widgets"]
+    assert set_up(gpu=True) == [f'pip install --quiet "./{WHEEL}[gpu]"', "widgets"]
+    assert set_up(installed=True) == ["widgets"]
+
+
+def test_on_colab_an_instructors_repository_replaces_the_wheel(set_up):
+    install = 'pip install --quiet "kernel-workbench[gpu] @ git+file:///course"'
+    assert set_up(gpu=True, url="file:///course") == [install, "widgets"]
+
+
+def test_on_colab_another_file_is_not_installed(set_up):
+    with pytest.raises(RuntimeError, match="No file named kernel_workbench"):
+        set_up(uploaded="notes.txt")
