@@ -1,7 +1,7 @@
 """Sets the workbench up and starts it. Needs only Python 3.11 or later.
 
 python start.py          opens JupyterLab
-python start.py test     runs the tests; further arguments go to pytest
+python start.py test     runs the tests, on up to four cores; further arguments go to pytest
 python start.py ARGS...  runs `workbench ARGS...`
 """
 
@@ -23,6 +23,7 @@ ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
 OLDEST_PYTHON = (3, 11)
+MOST_TEST_PROCESSES = 4  # each starts workers of its own, and they may all share one card
 
 ON_MACOS = """\
 NVIDIA publishes no CUDA compiler for macOS, so the workbench cannot run here, even on its emulator.
@@ -74,10 +75,20 @@ def main(arguments: list[str]) -> int:
         install_pycuda()
     if testing:
         os.chdir(ROOT)
-    command = [str(PYTHON), "-P", "-m", *(["pytest", *arguments[1:]] if testing else ["workbench", *arguments])]
+    program = ["pytest", *in_parallel(arguments[1:])] if testing else ["workbench", *arguments]
+    command = [str(PYTHON), "-P", "-m", *program]
     if sys.platform != "win32":
         os.execv(command[0], command)
     return subprocess.call(command)
+
+
+def in_parallel(arguments: list[str]) -> list[str]:
+    """pytest's arguments. Those that choose their own processes, or need the terminal, are left as they are."""
+    own_choice = r"-[qvx]*[ns].*|--(numprocesses|dist|pdb|trace|capture=no).*|(-p)?no:xdist"
+    given = [*arguments, *os.environ.get("PYTEST_ADDOPTS", "").split()]
+    if any(re.fullmatch(own_choice, each) for each in given):
+        return arguments
+    return [f"--numprocesses={min(os.cpu_count() or 1, MOST_TEST_PROCESSES)}", "--dist=worksteal", *arguments]
 
 
 def say(text: str) -> None:

@@ -1,4 +1,5 @@
 import importlib.util
+import os
 import sys
 
 import pytest
@@ -17,6 +18,22 @@ def test_macos_is_pointed_elsewhere(start, monkeypatch):
     monkeypatch.setattr(sys, "platform", "darwin")
     with pytest.raises(SystemExit, match="Linux container"):
         start.main([])
+
+
+@pytest.mark.parametrize(("cores", "processes"), [(None, 1), (2, 2), (64, 4)])
+def test_the_tests_use_the_cores(start, monkeypatch, cores, processes):
+    monkeypatch.delenv("PYTEST_ADDOPTS", raising=False)
+    monkeypatch.setattr(os, "cpu_count", lambda: cores)
+    arguments = ["-x", "--no-header", "-k", "scan"]
+    assert start.in_parallel(arguments) == [f"--numprocesses={processes}", "--dist=worksteal", *arguments]
+
+
+@pytest.mark.parametrize("typed", ["-n 0", "-n8", "--numprocesses=3", "-p no:xdist", "--pdb", "-s", "-xvs"])
+def test_a_users_own_choice_of_processes_stands(start, monkeypatch, typed):
+    monkeypatch.delenv("PYTEST_ADDOPTS", raising=False)
+    assert start.in_parallel(typed.split()) == typed.split()
+    monkeypatch.setenv("PYTEST_ADDOPTS", typed)
+    assert start.in_parallel([]) == []
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,81 @@
+"""How well the tuner's estimates on the emulator rank the catalogue's rungs, against times recorded on an H100.
+
+It takes every preset that the emulator does not refuse, and every sound rung with its usual parameters.
+"""
+
+import statistics
+
+import numpy as np
+
+import workbench as wb
+from workbench.emulator.plan import Plan
+from workbench.ops.choosing import kernels_of
+from workbench.ops.fitting import refusal_on
+from workbench.ops.jobs import build_job, program_of
+from workbench.ops.problem import Problem
+from workbench.ops.sizes import checked_values
+from workbench.runner.replay import emulate
+from workbench.runner.workspace import Workspace
+from workbench.studies.recorded import recorded_time
+from workbench.studies.tables import aligned
+from workbench.studies.tuning.estimate import job_us
+
+FEWEST_RUNGS = 3
+CLOSE = 1.1
+SAMPLE = Plan(seconds=60, inspection=5e7, needs_results=False)
+
+
+def ranks(values: list[float]) -> list[float]:
+    """Equal values share the mean of their ranks."""
+    return [sum(other < each for other in values) + (values.count(each) - 1) / 2 for each in values]
+
+
+def spearman(first: list[float], second: list[float]) -> float:
+    return float(np.corrcoef(ranks(first), ranks(second))[0, 1])
+
+
+def estimate(problem: Problem, variant: wb.Variant) -> float | None:
+    """From the blocks that the tuner counts. It runs the others only to check the results, so they are left out."""
+    operation, values = problem.operation, problem.values
+    job = build_job(operation, variant, values, program_of(operation, variant, values), problem.contents)
+    with Workspace("cpu") as workspace:
+        counted = emulate(workspace, job, SAMPLE)
+    nbytes = sum(each.data_bytes for each in job.buffers)
+    return job_us(job.launches, counted.workloads, nbytes) if counted.counters else None
+
+
+def times_at(operation: wb.Operation, values: dict[str, int]) -> tuple[list[float], list[float]]:
+    """The estimated and the recorded, from the lowest estimate up."""
+    problem = Problem(operation, values)
+    pairs = sorted(
+        (estimated, recorded_time(operation, each, values).median_us)
+        for each in kernels_of(operation)
+        if not (each.fault or refusal_on("cpu", operation, each, values, is_patient=False))
+        and (estimated := estimate(problem, each))
+    )
+    return [estimated for estimated, _ in pairs], [recorded for _, recorded in pairs]
+
+
+def main() -> None:
+    table, correlations, losses = [("operation", "preset", "rungs", "Spearman", "chosen / best")], [], []
+    for operation in wb.operations.values():
+        for label, preset in operation.presets.items() if len(operation.variants) >= FEWEST_RUNGS else ():
+            estimated, recorded = times_at(operation, checked_values(operation, preset))
+            if len(estimated) >= FEWEST_RUNGS:
+                correlations.append(spearman(estimated, recorded))
+                losses.append(recorded[0] / min(recorded))
+                table.append(
+                    (operation.name, label, str(len(recorded)), f"{correlations[-1]:.2f}", f"{losses[-1]:.2f}")
+                )
+    print(*aligned(table), sep="\n")
+    low, median, high = statistics.quantiles(correlations, n=4)
+    print(
+        f"{len(correlations)} shapes. Spearman's correlation: median {median:.2f}, quartiles {low:.2f} and {high:.2f}."
+    )
+    print(
+        f"The choice is within 10% of the best at {sum(each <= CLOSE for each in losses)}; at worst {max(losses):.2f}."
+    )
+
+
+if __name__ == "__main__":
+    main()
