@@ -5,6 +5,7 @@ import sys
 import tempfile
 import time
 
+import numpy as np
 import psutil
 import pytest
 from jupyter_client.manager import start_new_kernel
@@ -26,6 +27,21 @@ def test_mixed_jobs_leave_nothing_behind(device, tmp_path, monkeypatch):
     assert after["workers"] == 0
     assert after["file handles"] <= before["file handles"]
     assert not list(tmp_path.glob("workbench-*"))
+
+
+@pytest.mark.parametrize("index", [0, -1], ids=["passes", "faults"])
+def test_a_worker_lets_go_of_a_finished_jobs_arrays(index):
+    def held_after(array):
+        for each in (array, array[:1]):  # a worker tidies up after it has answered, and before its next job
+            source = f"__global__ void k(float* x) {{ x[{index}] = 2; }}"
+            assert wb.launch(source, grid=1, block=1, args=[each], device="cpu").ok == (index == 0)
+        return sum(each.memory_info().rss for each in workers_of(psutil.Process()))
+
+    holdings("cpu")
+    large = np.ones(40_000_000, np.float32)
+    before = held_after(large[:1])
+    for _ in range(3):
+        assert held_after(large) - before < large.nbytes
 
 
 @pytest.mark.parametrize("how", ["restart", "kill"])

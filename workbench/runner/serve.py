@@ -1,5 +1,6 @@
 """A worker's main program: `python -P -m workbench.runner.serve gpu|cpu SCRATCH_FOLDER`."""
 
+import gc
 import os
 import queue
 import shutil
@@ -12,6 +13,8 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, NoReturn
 
+import psutil
+
 from workbench.model.finding import Rejected
 from workbench.model.limits import limits
 from workbench.model.outcome import Progress
@@ -20,6 +23,7 @@ from workbench.runner.compiling import Compiler
 from workbench.runner.repeating import Repeater
 
 _SECONDS_BETWEEN_LIKE_REPORTS = 0.05
+_GROWTH_WORTH_COLLECTING = 64 << 20
 
 
 def main(device: str, folder: Path) -> NoReturn:
@@ -49,6 +53,7 @@ def main(device: str, folder: Path) -> NoReturn:
         reason = error.findings[0].message if isinstance(error, Rejected) else f"{type(error).__name__}: {error}"
         channel.send(("error", reason))
         threading.Event().wait()
+    settled = _resident_bytes()
     while True:
         method, arguments, owners_limits = requests.get()
         vars(limits).update(owners_limits)
@@ -59,6 +64,15 @@ def main(device: str, folder: Path) -> NoReturn:
         except Exception:
             channel.send(("error", traceback.format_exc()))
         del arguments
+        # A finished job's arrays hang in reference cycles, and Python collects by counting objects, not bytes.
+        if _resident_bytes() > settled + _GROWTH_WORTH_COLLECTING:
+            gc.collect()
+            settled = _resident_bytes()
+        settled = min(settled, _resident_bytes())
+
+
+def _resident_bytes() -> int:
+    return int(psutil.Process().memory_info().rss)
 
 
 def _service(device: str) -> Any:
