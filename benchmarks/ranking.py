@@ -3,7 +3,7 @@
 It takes every preset that the emulator does not refuse, and every sound rung with its usual parameters.
 """
 
-import statistics
+import argparse
 
 import numpy as np
 
@@ -46,20 +46,36 @@ def estimate(problem: Problem, variant: wb.Variant) -> float | None:
 
 def times_at(operation: wb.Operation, values: dict[str, int]) -> tuple[list[float], list[float]]:
     """The estimated and the recorded, from the lowest estimate up."""
+    rungs = [
+        each
+        for each in kernels_of(operation)
+        if not (each.fault or refusal_on("cpu", operation, each, values, is_patient=False))
+    ]
+    if len(rungs) < FEWEST_RUNGS:
+        return [], []
     problem = Problem(operation, values)
     pairs = sorted(
         (estimated, recorded_time(operation, each, values).median_us)
-        for each in kernels_of(operation)
-        if not (each.fault or refusal_on("cpu", operation, each, values, is_patient=False))
-        and (estimated := estimate(problem, each))
+        for each in rungs
+        if (estimated := estimate(problem, each))
     )
     return [estimated for estimated, _ in pairs], [recorded for _, recorded in pairs]
 
 
+def chosen_ladders() -> list[wb.Operation]:
+    ladders = {name: each for name, each in wb.operations.items() if len(kernels_of(each)) >= FEWEST_RUNGS}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="LADDER", help="operations to rank; all of them if none is named")
+    names = parser.parse_args().names or ladders
+    if unknown := [name for name in names if name not in ladders]:
+        parser.error(f"{unknown[0]!r} is not an operation with {FEWEST_RUNGS} rungs. Choose from {', '.join(ladders)}.")
+    return [ladders[name] for name in names]
+
+
 def main() -> None:
     table, correlations, losses = [("operation", "preset", "rungs", "Spearman", "chosen / best")], [], []
-    for operation in wb.operations.values():
-        for label, preset in operation.presets.items() if len(operation.variants) >= FEWEST_RUNGS else ():
+    for operation in chosen_ladders():
+        for label, preset in operation.presets.items():
             estimated, recorded = times_at(operation, checked_values(operation, preset))
             if len(estimated) >= FEWEST_RUNGS:
                 correlations.append(spearman(estimated, recorded))
@@ -68,7 +84,7 @@ def main() -> None:
                     (operation.name, label, str(len(recorded)), f"{correlations[-1]:.2f}", f"{losses[-1]:.2f}")
                 )
     print(*aligned(table), sep="\n")
-    low, median, high = statistics.quantiles(correlations, n=4)
+    low, median, high = np.percentile(correlations, (25, 50, 75), method="weibull")
     print(
         f"{len(correlations)} shapes. Spearman's correlation: median {median:.2f}, quartiles {low:.2f} and {high:.2f}."
     )

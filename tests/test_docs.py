@@ -20,7 +20,7 @@ ELSEWHERE = {
     r"dask ": "tests/test_docs.py",
 }
 NEEDS_A_GPU = r"workbench bench|python benchmarks/classroom"
-PLACEHOLDERS = {"[NAME…]": "", "[OPERATION…]": "sgd", "OPERATION…": "sgd"}
+PLACEHOLDERS = {"[NAME…]": "", "[OPERATION…]": "sgd", "OPERATION…": "sgd", "[LADDER…]": "sum"}
 
 
 def blocks(page, language):
