@@ -1,6 +1,7 @@
 import pytest
 
 import workbench as wb
+from workbench.runner.pool import POOLS
 
 OTHER_KERNEL = "__global__ void other(int* y) { __shared__ int s[8][4]; s[y[0]][y[1]] = 1; *y = s[y[2]][0]; }"
 
@@ -24,6 +25,7 @@ OTHER_KERNEL = "__global__ void other(int* y) { __shared__ int s[8][4]; s[y[0]][
         ("", "extern __shared__ double s[]; *y = s[n];", "shared s[3], but the launch has no dynamic"),
         ("__constant__ int c[3][2] = {{1, 2}, {3, 4}};", "*y = c[n][1];", "constant c[3][1], past its 3 × 2"),
         ("namespace a { static __device__ int d[3]; }", "a::d[n] = 1; *y = a::d[*y];", "at d[3], past its 3 elements"),
+        ("namespace a { __constant__ int c2x[3] = {1, 2, 3}; }", "*y = a::c2x[n];", "constant c2x[3], past its 3"),
         ("", "__shared__ float s[N][5]; *y = ((float2*)s[n])->x * ((float2*)s[n])->y;", "A row of s is 5 × 4"),
         ("", "__shared__ int s[N]; *y = s[threadIdx.x - n];", "That index is -3 as an unsigned number"),
         ("", "y[threadIdx.x - n] = 1;", "That index is -3 as an unsigned number"),
@@ -34,3 +36,12 @@ def test_a_finding_indexes_a_variable_as_it_was_declared(outside, inside, words)
     source = f"{outside}\ntemplate <int N> __global__ void k(int* y, int n) {{ {inside} }}"
     run = wb.launch(source, "k<4>", grid=1, block=1, args=[[0], 3], device="cpu")
     assert words in run.findings[0].message
+
+
+def test_a_shape_is_found_for_code_that_another_worker_compiled():
+    source = """static __device__ int f(int n) { __shared__ int s[4][2]; return s[n][1]; }
+template <int N> __global__ void k(int* y, int n) { *y = n < 0 ? f(-n) : N; }"""
+    assert wb.launch(source, "k<4>", grid=1, block=1, args=[[0], 3], device="cpu").ok
+    POOLS["cpu"].close()
+    run = wb.launch(source, "k<4>", grid=1, block=1, args=[[0], -3], device="cpu")
+    assert "shared s[3][1]" in run.findings[0].message

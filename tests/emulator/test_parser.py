@@ -7,7 +7,7 @@ import pytest
 from workbench.compiler.kernel import compile_kernel
 from workbench.emulator.flow import Routine
 from workbench.emulator.parser import parse
-from workbench.emulator.syntax import Address, Immediate, Instruction, Name, Unsupported, source_name
+from workbench.emulator.syntax import Address, Immediate, Instruction, Name, Unsupported
 from workbench.model.job import Program
 
 SPELLINGS = ["add.s32", "ld.global.nc.L1::no_allocate.v4.f32", "cp.async.ca.shared::cta.global", "ret"]
@@ -68,11 +68,3 @@ def test_names_in_nested_scopes_do_not_collide():
     body = parse(".entry k() { { .reg .pred p; L: @p bra L; } { .reg .pred p; L: @p bra L; } }").functions["k"].body
     assert body[0].name == body[1].operands[0].text != body[2].name == body[3].operands[0].text
     assert body[1].guard != body[3].guard
-
-
-@pytest.mark.parametrize(
-    ("mangled", "name"),
-    [("table", "table"), ("_ZZ1kPfE6w_tile", "w_tile"), ("_ZN2ns5coefsE", "coefs"), ("_ZZ1kPfE2s1_0", "s1")],
-)
-def test_variables_get_their_source_names(mangled, name):
-    assert source_name(mangled) == name

@@ -9,6 +9,7 @@ from dataclasses import asdict, dataclass, replace
 from workbench.compiler import cache, nvrtc
 from workbench.compiler.device_half import compile_device_half
 from workbench.compiler.diagnostics import findings_in
+from workbench.compiler.mangling import function_name
 from workbench.compiler.signature import (
     Parameter,
     Symbol,
@@ -110,21 +111,7 @@ def _choose(wanted: str | None, compiled: list[str], declared: list[str]) -> str
 
 
 def _entries(ptx: str) -> list[str]:
-    return [_demangled(entry) for entry in re.findall(r"\.entry ([\w$]+)\(", ptx)]
-
-
-def _demangled(entry: str) -> str:
-    """The namespaces and name at the start of a mangled function name."""
-    start = re.match(r"_Z(N?)L?", entry)
-    if not start:
-        return entry
-    parts, position = [], start.end()
-    while length := re.compile(r"L?(\d+)").match(entry, position):
-        position = length.end() + int(length[1])
-        parts.append(entry[length.end() : position])
-        if not start[1]:
-            break
-    return "::".join(part for part in parts if not part.startswith(("_GLOBAL__N", "_INTERNAL_")))
+    return [function_name(entry) for entry in re.findall(r"\.entry ([\w$]+)\(", ptx)]
 
 
 def _bare(name: str) -> str:

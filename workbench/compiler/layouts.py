@@ -7,6 +7,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 from workbench.compiler.kernel import compile_source
+from workbench.compiler.mangling import without_made_up_namespaces
 from workbench.compiler.text import self_contained, without_comments
 from workbench.model.job import Program
 
@@ -14,7 +15,6 @@ _NOTE = "__layout_of_"
 _QUALIFIER = re.compile(r"\b__(?:shared|constant|device|managed)__\b")
 _NOTES_IN_PTX = re.compile(rf"\.b8 (\w*?){_NOTE}(\w+)\[\d+\] = \{{([\d, ]+)\}}")
 _IN_FUNCTION = "_ZZ"
-_FILE_HASH = re.compile(r"_[0-9a-f]{8}")
 _MOST_DIMENSIONS = 6
 
 
@@ -44,7 +44,7 @@ class Layouts:
             symbol = f"{scope.removesuffix(str(len(_NOTE + name)))}{len(name)}{rest}"
             # A function's own variable is mangled as its note is. Elsewhere linkage differs, so the name must do.
             if mangled.startswith(_IN_FUNCTION):
-                matches = _FILE_HASH.sub("", symbol) == _FILE_HASH.sub("", mangled)
+                matches = without_made_up_namespaces(symbol) == without_made_up_namespaces(mangled)
             else:
                 matches = rest in (name, f"{name}E") and not (nbytes and symbol.startswith(_IN_FUNCTION))
             if matches and layout.nbytes == nbytes:

@@ -10,7 +10,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from workbench.emulator.syntax import Name, Unsupported, Variable, source_name, type_bytes
+from workbench.compiler.mangling import variable_name
+from workbench.emulator.syntax import Name, Unsupported, Variable, type_bytes
 from workbench.emulator.values import UNSIGNED, constant
 from workbench.model.job import POISON, Array, Buffer
 
@@ -159,7 +160,7 @@ class Memory:
         new = [each for each in lasting if each.name not in self._variables]
         for each in new:
             self._variables[each.name] = Region(
-                source_name(each.name), each.space, self._heap.new_address(), each.nbytes, variable=each
+                variable_name(each.name), each.space, self._heap.new_address(), each.nbytes, variable=each
             )
         for each in lasting:
             self._add(each.name, self._variables[each.name])
@@ -206,12 +207,12 @@ class Memory:
         for each in variables:
             if not each.is_extern:
                 offset += -offset % each.alignment
-                self.shared.append(self._add_near(source_name(each.name), "shared", each.nbytes, offset, each))
+                self.shared.append(self._add_near(variable_name(each.name), "shared", each.nbytes, offset, each))
                 self.symbols[each.name] = self.shared[-1].base
                 offset += each.nbytes
         if dynamic := [each for each in variables if each.is_extern]:
             offset += -offset % max(each.alignment for each in dynamic)
-            name = f"{source_name(dynamic[0].name)} (dynamic)"
+            name = f"{variable_name(dynamic[0].name)} (dynamic)"
             self.shared.append(self._add_near(name, "shared", dynamic_bytes, offset, dynamic[0]))
             self.symbols |= {each.name: self.shared[-1].base for each in dynamic}
 

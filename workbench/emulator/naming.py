@@ -3,8 +3,9 @@
 import functools
 
 from workbench.compiler.layouts import Layout, Layouts
+from workbench.compiler.mangling import variable_name
 from workbench.emulator.memory import Region
-from workbench.emulator.syntax import Variable, source_name
+from workbench.emulator.syntax import Variable
 from workbench.model.card import EMULATED
 from workbench.model.job import Program
 
@@ -19,19 +20,19 @@ class Naming:
     @functools.cached_property
     def _layouts(self) -> Layouts:
         """It costs a compile, so it waits until a finding needs it."""
-        names = {source_name(each.name) for each in self._variables}
+        names = {variable_name(each.name) for each in self._variables}
         return Layouts(self._program, self._kernel, names, f"compute_{EMULATED.architecture}")
 
     def layout(self, region: Region) -> Layout | None:
         if (variable := region.variable) is None:
             return Layout(region.itemsize, region.shape) if region.itemsize else None
         if variable not in self._known:
-            self._known[variable] = self._layouts.of(source_name(variable.name), variable.name, variable.nbytes)
+            self._known[variable] = self._layouts.of(variable_name(variable.name), variable.name, variable.nbytes)
         return self._known[variable]
 
     def element(self, region: Region, offset: int) -> str:
         """Such as `w[785] (row 1, column 0)` or `shared tile[3][32]`. In bytes where the element type is unknown."""
-        name = _SPACES.get(region.space, "") + (source_name(region.variable.name) if region.variable else region.name)
+        name = _SPACES.get(region.space, "") + (variable_name(region.variable.name) if region.variable else region.name)
         layout = self.layout(region)
         if layout is None:
             return f"byte {offset} of {name}"

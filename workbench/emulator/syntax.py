@@ -96,17 +96,3 @@ def type_bytes(name: str) -> int:
     if not (match := re.fullmatch(r"(?:[bsuf]|bf|tf)(8|16|32|64|128)(x2)?", name)):
         raise Unsupported(f"the type .{name}")
     return int(match[1]) // 8 * (2 if match[2] else 1)
-
-
-def source_name(mangled: str) -> str:
-    """A variable's name as its author wrote it: the last part of its mangled name."""
-    if not mangled.startswith("_Z"):
-        return mangled
-    # The compiler splits a small array into variables that end in _$_0, _$_1 and so on.
-    mangled = re.sub(r"_\$_\d+$", "", mangled)
-    stem = re.sub(r"_\d+$", "", mangled) if mangled.startswith("_ZZ") else mangled
-    for candidate in (mangled, mangled.removesuffix("E"), stem):
-        for length in re.finditer(r"(?=(\d+)([A-Za-z_]\w*)$)", candidate):
-            if int(length[1]) == len(length[2]):
-                return length[2]
-    return mangled
