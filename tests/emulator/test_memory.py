@@ -57,6 +57,18 @@ def test_a_fault_in_many_threads_is_one_finding_with_a_count():
     assert finding.count == 256 * 4000 - 64
 
 
+def test_a_count_that_is_cut_short_says_so_and_is_the_same_each_time():
+    ((finding,), (again,)) = (launch("y[64 + t] = 1;", block=256, grid=40_000).findings for _ in range(2))
+    assert 256 * 4000 < finding.count == again.count < 256 * 40_000
+    assert f"At least {finding.count:,} threads" in finding.message
+
+
+def test_a_block_that_never_ends_does_not_hide_an_earlier_fault():
+    body = "if (blockIdx.x == 0) y[64] = 1; else while (((volatile const float*)x)[n]) {}"
+    run = launch(body, block=256, grid=400, timeout=600)
+    assert errors(run) == [("out-of-bounds", 2)]
+
+
 def test_a_fault_in_a_header_is_charged_to_the_line_that_called_it():
     assert errors(launch("\ny[t] = __ldg(x + 40 + t);")) == [("out-of-bounds", 3)]
 

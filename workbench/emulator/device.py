@@ -28,7 +28,9 @@ from workbench.model.outcome import Outcome, Progress, Workload
 Report = Callable[[Progress], None]
 
 _TARGET = f"sm_{EMULATED.architecture}"
-_SECONDS_TO_COUNT_A_FAULT = 1.0
+# About a second's work. Unlike a clock, it gives every machine the same count.
+_EFFORT_TO_COUNT_A_FAULT = 3e8
+_EFFORT_TO_SET_UP_A_LANE = 200
 _SAMPLE_LANES = 2048
 _ALWAYS_WHOLE_LANES = 8192
 
@@ -118,7 +120,8 @@ class _Emulation:
                     fault = fault or found
                     if (found.kind, found.line, found.buffer) == (fault.kind, fault.line, fault.buffer):
                         machine.findings.add(found)
-                    machine.deadline = min(machine.deadline, time.monotonic() + _SECONDS_TO_COUNT_A_FAULT)
+                    machine.most_effort = min(machine.most_effort, machine.effort + _EFFORT_TO_COUNT_A_FAULT)
+                    machine.most_effort -= _EFFORT_TO_SET_UP_A_LANE * len(blocks) * machine.lanes_per_block
                     if found.thread is None:
                         break
         except OutOfTime:
