@@ -10,6 +10,7 @@ import importlib.util
 import json
 import os
 import shutil
+import socket
 import subprocess
 import sys
 import tempfile
@@ -38,6 +39,12 @@ def installed(*modules: str) -> bool:
     return all(map(importlib.util.find_spec, modules))
 
 
+def listens(port: int) -> bool:
+    """Jupyter announces its address a moment before it does."""
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
 @contextlib.contextmanager
 def plain_user(code: str, folder: Path, environment: dict[str, str]) -> Iterator[int]:
     command = [sys.executable, "-c", f"{code}\nprint('ready', flush=True)\nimport sys; sys.stdin.read()"]
@@ -63,12 +70,14 @@ def notebook_user(code: str, folder: Path, environment: dict[str, str]) -> Itera
                 sys.exit(log.read_text())
             time.sleep(0.1)
         about = json.loads(next(folder.glob("jpserver-*.json")).read_text())
+        while not listens(about["port"]) and server.poll() is None:
+            time.sleep(0.1)
         opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         with opener.open(f"{about['url']}api/kernels?token={about['token']}", b"{}") as response:
             kernel = json.load(response)["id"]
         client = BlockingKernelClient()
         client.load_connection_file(str(folder / f"kernel-{kernel}.json"))
-        client.start_channels()
+        client.start_channels(hb=False)  # on a busy machine, a late heartbeat would pass for a dead kernel
         client.wait_for_ready(timeout=60)
         reply = client.execute_interactive(code, timeout=300, output_hook=lambda message: None)["content"]
         client.stop_channels()

@@ -4,9 +4,11 @@ import contextlib
 import json
 import os
 import shutil
+import socket
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import pytest
 
@@ -34,20 +36,37 @@ def jupyterlab(folder, theme="JupyterLab Light"):
         "JUPYTERLAB_WORKSPACES_DIR": str(folder / "workspaces"),
     }
     options = ["--no-browser", f"--ServerApp.root_dir={folder / 'notebooks'}", "--LabApp.extension_manager=readonly"]
-    with (folder / "log").open("w") as log:
-        server = subprocess.Popen(
-            [sys.executable, "-m", "workbench", *options], env=environment, stdout=log, stderr=log
-        )
+    with serving([sys.executable, "-m", "workbench", *options], environment, folder / "log") as about:
+        yield about
+
+
+@contextlib.contextmanager
+def serving(command, environment, log, folder=None):
+    """Jupyter chooses its port and announces it before it listens, so servers that start together need their own."""
+    with log.open("wb") as file:
+        server = subprocess.Popen([*command, "--port=0"], cwd=folder, env=environment, stdout=file, stderr=file)
     try:
-        deadline = time.monotonic() + 90
-        while "is running at" not in (folder / "log").read_text():
-            assert server.poll() is None, (folder / "log").read_text()
-            assert time.monotonic() < deadline
+        deadline, runtime = time.monotonic() + 120, Path(environment["JUPYTER_RUNTIME_DIR"])
+        while "is running at" not in (said := log.read_text(errors="replace")) or not listens(newest_in(runtime)):
+            assert server.poll() is None, said
+            assert time.monotonic() < deadline, said
             time.sleep(0.1)
-        yield json.loads(next((folder / "runtime").glob("jpserver-*.json")).read_text())
+        yield newest_in(runtime)
     finally:
         server.terminate()
-        server.wait(timeout=30)
+        try:
+            server.wait(timeout=60)
+        finally:
+            server.kill()
+
+
+def newest_in(runtime):
+    return json.loads(max(runtime.glob("jpserver-*.json"), key=os.path.getmtime).read_bytes())
+
+
+def listens(about):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", about["port"])) == 0
 
 
 @contextlib.contextmanager

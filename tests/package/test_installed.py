@@ -5,12 +5,12 @@ import csv
 import json
 import os
 import subprocess
-import time
 import urllib.request
 from pathlib import Path
 
 import nbformat
 import pytest
+from lab import serving
 from support import ROOT
 
 pytestmark = pytest.mark.package
@@ -42,20 +42,9 @@ class User:
     @contextlib.contextmanager
     def jupyterlab(self):
         """Yields the server's own description of itself."""
-        log, command = self._home / "log", [self._scripts / "workbench", "--no-browser"]
-        with log.open("wb") as file:
-            server = subprocess.Popen(command, cwd=self.folder, env=self._environment, stdout=file, stderr=file)
-        try:
-            deadline = time.monotonic() + 120
-            while "is running at" not in (said := log.read_text(errors="replace")):
-                assert server.poll() is None, said
-                assert time.monotonic() < deadline, said
-                time.sleep(0.1)
-            descriptions = Path(self._environment["JUPYTER_RUNTIME_DIR"]).glob("jpserver-*.json")
-            yield json.loads(max(descriptions, key=os.path.getmtime).read_bytes())
-        finally:
-            server.terminate()
-            server.wait(timeout=30)
+        command = [self._scripts / "workbench", "--no-browser"]
+        with serving(command, self._environment, self._home / "log", self.folder) as about:
+            yield about
 
 
 @pytest.fixture

@@ -2,6 +2,7 @@ import re
 import urllib.error
 import urllib.request
 
+import psutil
 import pytest
 from lab import browser_page, field, jupyterlab, open_first_notebook, press, run_first_cell
 from support import line_of, runaway, source_of
@@ -11,6 +12,17 @@ from workbench.runner.pool import choose_device
 
 expect = pytest.importorskip("playwright.sync_api").expect
 NAIVE = source_of("naive")
+SAVES_FOR_EVER = """
+import asyncio, anyio
+from jupyter_server.services.contents.largefilemanager import AsyncLargeFileManager
+
+class Slow(AsyncLargeFileManager):
+    async def save(self, model, path=""):
+        await anyio.to_thread.run_sync(lambda: print("saving", flush=True))
+        await asyncio.sleep(3600)
+
+c.ServerApp.contents_manager_class = Slow
+"""
 
 
 @pytest.fixture
@@ -25,6 +37,18 @@ def test_the_server_listens_on_loopback_and_wants_its_token(tmp_path):
         assert server["hostname"] == "127.0.0.1"
         with pytest.raises(urllib.error.HTTPError, match="403"):
             urllib.request.build_opener(urllib.request.ProxyHandler({})).open(f"{server['url']}api/contents")
+
+
+def test_the_server_ends_with_a_request_in_flight(tmp_path):
+    (tmp_path / "config").mkdir()
+    (tmp_path / "config" / "jupyter_server_config.py").write_text(SAVES_FOR_EVER)
+    with jupyterlab(tmp_path) as server:
+        address = f"{server['url']}api/contents/new.txt?token={server['token']}"
+        request = urllib.request.Request(address, b'{"type": "file", "format": "text", "content": ""}', method="PUT")
+        while "saving" not in (tmp_path / "log").read_text():
+            with pytest.raises(TimeoutError):
+                urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request, timeout=1)
+    assert not psutil.pid_exists(server["pid"])
 
 
 def test_the_785_story(page):

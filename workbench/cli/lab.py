@@ -1,5 +1,6 @@
 """Opens JupyterLab on the first notebook."""
 
+import asyncio
 import os
 import sys
 from pathlib import Path
@@ -7,8 +8,11 @@ from pathlib import Path
 from workbench.cli.copying import copy_missing
 from workbench.model.folders import IN_CHECKOUT, NOTEBOOKS
 
+_SECONDS_TO_CANCEL = 5
+
 
 def open_lab(arguments: list[str]) -> int:
+    from jupyter_server.serverapp import ServerApp
     from jupyterlab.labapp import LabApp
 
     folder = NOTEBOOKS if IN_CHECKOUT else Path("kernel-workbench").resolve()
@@ -24,4 +28,14 @@ def open_lab(arguments: list[str]) -> int:
     if sys.platform != "win32" and os.geteuid() == 0 and "--allow-root" not in arguments:
         defaults.append("--allow-root")  # usual in containers
     LabApp.launch_instance(argv=[*defaults, *arguments])  # type: ignore[no-untyped-call]
+    if io_loop := getattr(ServerApp.instance(), "io_loop", None):  # none after a subcommand
+        _cancel_requests(io_loop.asyncio_loop)
     return 0
+
+
+def _cancel_requests(loop: asyncio.AbstractEventLoop) -> None:
+    """Jupyter stops in the middle of them, and the thread of an unfinished one would keep Python from exiting."""
+    if tasks := asyncio.all_tasks(loop):
+        for each in tasks:
+            each.cancel()
+        loop.run_until_complete(asyncio.wait(tasks, timeout=_SECONDS_TO_CANCEL))
