@@ -9,6 +9,7 @@ import time
 
 import numpy as np
 import psutil
+from brief import is_brief
 
 import workbench as wb
 
@@ -32,6 +33,9 @@ MATMUL = """__global__ void k(const float* a, const float* b, float* c, int n) {
   c[row * n + col] = sum;
 }"""
 
+# The longest jobs pass the usual timeout on a slow machine.
+PATIENTLY = {"device": "cpu", "timeout": 900}
+
 
 def measure(label, job):
     """The median of three runs, after one that fills the compiler's cache."""
@@ -47,18 +51,18 @@ def measure(label, job):
     return seconds
 
 
-def linear(inputs, inspect):
-    return lambda: wb.run("linear", "naive", batch=16, inputs=inputs, outputs=6000, device="cpu", inspect=inspect)
+def linear(inputs, outputs, inspect):
+    return lambda: wb.run("linear", "naive", batch=16, inputs=inputs, outputs=outputs, inspect=inspect, **PATIENTLY)
 
 
 def loop(rounds):
-    return lambda: wb.launch(LOOP, grid=1, block=1, args=[wb.empty(1), rounds], device="cpu", inspect=True)
+    return lambda: wb.launch(LOOP, grid=1, block=1, args=[wb.empty(1), rounds], inspect=True, **PATIENTLY)
 
 
 def matmul(n):
     a = np.random.default_rng(0).random((n, n), np.float32)
     args = [a, a.T, wb.empty((n, n)), n]
-    return lambda: wb.launch(MATMUL, grid=(n // 16,) * 2, block=(16, 16), args=args, device="cpu", inspect=True)
+    return lambda: wb.launch(MATMUL, grid=(n // 16,) * 2, block=(16, 16), args=args, inspect=True, **PATIENTLY)
 
 
 def numba_seconds(n):
@@ -95,15 +99,17 @@ def peak_megabytes(process):
 
 
 if __name__ == "__main__":
+    outputs, rounds = (16, 1000) if is_brief(__doc__) else (6000, 100_000)
     psutil.Process().cpu_affinity(psutil.Process().cpu_affinity()[:1])  # the workers inherit it
-    measure("naive Linear 16 x 785 -> 6000", linear(785, inspect=False))
-    whole = measure("  fully inspected", linear(785, inspect=True))
-    once = measure("one thread, 100,000 rounds", loop(100_000))
+    measure(f"naive Linear 16 x 785 -> {outputs}", linear(785, outputs, inspect=False))
+    whole = measure("  fully inspected", linear(785, outputs, inspect=True))
+    once = measure(f"one thread, {rounds:,} rounds", loop(rounds))
     ours = measure("tiled matmul 256 cubed, fully inspected", matmul(256))
     print(f"peak memory of a worker: {max(map(peak_megabytes, psutil.Process().children())):.0f} MB")
-    tenfold = measure("  7,850 inputs", linear(7850, inspect=True))
+    tenfold = measure("  7,850 inputs", linear(7850, outputs, inspect=True))
     print(f"ten times the work, Linear: {tenfold / whole:.1f} times the time")
-    print(f"ten times the work, loop: {measure('  1,000,000 rounds', loop(1_000_000)) / once:.1f} times the time")
+    tenfold = measure(f"  {10 * rounds:,} rounds", loop(10 * rounds))
+    print(f"ten times the work, loop: {tenfold / once:.1f} times the time")
     if importlib.util.find_spec("numba"):
         theirs = numba_seconds(64)
         print(f"Numba's simulator, 64 cubed: {theirs:.2f} s")

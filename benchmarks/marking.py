@@ -9,9 +9,10 @@ import tempfile
 import time
 from pathlib import Path
 
+from brief import is_brief
+
 from workbench.course.shelf import find_assignment
 
-STUDENTS = 200
 SUM = "if (i < n) c[i] = a[i] + b[i];"
 BODIES = [
     *[SUM] * 4,
@@ -25,10 +26,11 @@ BODIES = [
 
 
 def main() -> None:
+    students = len(BODIES) if is_brief(__doc__) else 200
     solution = find_assignment("vector_add").files["solution.cu"]
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        for number in range(STUDENTS):
+        for number in range(students):
             (own := folder / "in" / f"student{number}").mkdir(parents=True)
             (own / "vector_add.cu").write_text(f"// {number}\n{solution.replace(SUM, BODIES[number % len(BODIES)])}")
         command, start = [sys.executable, "-m", "workbench", "grade", "in", "--seed=0"], time.perf_counter()
@@ -39,7 +41,7 @@ def main() -> None:
             row["score"] for row in csv.DictReader((folder / "marks.csv").read_text().splitlines())
         )
     print(
-        f"{STUDENTS} answers in {time.perf_counter() - start:.0f} s on {os.cpu_count()} cores. Scores: {dict(scores)}"
+        f"{students} answers in {time.perf_counter() - start:.0f} s on {os.cpu_count()} cores. Scores: {dict(scores)}"
     )
 
 

@@ -5,9 +5,10 @@ import statistics
 import tempfile
 import time
 
+from brief import is_brief
+
 import workbench as wb
 
-REPEATS = 7
 LAYER = {"batch": 16, "inputs": 100, "outputs": 64}
 
 
@@ -23,16 +24,16 @@ def timed(action, panel):
     return time.perf_counter() - start
 
 
-def edits(name, variant, tab, **sizes):
+def edits(repeats, name, variant, tab, **sizes):
     panel = wb.panel(name, variant, tab=tab, device="cpu", **sizes)
     panel.run().wait()
     original, seconds = panel._source.editor.text, []
-    for number in range(REPEATS):
+    for number in range(repeats):
         panel._source.show(f"{original}__device__ int edit{number};")
         seconds.append(timed(panel.run, panel))
     show(f"edit to picture: {name}, {variant}, {tab}", seconds)
     explorer = panel._explorer
-    steps = [timed(lambda warp=warp: explorer._choose(tab, {"warp": warp}), panel) for warp in range(REPEATS)]
+    steps = [timed(lambda warp=warp: explorer._choose(tab, {"warp": warp}), panel) for warp in range(repeats)]
     show("  a step to the next warp", steps)
 
 
@@ -43,12 +44,15 @@ def crash_map(**sizes):
 
 
 if __name__ == "__main__":
+    brief = is_brief(__doc__)
+    repeats = 2 if brief else 7
     with tempfile.TemporaryDirectory() as folder:
         os.environ["WORKBENCH_CACHE"] = os.environ["WORKBENCH_DATA"] = folder
-        edits("transpose", "shared_tile", "banks")
-        edits("sum", "divergent_tree", "divergence")
-        edits("matmul", "shared_tiles", "coalescing")
-        edits("linear", "naive", "coalescing", **LAYER)
+        edits(repeats, "transpose", "shared_tile", "banks")
+        edits(repeats, "sum", "divergent_tree", "divergence")
+        edits(repeats, "matmul", "shared_tiles", "coalescing")
+        edits(repeats, "linear", "naive", "coalescing", **LAYER)
         crash_map(**LAYER)
-        crash_map(batch=16, inputs=785, outputs=168)
-        crash_map(batch=16, inputs=785, outputs=6000)
+        if not brief:
+            crash_map(batch=16, inputs=785, outputs=168)
+            crash_map(batch=16, inputs=785, outputs=6000)

@@ -7,14 +7,18 @@ import sys
 import tempfile
 import time
 
+from brief import is_brief
+
 from workbench.runner.pool import choose_device
 
 ON_A_GPU = [["tune", "linear", "batch=16", "inputs=785", "outputs=6000"], ["train", "shapes"]]
 ANYWHERE = [["train", "xor"], ["train", "xor", "--tune"]]
+BRIEF = [["tune", "relu"], ["train", "xor"]]
 
 
 def main() -> None:
-    for command in ON_A_GPU * (choose_device("auto") == "gpu") + ANYWHERE:
+    commands = BRIEF if is_brief(__doc__) else ON_A_GPU * (choose_device("auto") == "gpu") + ANYWHERE
+    for command in commands:
         with tempfile.TemporaryDirectory() as cache:
             for state in ("empty cache", "again"):
                 start = time.perf_counter()

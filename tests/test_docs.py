@@ -20,6 +20,7 @@ ELSEWHERE = {
     r"dask ": "tests/test_docs.py",
 }
 NEEDS_A_GPU = r"workbench bench|python benchmarks/classroom"
+TAKES_MINUTES = r"python benchmarks/(emulator|marking|pictures|tuning)"
 PLACEHOLDERS = {"[NAME…]": "", "[OPERATION…]": "sgd", "OPERATION…": "sgd", "[LADDER…]": "sum"}
 
 
@@ -97,6 +98,8 @@ def test_a_command_succeeds(command, class_folder, request):
         None, (PLACEHOLDERS.get(each, each) for each in shlex.split(command.replace("python start.py", "workbench")))
     )
     program, *arguments = words
+    if re.match(TAKES_MINUTES, command):
+        arguments.append("--brief")
     start = [sys.executable, *["-P", "-m", program] * (program != "python")]
     done = subprocess.run([*start, *arguments], cwd=class_folder, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
