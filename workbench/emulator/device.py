@@ -50,23 +50,24 @@ class Emulator:
 
     def load(self, job: Job, report: Report) -> LoadedOnEmulator:
         """Raises Rejected."""
-        report(Progress("Compiling"))
-        job, kernels = prepare(job, self.card, _TARGET, Outcome())
-        report(Progress("Making room"))
-        return LoadedOnEmulator(job, kernels)
+        return LoadedOnEmulator(*self._prepared(job, report, Outcome()))
 
     def execute(self, job: Job, plan: Plan, report: Report) -> Outcome:
         outcome = Outcome()
         try:
-            report(Progress("Compiling"))
-            job, kernels = prepare(job, self.card, _TARGET, outcome)
-            report(Progress("Making room"))
+            job, kernels = self._prepared(job, report, outcome)
             _Emulation(job, plan, report, outcome).run(kernels)
         except Rejected as rejection:
             outcome.findings += rejection.findings
         except Unsupported as error:
             outcome.findings.append(unsupported(str(error)))
         return outcome
+
+    def _prepared(self, job: Job, report: Report, outcome: Outcome) -> tuple[Job, list[Kernel]]:
+        report(Progress("Compiling"))
+        prepared = prepare(job, self.card, _TARGET, outcome)
+        report(Progress("Making room"))
+        return prepared
 
 
 class _Emulation:

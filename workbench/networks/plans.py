@@ -10,6 +10,11 @@ from workbench.ops.catalogue import operations
 LOSSES = ("cross_entropy", "squared_error")
 
 
+def check_loss(loss: str) -> None:
+    if loss not in LOSSES:
+        raise ValueError(f"loss must be one of {', '.join(LOSSES)}, not {loss!r}.")
+
+
 def shapes_through(layers: Sequence[Layer], sample: Shape | None) -> list[Shape | None]:
     """What each layer is given, and then the output. Without a `sample`, as far as the layers themselves tell."""
     shapes = [sample]
@@ -44,8 +49,7 @@ def forward_stages(layers: Sequence[Layer], sites: Sequence[Site], with_variance
 
 def step_stages(layers: Sequence[Layer], sites: Sequence[Site], loss: str) -> list[Stage]:
     """Forward, the loss, backward, and last the updates, so that every gradient sees the same weights."""
-    if loss not in LOSSES:
-        raise ValueError(f"loss must be one of {', '.join(LOSSES)}, not {loss!r}.")
+    check_loss(loss)
     learners = [number for number, layer in enumerate(layers) if layer._weight_shapes()]
     if not learners:
         raise ValueError("This network has no weights to train. Add a Linear or a Conv2d.")

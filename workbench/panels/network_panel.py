@@ -14,7 +14,7 @@ from workbench.model.outcome import Progress
 from workbench.networks.batches import samples
 from workbench.networks.datasets import NAMES
 from workbench.networks.examples import EXAMPLES, Example, accuracy, find_example, held_out, sample_shape, samples_for
-from workbench.networks.plans import LOSSES, shapes_through
+from workbench.networks.plans import LOSSES, check_loss, shapes_through
 from workbench.networks.report import NetworkRun
 from workbench.networks.sequential import Reports, Sequential
 from workbench.networks.stages import Shape
@@ -56,8 +56,8 @@ def network_panel(
         network = Sequential(*example.layers, device=device)
     if x is None and targets is not None:
         raise ValueError("targets needs its samples, x.")
-    if loss not in (None, *LOSSES):
-        raise ValueError(f"loss must be one of {', '.join(LOSSES)}, not {loss!r}.")
+    if loss is not None:
+        check_loss(loss)
     given: dict[str, Any] = {
         "steps": steps,
         "rate": rate,

@@ -65,10 +65,11 @@ def main(device: str, folder: Path) -> NoReturn:
             channel.send(("error", traceback.format_exc()))
         del arguments
         # A finished job's arrays hang in reference cycles, and Python collects by counting objects, not bytes.
-        if _resident_bytes() > settled + _GROWTH_WORTH_COLLECTING:
+        if (resident := _resident_bytes()) > settled + _GROWTH_WORTH_COLLECTING:
             gc.collect()
             settled = _resident_bytes()
-        settled = min(settled, _resident_bytes())
+        else:
+            settled = min(settled, resident)
 
 
 def _resident_bytes() -> int:
