@@ -12,6 +12,7 @@ import psutil
 from brief import is_brief
 
 import workbench as wb
+from workbench.analysis.inspection import known_inspection
 
 LOOP = """__global__ void k(float* y, int n) {
   float sum = 0;
@@ -45,7 +46,7 @@ def measure(label, job):
         run = job()
         times.append(time.perf_counter() - start)
         assert run.ok, run
-    trace = run._inspection.trace if run._inspection else []
+    trace = known_inspection(run).trace if known_inspection(run) else []
     seconds, traced = np.median(times[1:]), sum(len(each.offsets) for launch in trace for each in launch.accesses)
     print(f"{label:50} {seconds:6.2f} s   inspected: {run.inspected:8} trace: {traced} addresses")
     return seconds

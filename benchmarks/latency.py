@@ -9,6 +9,7 @@ import workbench as wb
 from workbench.ops.catalogue.linear import LINEAR
 from workbench.ops.choosing import resolve
 from workbench.ops.sizes import checked_values
+from workbench.ops.sources import text_of
 from workbench.runner.pool import find_gpu
 
 REPEATS = 7
@@ -17,7 +18,9 @@ READING_SECONDS = 2
 
 
 def timed(status: str, variant: str, device: str, edit: bool = False, **sizes: int) -> float:
-    source = resolve(LINEAR, variant, checked_values(LINEAR, sizes))[0]._text + (f"// {time.time()}" if edit else "")
+    source = text_of(resolve(LINEAR, variant, checked_values(LINEAR, sizes)).variant) + (
+        f"// {time.time()}" if edit else ""
+    )
     start = time.perf_counter()
     run = wb.run("linear", variant, source=source, device=device, **sizes)
     assert run.status == status, run

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from brief import is_brief
 
-from workbench.course.shelf import find_assignment
+from workbench.course.exercises.lookup import find_assignment
 
 SUM = "if (i < n) c[i] = a[i] + b[i];"
 BODIES = [

@@ -8,17 +8,18 @@ import argparse
 import numpy as np
 
 import workbench as wb
-from workbench.emulator.plan import Plan
+from workbench.analysis.recorded import recorded_time
+from workbench.backends.base import Plan
+from workbench.core.card import H100
+from workbench.core.request import RunRequest
+from workbench.core.time_model import TIME_MODEL, LaunchCounts
 from workbench.ops.choosing import kernels_of
 from workbench.ops.fitting import refusal_on
-from workbench.ops.jobs import build_job, program_of
+from workbench.ops.jobs import build_job
 from workbench.ops.problem import Problem
 from workbench.ops.sizes import checked_values
-from workbench.runner.replay import emulate
-from workbench.runner.workspace import Workspace
-from workbench.studies.recorded import recorded_time
-from workbench.studies.tables import aligned
-from workbench.studies.tuning.estimate import job_us
+from workbench.runner.replay import emulate_apart
+from workbench.system.tables import aligned
 
 FEWEST_RUNGS = 3
 CLOSE = 1.1
@@ -36,12 +37,12 @@ def spearman(first: list[float], second: list[float]) -> float:
 
 def estimate(problem: Problem, variant: wb.Variant) -> float | None:
     """From the blocks that the tuner counts. It runs the others only to check the results, so they are left out."""
-    operation, values = problem.operation, problem.values
-    job = build_job(operation, variant, values, program_of(operation, variant, values), problem.contents)
-    with Workspace("cpu") as workspace:
-        counted = emulate(workspace, job, SAMPLE)
-    nbytes = sum(each.data_bytes for each in job.buffers)
-    return job_us(job.launches, counted.workloads, nbytes) if counted.counters else None
+    job = build_job(RunRequest(problem.operation, variant, problem.values), problem.contents)
+    if not (counted := emulate_apart(job, SAMPLE).inspection).counters:
+        return None
+    pairs = zip(job.launches, counted.by_launch, strict=True)
+    counts = [LaunchCounts(launch.blocks, launch.threads_per_block, counters) for launch, counters in pairs]
+    return TIME_MODEL.estimate(counts, sum(each.data_bytes for each in job.buffers), H100).us
 
 
 def times_at(operation: wb.Operation, values: dict[str, int]) -> tuple[list[float], list[float]]:
@@ -49,13 +50,13 @@ def times_at(operation: wb.Operation, values: dict[str, int]) -> tuple[list[floa
     rungs = [
         each
         for each in kernels_of(operation)
-        if not (each.fault or refusal_on("cpu", operation, each, values, is_patient=False))
+        if not (each.fault or refusal_on("cpu", RunRequest(operation, each, values), is_patient=False))
     ]
     if len(rungs) < FEWEST_RUNGS:
         return [], []
     problem = Problem(operation, values)
     pairs = sorted(
-        (estimated, recorded_time(operation, each, values).median_us)
+        (estimated, recorded_time(RunRequest(operation, each, values)).median_us)
         for each in rungs
         if (estimated := estimate(problem, each))
     )

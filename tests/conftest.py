@@ -1,12 +1,22 @@
+import contextlib
+import hashlib
+from pathlib import Path
+
 import pytest
 
+from workbench import compiler
 from workbench.runner.pool import find_gpu
 
 
 @pytest.fixture(scope="session", autouse=True)
-def private_cache(tmp_path_factory):
+def private_cache(tmp_path_factory, pytestconfig):
+    """Each process has its own tuner's cache. Compiled kernels are shared until the compiler's code changes."""
+    code = b"".join(path.read_bytes() for path in sorted(Path(compiler.__file__).parent.rglob("*.py")))
+    shared, own = pytestconfig.cache.mkdir(hashlib.sha256(code).hexdigest()[:12]), tmp_path_factory.mktemp("cache")
+    with contextlib.suppress(OSError):  # Windows may allow no links
+        (own / "compiled").symlink_to(shared, target_is_directory=True)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("WORKBENCH_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("WORKBENCH_CACHE", str(own))
         yield
 
 

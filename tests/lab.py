@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from workbench.model.folders import NOTEBOOKS
+from workbench.system.folders import NOTEBOOKS
 
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")
 

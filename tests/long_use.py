@@ -9,13 +9,14 @@ import time
 import psutil
 from support import SMALL, edited, runaway
 
+from workbench.core import result
 from workbench.ops.catalogue.linear import LINEAR
 from workbench.ops.problem import Problem
 from workbench.ops.sizes import checked_values
 from workbench.runner.execution import Options
 from workbench.runner.pool import POOLS
-from workbench.runner.watch import Watch
 from workbench.runner.workspace import Workspace
+from workbench.system.progress import Phase, ProgressMonitor
 
 VERDICTS = {
     "good": "passed",
@@ -38,12 +39,13 @@ def verdict_of(kind, device, seed):
     }[kind]
 
     def kill_if_asked(progress):
-        if kind == "killed" and progress.executing:
+        if kind == "killed" and progress.phase is Phase.EXECUTING:
             workspace._worker._process.kill()
 
     problem = Problem(LINEAR, checked_values(LINEAR, SMALL | {"inputs": inputs}), seed)
-    with Workspace(device, Watch(kill_if_asked)) as workspace:
-        return problem.run(workspace, variant, source, Options(timeout=seconds, inspect=False), keep=True)._verdict
+    with Workspace(device, ProgressMonitor(kill_if_asked)) as workspace:
+        request = problem.request(variant, device, source)
+        return result.verdict_of(problem.run(workspace, request, Options(timeout=seconds, inspect=False), keep=True))
 
 
 def wrong_verdicts(device, count):

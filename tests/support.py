@@ -1,7 +1,11 @@
 from pathlib import Path
 
+import pytest
+
 import workbench as wb
-from workbench.ops.choosing import find_variant
+from workbench.ops.choosing import find_variant, resolve
+from workbench.ops.sizes import checked_values
+from workbench.ops.sources import text_of
 
 ROOT = Path(__file__).resolve().parent.parent
 SMALL = {"batch": 3, "inputs": 20, "outputs": 40}
@@ -17,7 +21,7 @@ def line_of(source, fragment):
 
 
 def source_of(variant, operation="linear"):
-    return find_variant(wb.operations[operation], variant)._text
+    return text_of(find_variant(wb.operations[operation], variant))
 
 
 def edited(variant, old, new, operation="linear"):
@@ -49,3 +53,19 @@ def rogue_convolutions():
         "hanging": plain.replace(store, f"{spin} {store}"),
         "hasty": plain.replace("int channel = 0", "int channel = 1"),
     }
+
+
+def request_for(operation, variant, **sizes):
+    operation = wb.operations[operation]
+    return resolve(operation, variant, checked_values(operation, sizes))
+
+
+def sampled(cases, kind):
+    """Parameters for a test. The quick suite takes the first case of each `kind(case)`; the rest are slow."""
+    first = {kind(each): each for each in reversed(list(cases))}
+    return [
+        pytest.param(
+            *(each if isinstance(each, tuple) else [each]), marks=[pytest.mark.slow] * (first[kind(each)] != each)
+        )
+        for each in cases
+    ]

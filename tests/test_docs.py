@@ -11,7 +11,7 @@ import pytest
 from IPython.core.interactiveshell import InteractiveShell
 from support import ROOT
 
-from workbench.model.folders import EXERCISES, NOTEBOOKS
+from workbench.system.folders import EXERCISES, NOTEBOOKS
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 ELSEWHERE = {
@@ -75,8 +75,14 @@ def test_the_readme_lists_every_page_and_the_schedule_every_lesson_and_exercise(
     assert len(re.findall(r"^\| \d \| \d+\. ", schedule, re.MULTILINE)) == len(list(NOTEBOOKS.glob("[0-9][0-9]_*"))) - 1
 
 
-def test_the_tests_that_run_the_other_commands_exist():
-    assert [each for each in ELSEWHERE.values() if not (ROOT / each).exists()] == []
+@pytest.mark.parametrize("command", sorted(set(COMMANDS) - set(RUN_HERE)))
+def test_a_command_that_is_not_run_here_is_run_where_it_is_said_to_be(command):
+    (place,) = (ROOT / each for pattern, each in ELSEWHERE.items() if re.match(pattern, command))
+    if place.name == "run":
+        assert command in place.read_text()
+    else:
+        text = "".join(each.read_text() for each in ([place] if place.is_file() else place.glob("*.py")))
+        assert [word for word in command.split()[:2] if not re.search(rf'["\s]{word}[",]', text)] == []
 
 
 @pytest.fixture

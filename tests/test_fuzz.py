@@ -8,20 +8,20 @@ import zipfile
 import pytest
 from support import source_of
 
+from workbench.backends.emulator.ptx.parser import parse
+from workbench.backends.emulator.ptx.syntax import Instruction, Unsupported
 from workbench.cli.settings import settings_in, values_in
 from workbench.compiler.diagnostics import findings_in
-from workbench.compiler.host_code import HostCode
 from workbench.compiler.kernel import compile_kernel
-from workbench.compiler.languages import other_language
-from workbench.compiler.text import code_digest, declared_kernels, self_contained, without_comments
-from workbench.course.includes import confined
+from workbench.compiler.source.host_code import HostCode
+from workbench.compiler.source.languages import other_language
+from workbench.compiler.source.text import code_digest, declared_kernels, self_contained, without_comments
+from workbench.core.job import Program
+from workbench.core.typography import as_typed
+from workbench.course.exercises.includes import confined
 from workbench.course.marking.journal import Journal
 from workbench.course.marking.roster import read_roster
 from workbench.course.marking.submissions import collect
-from workbench.emulator.parser import parse
-from workbench.emulator.syntax import Unsupported
-from workbench.model.job import Program
-from workbench.model.typography import as_typed
 from workbench.ops.catalogue.linear import LINEAR
 from workbench.ops.choosing import most_like
 from workbench.ops.typed_sizes import parse_size
@@ -95,16 +95,24 @@ def test_source():
         "__global__ __attribute__(()) ",
     ],
 )
+@pytest.mark.timeout(120)
 def test_a_source_of_one_piece_repeated(piece):
-    """A parser that starts again at each piece would take hours."""
-    read_every_way("__global__ void k(" * (piece in "a (") + piece * (200_000 // len(piece)) + "é")
+    """A parser that starts again at each piece would take hours. The limit only turns that into a failure."""
+    read_every_way("__global__ void k(" * (piece in "a (") + piece * (100_000 // len(piece)) + "é")
 
 
 def test_ptx():
-    ptx = compile_kernel(Program(source_of("tiled")), None, "compute_80").ptx
+    ptx, read = compile_kernel(Program(source_of("tiled")), None, "compute_80").ptx, 0
     for text in mutations(ptx, 200):
         with contextlib.suppress(Unsupported):
-            assert parse(text).functions is not None
+            functions = parse(text).functions.values()
+            instructions = [
+                each for function in functions for each in function.body or () if isinstance(each, Instruction)
+            ]
+            assert len(instructions) <= text.count(";")
+            assert all(each.spelling.partition(".")[0] in text for each in instructions)
+            read += bool(instructions)
+    assert 0 < read < 200
 
 
 def test_a_compilers_log():

@@ -100,6 +100,7 @@ def test_tune_takes_sources_and_fails_if_nothing_works(device, tmp_path, capsys)
     assert capsys.readouterr().out.startswith("No candidate works")
 
 
+@pytest.mark.slow
 def test_train(device, capsys):
     assert main(["train", "xor", "--json", "--device", device]) == 0
     found = json.loads(capsys.readouterr().out)

@@ -10,7 +10,7 @@ import time
 import pytest
 
 from workbench.cli.main import main
-from workbench.course.shelf import find_assignment
+from workbench.course.exercises.lookup import find_assignment
 
 SOLUTION = find_assignment("vector_add").files["solution.cu"]
 SUM = "if (i < n) c[i] = a[i] + b[i];"
@@ -127,6 +127,7 @@ def cluster():
         yield local
 
 
+@pytest.mark.slow
 def test_a_cluster_that_loses_a_worker_gives_the_same_marks(cluster, tmp_path):
     answers, victim, killed_at = many(12), next(iter(cluster.workers.values())).pid, []
 
@@ -143,6 +144,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_marks(cluster, tmp_path):
     assert (tmp_path / "cluster" / "marks.csv").read_text() == (tmp_path / "alone" / "marks.csv").read_text()
 
 
+@pytest.mark.slow
 def test_a_sweep_on_a_cluster_equals_one_here(cluster, capsys):
     command = [
         "sweep",

@@ -5,8 +5,8 @@ from support import errors
 import workbench as wb
 from workbench.compiler import cache
 from workbench.compiler.kernel import compile_kernel
-from workbench.compiler.text import code_digest, declared_kernels
-from workbench.model.job import Program
+from workbench.compiler.source.text import code_digest, declared_kernels
+from workbench.core.job import Program
 
 TWO = "__global__ void one(int* y) { *y = 1; }\nnamespace inner { __global__ void two(int* y) { *y = 2; } }"
 TEMPLATE = "template <class T, int N> __global__ void fill(T* y) { *y = N; }"

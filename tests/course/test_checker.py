@@ -4,14 +4,15 @@ import psutil
 import pytest
 
 import workbench as wb
-from workbench.course.checker import check_answer
-from workbench.course.exercise import Assignment
-from workbench.course.includes import foreign_file
-from workbench.course.shelf import find_assignment
-from workbench.model.folders import EXERCISES
+from workbench.core.result import evidence
+from workbench.course.exercises.checker import check_answer
+from workbench.course.exercises.exercise import Assignment
+from workbench.course.exercises.includes import foreign_file
+from workbench.course.exercises.lookup import find_assignment
 from workbench.runner.pool import POOLS
-from workbench.runner.watch import Watch
 from workbench.runner.workspace import Workspace
+from workbench.system.folders import EXERCISES
+from workbench.system.progress import Phase, ProgressMonitor
 
 ADD = find_assignment("vector_add")
 SOLUTION, SOLUTION_PATH = ADD.files["solution.cu"], EXERCISES / "vector_add" / "solution.cu"
@@ -35,9 +36,10 @@ def test_shapes_follow_the_seed():
     assert ADD.shapes(1) == ADD.shapes(1) != ADD.shapes(2)
 
 
+@pytest.mark.slow
 def test_a_kernel_that_never_ends_stops_at_the_same_instruction_every_time():
     first, second = (checked(with_body('while (true) printf("%d", i);')) for _ in range(2))
-    assert (first.score, first.run._effort) == (0, second.run._effort)
+    assert (first.score, evidence(first.run).effort) == (0, evidence(second.run).effort)
     assert "budget of instructions" in first.reason
 
 
@@ -54,16 +56,16 @@ def test_a_worker_that_never_starts_is_for_review(monkeypatch):
 
 
 def test_a_worker_that_stalls_is_for_review(monkeypatch):
-    monkeypatch.setattr("workbench.course.checker._BACKSTOP_SECONDS", 2.0)
+    monkeypatch.setattr("workbench.course.exercises.checker._BACKSTOP_SECONDS", 2.0)
     monkeypatch.setattr("workbench.runner.replay._GRACE_SECONDS", 0.0)
-    endless = ADD.files["exercise.py"] + "EXERCISE._budget = 1e18\n"
+    endless = ADD.files["exercise.py"] + "EXERCISE._terms = EXERCISE._terms._replace(budget=1e18)\n"
 
     def stall(progress):
-        if progress.executing:
+        if progress.phase is Phase.EXECUTING:
             psutil.Process(workspace._worker._process.pid).suspend()
 
-    workspace = Workspace("cpu", Watch(stall))
-    monkeypatch.setattr("workbench.course.checker.Workspace", lambda *_: workspace)
+    workspace = Workspace("cpu", ProgressMonitor(stall))
+    monkeypatch.setattr("workbench.course.exercises.checker.Workspace", lambda *_: workspace)
     assignment = Assignment("vector_add", {**ADD.files, "exercise.py": endless})
     found = check_answer(assignment, with_body("while (*(volatile float*)a) {}"), 0)
     assert (found.score, found.reason[:8]) == (None, "review: ")

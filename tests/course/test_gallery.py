@@ -1,9 +1,10 @@
 import pytest
+from support import sampled
 
-from workbench.course.gallery import BUGS, kinds_found
+from workbench.course.bugs.gallery import BUGS, kinds_found
 
 
-@pytest.mark.parametrize("name", BUGS)
+@pytest.mark.parametrize("name", sampled(BUGS, lambda name: BUGS[name].kind))
 def test_each_bug_shows_hides_and_is_fixed(device, name):
     bug = BUGS[name]
     _, hiding = bug.operation.presets.values()

@@ -9,7 +9,7 @@ import pytest
 import requests
 import websocket
 
-from workbench.model.folders import NOTEBOOKS
+from workbench.system.folders import NOTEBOOKS
 
 pytestmark = pytest.mark.hub
 FIRST_LESSON = min(NOTEBOOKS.glob("*.ipynb")).name
@@ -104,7 +104,7 @@ def test_students_share_one_folder_of_locks_and_the_exercises(hub, students):
 
 def test_one_account_waits_for_anothers_turn(students):
     ada, ben = students
-    turn = "from workbench.model.locks import turn_at; turn = turn_at('card', lambda seconds: open('waiting', 'w'))"
+    turn = "from workbench.system.locks import turn_at; turn = turn_at('card', lambda seconds: open('waiting', 'w'))"
     assert ada.evaluate(f"{turn}; turn.__enter__()") == 0
     with ThreadPoolExecutor() as threads:
         waited = threads.submit(ben.evaluate, f"{turn}; str(turn.__enter__())")

@@ -9,7 +9,7 @@ from lessons.claims import OUR_FAILURES
 from nbclient import NotebookClient
 
 import workbench as wb
-from workbench.model.folders import NOTEBOOKS
+from workbench.system.folders import NOTEBOOKS
 
 pytestmark = pytest.mark.lessons
 

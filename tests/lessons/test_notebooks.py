@@ -13,7 +13,7 @@ import pytest
 from IPython.core.inputtransformer2 import TransformerManager
 from support import ROOT
 
-from workbench.model.folders import NOTEBOOKS
+from workbench.system.folders import NOTEBOOKS
 
 ALL = {path.name: nbformat.read(path, as_version=4) for path in sorted(NOTEBOOKS.glob("*.ipynb"))}
 START, *LESSONS = ALL

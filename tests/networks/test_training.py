@@ -5,11 +5,12 @@ import numpy as np
 import psutil
 import pytest
 from numpy_network import NumpyNetwork
-from support import edited, line_of, rogue_convolutions
+from support import edited, line_of, rogue_convolutions, sampled
 
 import workbench as wb
 from workbench.networks.examples import EXAMPLES, accuracy, held_out
-from workbench.runner.watch import Watch
+from workbench.networks.sequential import training_reports
+from workbench.system.progress import ProgressMonitor
 
 RNG = np.random.default_rng(0)
 
@@ -32,7 +33,7 @@ def assert_follows_numpy(network, x, targets, steps, batch, rate, loss="cross_en
     assert_same_weights(network, twin, atol=2e-5)
 
 
-@pytest.mark.parametrize("loss", ["cross_entropy", "squared_error"])
+@pytest.mark.parametrize("loss", sampled(["cross_entropy", "squared_error"], type))
 def test_every_kind_of_layer_trains_as_in_numpy(device, loss):
     network = wb.Sequential(
         wb.Tanh(),
@@ -54,6 +55,7 @@ def test_every_kind_of_layer_trains_as_in_numpy(device, loss):
     )
 
 
+@pytest.mark.slow
 def test_the_classifiers_first_ten_steps_follow_numpy(device):
     example = EXAMPLES["shapes"]
     batch = example.batch if device == "gpu" else 4
@@ -67,6 +69,7 @@ def test_the_classifier_learns_shapes(gpu):
     assert accuracy(network.forward(images).output, labels) >= 0.95
 
 
+@pytest.mark.slow
 def test_xor_trains_with_rogues_among_its_candidates(device):
     convolution = wb.Conv2d(
         2, 2, 1, variant="tune", sources=rogue_convolutions(), block_tile=32, weight_grad="tune", input_grad="tune"
@@ -124,22 +127,22 @@ def test_a_fault_in_the_first_step_changes_nothing(device):
     assert_same_weights(network, untouched, rtol=0)
 
 
-def reports(network, watch):
-    return network._train(np.eye(3), [0, 1, 0], 10**9, 0.1, None, "cross_entropy", False, 5, watch)
+def reports(network, monitor):
+    return training_reports(network, np.eye(3), [0, 1, 0], 10**9, 0.1, None, "cross_entropy", False, 5, monitor)
 
 
 def test_stopping_keeps_every_step(device):
-    network, sound, watch = pair(device), pair(device), Watch()
-    for report in reports(network, watch):
+    network, sound, monitor = pair(device), pair(device), ProgressMonitor()
+    for report in reports(network, monitor):
         if len(report.losses) > 6:
-            watch.stop.set()
+            monitor.stop.set()
     assert (report.ok, report.complete, report.steps_kept) == (True, False, len(report.losses))
     sound.train(np.eye(3), [0, 1, 0], steps=report.steps_kept, shuffle=False)
     assert_same_weights(network, sound, rtol=0)
 
 
 def test_a_lost_worker_is_no_layers_fault(device):
-    for report in reports(pair(device), Watch()):
+    for report in reports(pair(device), ProgressMonitor()):
         for child in psutil.Process().children() if len(report.losses) > 6 and report.ok else ():
             if "workbench.runner.serve" in child.cmdline():
                 os.kill(child.pid, signal.SIGKILL)

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
-from support import SMALL, edited, errors
+from support import SMALL, edited, errors, sampled
 
 import workbench as wb
-from workbench.model.comparison import Comparison
+from workbench.core.comparison import Comparison
 from workbench.ops.catalogue.linear import LINEAR
 from workbench.ops.problem import Problem
 from workbench.ops.sizes import checked_values
@@ -29,6 +29,7 @@ def test_one_bad_element_fails(device, store, words):
     assert words in run.findings[0].message
 
 
+@pytest.mark.slow
 def test_one_dropped_term_in_25088_fails(device):
     sizes = {"batch": 1, "inputs": 25088, "outputs": 32}
     assert run_naive(device, PRODUCT, PRODUCT, **sizes).ok
@@ -37,7 +38,7 @@ def test_one_dropped_term_in_25088_fails(device):
     assert "y[0, 9]" in run.findings[0].message
 
 
-@pytest.mark.parametrize("inputs", [785, 25088])
+@pytest.mark.parametrize("inputs", sampled([785, 25088], type))
 def test_tf32_rounding_fails(device, inputs):
     tf32 = "__uint_as_float((__float_as_uint({}) + 0x1000) & ~0x1fffu)".format
     product = f"sum += {tf32('x[sample * inputs + k]')} * {tf32('w[output * inputs + k]')};"

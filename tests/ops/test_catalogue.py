@@ -4,13 +4,14 @@ import zlib
 
 import numpy as np
 import pytest
-from support import edited, errors
+from support import edited, errors, sampled
 
 import workbench as wb
-from workbench.model.card import HOPPER
-from workbench.model.folders import KERNELS
-from workbench.ops.choosing import kernels_of
+from workbench.core.card import HOPPER
+from workbench.core.result import evidence
+from workbench.ops.choosing import find_variant, kernels_of
 from workbench.runner.pool import card_of
+from workbench.system.folders import KERNELS
 
 LENGTHS = [(1,), (3,), (255,), (257,), (1023,), (1025,), (5003,)]
 MATRICES = [(1, 1), (1, 67), (67, 1), (31, 33), (33, 31), (3, 257), (257, 3), (2, 1025)]
@@ -37,12 +38,26 @@ def assert_clean(run, device):
     assert run.inspected == "full" if device == "cpu" else run.timing
 
 
+def kernel_file(rung):
+    return find_variant(wb.operations[rung[0]], rung[1]).source
+
+
+@pytest.mark.parametrize(("name", "variant"), {kernel_file(each): each for each in RUNGS}.values())
+def test_each_kernel_file_at_one_ragged_shape(device, name, variant):
+    check_shapes(device, name, variant, [4])
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "variant"), RUNGS)
 def test_ragged_shapes(device, name, variant):
+    check_shapes(device, name, variant, range(len(SHAPES[len(wb.operations[name].sizes)])))
+
+
+def check_shapes(device, name, variant, numbers):
     operation, rng = wb.operations[name], np.random.default_rng(zlib.crc32(f"{name} {variant}".encode()))
     unusual = {key: int(rng.choice(each.choices)) for key, each in operation.parameters.items()}
-    shapes = SHAPES[len(operation.sizes)]
-    for seed, shape in enumerate(shapes):
+    for seed in numbers:
+        shape = SHAPES[len(operation.sizes)][seed]
         sizes = dict(zip(operation.sizes, shape, strict=True))
         parameters = unusual if seed % 2 else {}
         run = wb.run(name, variant, seed=seed, device=device, inspect=device == "cpu", **sizes, **parameters)
@@ -73,14 +88,14 @@ def test_auto_passes_at_the_first_preset_that_suits_a_laptop(device, name):
 def test_tensor_cores_split_long_sums_between_blocks(device, name, sizes):
     run = wb.run(name, "tensor_cores", device=device, inspect=device == "cpu", **sizes)
     assert_clean(run, device)
-    assert run._launches[0].grid[2] > 1
+    assert evidence(run).launches[0].grid[2] > 1
 
 
 @pytest.mark.parametrize("name", ["sum", "dot", "argmax"])
 def test_the_last_of_several_blocks_joins_them(device, name):
     run = wb.run(name, "last_block", n=50_003, device=device, inspect=device == "cpu")
     assert_clean(run, device)
-    assert [each.grid for each in run._launches] == [(4, 1, 1)]
+    assert [each.grid for each in evidence(run).launches] == [(4, 1, 1)]
 
 
 @pytest.mark.parametrize("depth", [8, 16])
@@ -113,7 +128,9 @@ def test_softmax_of_large_and_masked_inputs(device, variant):
     assert not run.outputs["y"][1, :200].any()
 
 
-@pytest.mark.parametrize("variant", [each.name for each in wb.operations["argmax"].variants])
+@pytest.mark.parametrize(
+    "variant", sampled([each.name for each in wb.operations["argmax"].variants], lambda name: name == "atomic")
+)
 @pytest.mark.parametrize(
     ("x", "first"), [([1, 7, -9, 7], 1), ([-3, np.nan, -2], 2), ([-0.0, 0.0], 0), ([-np.inf] * 2, 0)]
 )
@@ -183,7 +200,7 @@ def test_a_filter_larger_than_its_image_is_a_wrong_call():
 
 
 @pytest.mark.parametrize("value", [np.finfo("float32").min, 1.2345e-38])
-@pytest.mark.parametrize(("operation", "rows"), [("matmul", 128), ("linear", 8), ("linear", 64)])
+@pytest.mark.parametrize(("operation", "rows"), sampled([("linear", 8), ("matmul", 128), ("linear", 64)], type))
 def test_auto_avoids_tensor_cores_for_values_that_they_would_spoil(operation, rows, value, device):
     first, second, *_ = wb.operations[operation].inputs
     arrays = {first: np.eye(rows, 256), second: np.triu(np.full((256, 256), value), 1)}

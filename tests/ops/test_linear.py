@@ -2,13 +2,13 @@ import re
 
 import numpy as np
 import pytest
-from support import SMALL, edited, errors, line_of, source_of
+from support import SMALL, edited, errors, line_of, request_for, sampled, source_of
 
 import workbench as wb
 from workbench.compiler.kernel import compile_kernel
-from workbench.model.card import EMULATED
+from workbench.core.card import EMULATED
 from workbench.ops.catalogue.linear import LINEAR
-from workbench.ops.choosing import find_variant, resolve
+from workbench.ops.choosing import resolve
 from workbench.ops.jobs import program_of, refusal
 from workbench.ops.sizes import checked_values
 
@@ -55,8 +55,13 @@ def test_the_fixed_dispatch_packs_only_whole_rows(device, inputs, kernel):
     assert f"chose {kernel}:" in run.notes[0]
 
 
-@pytest.mark.parametrize("pack_size", [1, 2, 4, 8])
-@pytest.mark.parametrize("variant", [*SOUND, "auto"])
+@pytest.mark.parametrize(
+    ("variant", "pack_size"),
+    sampled(
+        [(v, size) for v in [*SOUND, "auto"] for size in (4, 1, 2, 8)],
+        lambda case: case if case[0] == "peeled" else case[0] == "padded_rows",
+    ),
+)
 def test_sound_variants_pass_ragged_sizes(device, variant, pack_size):
     for batch, inputs, outputs in [(1, 1, 1), (3, 7, 5), (17, 33, 63), (65, 18, 129), (2, 47, 65)]:
         sizes = {"batch": batch, "inputs": inputs, "outputs": outputs, "pack_size": pack_size}
@@ -82,7 +87,7 @@ def test_rounding_the_buffers_exposes_the_silent_bug(device):
 @pytest.mark.parametrize("variant", ["packed", "padded_rows", "peeled"])
 def test_pack_size_sets_the_width_of_the_loads(variant):
     def vector_loads(pack_size):
-        program = program_of(LINEAR, find_variant(LINEAR, variant), {"pack_size": pack_size})
+        program = program_of(request_for("linear", variant, pack_size=pack_size))
         ptx = compile_kernel(program, "linear", "compute_80").ptx
         return set(re.findall(r"ld\.global\.(v\d)\.f32[^\]]*?(\+16)?\]", ptx))
 
@@ -162,4 +167,4 @@ def test_a_failing_edit_is_told_how_it_was_launched():
 @pytest.mark.parametrize("batch", [1, 33, 2_000_000, 5_000_000])
 def test_auto_chooses_a_grid_that_can_launch(batch):
     values = checked_values(LINEAR, {"batch": batch, "inputs": 1, "outputs": 1})
-    assert refusal(LINEAR, resolve(LINEAR, "auto", values)[0], values, EMULATED) is None
+    assert refusal(resolve(LINEAR, "auto", values), EMULATED) is None

@@ -5,7 +5,7 @@ import pytest
 
 import workbench as wb
 from workbench.compiler.kernel import compile_source
-from workbench.model.card import Card
+from workbench.core.card import Card
 from workbench.ops.accuracy import evaluate
 from workbench.ops.choosing import resolve
 from workbench.ops.jobs import program_of, refusal
@@ -68,10 +68,11 @@ def test_moments_are_those_of_independent_random_values():
 
 
 @pytest.mark.parametrize("name", wb.operations)
+@pytest.mark.slow
 def test_autos_choices_for_a_t4_compile_for_one(name):
     operation, t4 = wb.operations[name], Card("a T4", (7, 5), shared_bytes_per_block=64 * 1024)
     for preset in operation.presets.values():
         values = checked_values(operation, preset)
-        variant, _ = resolve(operation, "auto", values, t4)
-        assert refusal(operation, variant, values, t4) is None
-        assert compile_source(program_of(operation, variant, values), "sm_75").succeeded
+        request = resolve(operation, "auto", values, t4)
+        assert refusal(request, t4) is None
+        assert compile_source(program_of(request), "sm_75").succeeded

@@ -5,13 +5,14 @@ import sys
 from dataclasses import replace
 
 import pytest
+from support import request_for
 
 import workbench as wb
 from workbench.compiler.kernel import compile_source
 from workbench.compiler.resources import resources_of
-from workbench.model.card import H100, HOPPER
-from workbench.ops.choosing import find_variant, resolve
-from workbench.ops.jobs import build_job, program_of, refusal
+from workbench.core.card import H100, HOPPER
+from workbench.ops.choosing import resolve
+from workbench.ops.jobs import build_job, refusal
 from workbench.ops.sizes import checked_values
 
 NAMES = ["matmul", "linear", "linear_moments"]
@@ -31,9 +32,7 @@ def hopper(gpu):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_they_assemble_with_no_spill_and_no_wait_between_products(name):
-    operation = wb.operations[name]
-    variant, values = find_variant(operation, "warpgroups"), checked_values(operation, {})
-    launch = build_job(operation, variant, values, program_of(operation, variant, values)).launches[1]
+    launch = build_job(request_for(name, "warpgroups")).launches[1]
     resources = resources_of(launch, H100)
     assert (resources.local_bytes, min(resources.blocks_allowed.values())) == (0, 1)
     assert "serialized" not in compile_source(launch.program, "sm_90").log
@@ -46,8 +45,8 @@ def test_they_assemble_with_no_spill_and_no_wait_between_products(name):
 def test_only_hopper_gets_them(name, capability, chosen):
     operation, card = wb.operations[name], replace(H100, capability=capability)
     values = checked_values(operation, at(name, 2000, 300, 785))
-    assert resolve(operation, "auto", values, card)[0].name == chosen
-    assert bool(refusal(operation, find_variant(operation, "warpgroups"), values, card)) == (capability != HOPPER)
+    assert resolve(operation, "auto", values, card).variant.name == chosen
+    assert bool(refusal(resolve(operation, "warpgroups", values), card)) == (capability != HOPPER)
 
 
 @pytest.mark.parametrize("name", NAMES)

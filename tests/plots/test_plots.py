@@ -5,7 +5,7 @@ import pytest
 from support import SMALL, edited
 
 import workbench as wb
-from workbench.model.timing import Timing
+from workbench.core.timing import Timing
 
 
 def texts(figure):

@@ -9,16 +9,18 @@ import pytest
 from support import edited, line_of, source_of
 
 import workbench as wb
-from workbench.compiler.resources import assembled, resources_of
-from workbench.model.card import H100
-from workbench.model.folders import data_folder
+from workbench.analysis import history
+from workbench.analysis.code import assembly_of
+from workbench.analysis.peers import ceilings, measure_library
+from workbench.compiler.kernel import compile_kernel
+from workbench.compiler.resources import resources_of, target_for
+from workbench.core.card import H100
+from workbench.core.result import evidence
 from workbench.ops.catalogue import operations
 from workbench.ops.problem import Problem
 from workbench.ops.sizes import checked_values
 from workbench.runner.workspace import Workspace
-from workbench.studies import history
-from workbench.studies.code import assembly_of
-from workbench.studies.peers import ceilings, measure_library
+from workbench.system.folders import data_folder
 
 SQUARE = {"rows": 64, "cols": 64, "device": "cpu"}
 DRIVERS_OCCUPANCY = """
@@ -81,7 +83,7 @@ def test_occupancy_names_the_limit(block, shared, headline):
 
 def test_spills_are_reported():
     run = wb.run("matmul", "double_buffered", m=1, n=1, k=1, depth=16, device="cpu")
-    assert resources_of(run._launches[0], H100).spilled_bytes > 0
+    assert resources_of(evidence(run).launches[0], H100).spilled_bytes > 0
     assert "It spills" in wb.plots.occupancy(run).texts[1].get_text()
 
 
@@ -90,11 +92,9 @@ def test_occupancy_agrees_with_the_driver(gpu):
     runs += [
         wb.run("histogram", "privatised", n=1, bins=bins, block_size=64, device="cpu") for bins in (1, 1700, 2001, 9000)
     ]
-    launches = [run._launches[-1] for run in runs]
-    asked = [
-        (assembled(each, gpu).cubin, assembled(each, gpu).entry, each.threads_per_block, each.shared)
-        for each in launches
-    ]
+    launches = [evidence(run).launches[-1] for run in runs]
+    kernels = [compile_kernel(each.program, each.kernel, target_for(gpu)) for each in launches]
+    asked = [(k.cubin, k.entry, each.threads_per_block, each.shared) for each, k in zip(launches, kernels, strict=True)]
     said = subprocess.check_output([sys.executable, "-c", DRIVERS_OCCUPANCY], input=pickle.dumps(asked))
     assert [min(resources_of(each, gpu).blocks_allowed.values()) for each in launches] == list(map(int, said.split()))
 

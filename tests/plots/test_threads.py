@@ -7,9 +7,10 @@ import pytest
 from support import line_of, source_of
 
 import workbench as wb
-from workbench.course.gallery import BUGS
-from workbench.studies.insights import insights
-from workbench.studies.requests import traffic_in
+from workbench.analysis.insights import insights
+from workbench.analysis.memory_requests import traffic_in
+from workbench.course.bugs.gallery import BUGS
+from workbench.plots.style import chosen_at
 
 
 def launch(body, block=32, grid=1, **options):
@@ -95,7 +96,7 @@ def test_threads_shows_the_idle_and_one_threads_elements():
     assert [16 * (box.y0 + 0.5) + box.x0 + 0.5 for box in boxes(figure.axes[1], "chosen")] == [35, 85]
     figure._repr_png_()
     across, up = figure.transFigure.inverted().transform(figure.axes[1].transData.transform((4, 2)))
-    assert figure._chosen_at(across, 1 - up) == {"block": 1, "thread": 4}
+    assert chosen_at(figure, across, 1 - up) == {"block": 1, "thread": 4}
 
 
 def test_a_thread_that_works_on_other_memory_is_not_idle():
@@ -185,7 +186,7 @@ def test_the_first_sentence_names_each_rungs_weakness(name, variant, tab):
 
 def test_totals_by_place_add_up_to_the_counters():
     run = wb.run("matmul", "shared_tiles", m=40, n=33, k=50, device="cpu")
-    total = sum(each.launch.totals[each.place][1] for each in traffic_in(run, "global"))
+    total = sum(each.launch.totals[each.site][1] for each in traffic_in(run, "global"))
     assert total == run.counters.global_load_sectors + run.counters.global_store_sectors
 
 
@@ -228,7 +229,7 @@ def test_each_blocks_name_lies_on_its_own_elements():
     figure.draw_without_rendering()
     for label in labels:
         across, up = figure.transFigure.inverted().transform(figure.axes[1].transData.transform(label.get_position()))
-        assert label.get_text() == f"block {figure._chosen_at(across, 1 - up)['block']}"
+        assert label.get_text() == f"block {chosen_at(figure, across, 1 - up)['block']}"
 
 
 def test_a_picture_says_that_it_shows_one_launch_of_several():

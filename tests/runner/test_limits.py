@@ -2,15 +2,13 @@ import re
 from dataclasses import replace
 
 import pytest
-from support import SMALL, source_of
+from support import SMALL, request_for, source_of
 
 import workbench as wb
 from workbench.cli.main import main
-from workbench.model.card import H100
-from workbench.ops.choosing import find_variant
+from workbench.core.card import H100
 from workbench.ops.fitting import refusal_on
 from workbench.ops.jobs import refusal
-from workbench.ops.sizes import checked_values
 
 EMPTY = "__global__ void k(float* x) {}"
 DOUBLINGS = "".join(f"#define A{n + 1} A{n} A{n}\n" for n in range(40))
@@ -85,18 +83,13 @@ def test_a_grid_that_the_emulator_would_never_finish():
 def test_the_size_that_is_offered_fits(device, name, variant, sizes):
     offer = wb.run(name, variant, device=device, **sizes).reason.partition("It would fit with ")[2]
     smaller = {size: int(value) for size, value in re.findall(r"(\w+)=(\d+)", offer)}
-    operation = wb.operations[name]
     assert smaller
-    assert not refusal_on(
-        device, operation, find_variant(operation, variant), checked_values(operation, sizes | smaller), False
-    )
+    assert not refusal_on(device, request_for(name, variant, **sizes | smaller), is_patient=False)
 
 
 def test_a_small_card():
-    operation, card = wb.operations["relu"], replace(H100, memory_bytes=4 * 10**9)
-    assert "an H100 has 4 GB" in refusal(
-        operation, operation.variants[0], checked_values(operation, {"n": 1 << 28}), card
-    )
+    card = replace(H100, memory_bytes=4 * 10**9)
+    assert "an H100 has 4 GB" in refusal(request_for("relu", "scalar", n=1 << 28), card).text
 
 
 def test_printing_is_cut_off(device):

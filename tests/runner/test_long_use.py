@@ -13,9 +13,10 @@ from long_use import VERDICTS, holdings, workers_of, wrong_verdicts
 from support import SMALL, edited, runaway, type_source
 
 import workbench as wb
-from workbench.panels.drafts import load_draft, save_draft
-from workbench.panels.network_page import with_pictures
-from workbench.panels.tuning_page import tuning_page
+from workbench.core.result import verdict_of
+from workbench.ui.drafts import load_draft, save_draft
+from workbench.ui.pages.tuning import tuning_page
+from workbench.ui.panels.explorer import network_page
 
 
 def test_mixed_jobs_leave_nothing_behind(device, tmp_path, monkeypatch):
@@ -30,6 +31,7 @@ def test_mixed_jobs_leave_nothing_behind(device, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("index", [0, -1], ids=["passes", "faults"])
+@pytest.mark.slow
 def test_a_worker_lets_go_of_a_finished_jobs_arrays(index):
     def held_after(array):
         for each in (array, array[:1]):  # a worker tidies up after it has answered, and before its next job
@@ -45,6 +47,7 @@ def test_a_worker_lets_go_of_a_finished_jobs_arrays(index):
 
 
 @pytest.mark.parametrize("how", ["restart", "kill"])
+@pytest.mark.slow
 def test_a_notebooks_kernel_takes_its_workers_with_it(device, how):
     manager, client = start_new_kernel()
     try:
@@ -72,9 +75,10 @@ def test_a_crash_and_a_stop_in_one_panel_leave_another_alone(device):
     for each in (stuck, crashing, sound):
         each.run()
     stuck._stop()
-    assert (stuck.wait(), crashing.wait()._verdict, sound.wait()._verdict) == (None, "misaligned", "passed")
+    assert (stuck.wait(), verdict_of(crashing.wait()), verdict_of(sound.wait())) == (None, "misaligned", "passed")
 
 
+@pytest.mark.slow
 def test_two_notebooks_fill_one_cache_at_once(device, tmp_path):
     script = f"""
 import workbench as wb
@@ -117,7 +121,7 @@ def test_a_full_disk_keeps_the_previous_draft_and_answer(full_disk, tmp_path):
 def test_a_kill_in_mid_save_leaves_a_whole_draft():
     script = """
 import itertools
-from workbench.panels.drafts import save_draft
+from workbench.ui.drafts import save_draft
 for letter in itertools.cycle("ab"):
     save_draft("linear/naive.cu", letter * 500_000)
     print(flush=True)"""
@@ -143,7 +147,7 @@ def test_a_kernels_and_a_compilers_text_stays_text(device, tmp_path):
         panel.run().wait()
         layer = wb.Linear(2, 2, "naive", source=source)
         report = wb.Sequential(layer, device=device).forward([[1, 2]])
-        pages += [panel._explorer._html + panel._line.value + panel._progress.value, with_pictures(report)]
+        pages += [panel._explorer._html + panel._line.value + panel._progress.value, network_page(report)]
     pages.append(tuning_page(wb.tune("linear", [], sources={hostile: f"#error {hostile}"}, device=device, **SMALL)))
     assert not any(hostile in page for page in pages)
     assert sum("&lt;img src=x" in page for page in pages) >= len(pages) - 1

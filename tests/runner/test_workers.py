@@ -16,8 +16,8 @@ from workbench.ops.problem import Problem
 from workbench.ops.sizes import checked_values
 from workbench.runner.execution import Options
 from workbench.runner.pool import Pool
-from workbench.runner.watch import Stopped, Watch
 from workbench.runner.workspace import Workspace
+from workbench.system.progress import Phase, ProgressMonitor, Stopped
 
 
 def assert_next_run_passes(device):
@@ -25,29 +25,36 @@ def assert_next_run_passes(device):
 
 
 def run_runaway(device, when_running):
-    """Calls `when_running(watch, workspace)` once the kernel has started."""
+    """Calls `when_running(monitor, workspace)` once the kernel has started."""
     called = threading.Event()
 
     def report(progress):
-        if progress.executing and not called.is_set():
+        if progress.phase is Phase.EXECUTING and not called.is_set():
             called.set()
-            when_running(watch, workspace)
+            when_running(monitor, workspace)
 
-    watch = Watch(report)
-    with Workspace(device, watch) as workspace:
-        return Problem(LINEAR, checked_values(LINEAR, SMALL)).run(workspace, "naive", runaway(device), Options())
+    monitor = ProgressMonitor(report)
+    with Workspace(device, monitor) as workspace:
+        problem = Problem(LINEAR, checked_values(LINEAR, SMALL))
+        return problem.run(workspace, problem.request("naive", device, runaway(device)), Options())
 
 
 def test_a_runaway_kernel_times_out(device):
     run = wb.run("linear", "naive", source=runaway(device), device=device, timeout=0.5, **SMALL)
     assert [kind for kind, _ in errors(run)] == ["timeout"]
-    assert device == "gpu" or run.findings[0].line == 3
     assert_next_run_passes(device)
+
+
+def test_the_emulator_names_the_loop_that_it_gave_up_in():
+    problem = Problem(LINEAR, checked_values(LINEAR, SMALL))
+    with Workspace("cpu") as workspace:
+        run = problem.run(workspace, problem.request("naive", "cpu", runaway("cpu")), Options(effort=1e6))
+    assert errors(run) == [("timeout", 3)]
 
 
 def test_stop_costs_one_worker(device):
     with pytest.raises(Stopped):
-        run_runaway(device, lambda watch, _: watch.stop.set())
+        run_runaway(device, lambda monitor, _: monitor.stop.set())
     assert_next_run_passes(device)
 
 
@@ -68,14 +75,14 @@ def test_a_worker_killed_from_outside_is_a_crash(device):
 def test_kept_arrays_survive_the_loss_of_their_worker(device):
     problem = Problem(LINEAR, checked_values(LINEAR, SMALL))
     with Workspace(device) as workspace:
-        assert problem.run(workspace, "naive", None, Options(), keep=True).ok
+        assert problem.run(workspace, problem.request("naive", device), Options(), keep=True).ok
         workspace.replace_worker()
-        assert problem.run(workspace, "tiled", None, Options()).ok
+        assert problem.run(workspace, problem.request("tiled", device), Options()).ok
 
 
 def test_idle_workers_are_released():
     pool = Pool("cpu", idle_seconds=0.2)
-    worker = pool.take(Watch())
+    worker = pool.take(ProgressMonitor())
     pool.give_back(worker)
     assert worker._process.wait(timeout=30) == -signal.SIGKILL
 

@@ -4,18 +4,18 @@ import sys
 from argparse import Namespace
 from typing import Any
 
+from workbench.analysis.peers import CEILINGS, has_library
+from workbench.analysis.recorded import Recording
 from workbench.cli.output import print_json, print_table
 from workbench.cli.settings import settings_in, sizes_in
-from workbench.model.card import Card
-from workbench.model.run import Run
-from workbench.model.timing import format_time
+from workbench.core.card import Card
+from workbench.core.result import Run
+from workbench.core.timing import format_time
+from workbench.experiments.benchmark import measure
+from workbench.experiments.versus_library import versus_library
 from workbench.ops.catalogue import find_operation, operations
 from workbench.runner.pool import find_gpu
-from workbench.studies.benchmark import measure
-from workbench.studies.contest import contest
-from workbench.studies.peers import CEILINGS, has_library
-from workbench.studies.progress import ProgressLine
-from workbench.studies.recorded import Recording
+from workbench.system.status_line import StatusLine
 
 Table = list[tuple[str, ...]]
 Rows = list[dict[str, Any]]
@@ -29,7 +29,7 @@ def bench(options: Namespace) -> bool:
         return False
     if not has_library():
         print('workbench: the library\'s times need PyTorch: pip install ".[library]".', file=sys.stderr)
-    with ProgressLine() as line:
+    with StatusLine() as line:
         every_rung = options.operations or options.record or options.every_parameter
         sound, table, rows = _every_rung(options, card, line) if every_rung else _against_the_library(line)
     if options.json:
@@ -40,10 +40,10 @@ def bench(options: Namespace) -> bool:
     return sound
 
 
-def _against_the_library(line: ProgressLine) -> tuple[bool, Table, Rows]:
+def _against_the_library(line: StatusLine) -> tuple[bool, Table, Rows]:
     table: Table = [("operation", "sizes", "variant", "ours", "library", "library / ours")]
     rows: Rows = []
-    for each in contest():
+    for each in versus_library():
         name, run, theirs = each.operation.name, each.run or Run("gpu"), each.library_us
         ours = run.timing.median_us if run.timing else None
         rows.append({"op": name, "sizes": dict(each.sizes), "variant": each.variant, "us": ours, "library_us": theirs})
@@ -54,7 +54,7 @@ def _against_the_library(line: ProgressLine) -> tuple[bool, Table, Rows]:
     return all(row["us"] for row in rows), table, rows
 
 
-def _every_rung(options: Namespace, card: Card, line: ProgressLine) -> tuple[bool, Table, Rows]:
+def _every_rung(options: Namespace, card: Card, line: StatusLine) -> tuple[bool, Table, Rows]:
     chosen = list(map(find_operation, options.operations)) or [*CEILINGS, *operations.values()]
     recording = Recording.read(options.record) if options.record and options.record.exists() else Recording(card.name)
     if recording.card != card.name:

@@ -2,33 +2,37 @@
 
 from argparse import Namespace
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
 from workbench.cli.output import print_json, print_table, run_fields
 from workbench.cli.settings import names_in, settings_in, sizes_in, values_in
-from workbench.compiler.reading import read_source
-from workbench.course.gallery import BUGS, find_bug, kinds_found
+from workbench.compiler.source.reading import read_source
+from workbench.core.operation import listed
+from workbench.course.bugs.gallery import BUGS, find_bug, kinds_found
+from workbench.experiments import compare as experiments
+from workbench.experiments.cluster_sweep import sweep_on
+from workbench.experiments.results import Results, record_of
 from workbench.ops.catalogue import find_operation, operations
 from workbench.ops.choosing import find_variant
-from workbench.ops.operation import listed
 from workbench.ops.problem import Problem
 from workbench.ops.sizes import checked_values, describe
 from workbench.runner.execution import Options
 from workbench.runner.pool import choose_device
 from workbench.runner.workspace import Workspace
-from workbench.studies import study
-from workbench.studies.cluster_sweep import sweep_on
-from workbench.studies.progress import ProgressLine
-from workbench.studies.results import Results
+from workbench.system.status_line import StatusLine
 
 
 def run(options: Namespace) -> bool:
     settings, operation = settings_in(options.sizes), find_operation(options.operation)
     variant = find_variant(operation, settings.pop("variant", options.variant))
     problem = Problem(operation, checked_values(operation, sizes_in(settings)), options.seed)
-    source, folders = (read_source(options.source), [options.source.resolve().parent]) if options.source else (None, [])
+    source, folders = (
+        (read_source(options.source), (options.source.resolve().parent,)) if options.source else (None, ())
+    )
     with Workspace(choose_device(options.device)) as workspace:
-        result = problem.run(workspace, variant.name, source, Options(timeout=options.timeout), folders)
+        request = replace(problem.request(variant.name, workspace.device, source), include_folders=folders)
+        result = problem.run(workspace, request, Options(timeout=options.timeout))
     if options.json:
         print_json({"op": operation.name, "variant": variant.name, "sizes": problem.values} | run_fields(result))
     else:
@@ -38,20 +42,20 @@ def run(options: Namespace) -> bool:
 
 
 def compare(options: Namespace) -> bool:
-    return _reported(options, study.compare(**_study_arguments(options, sizes_in)))
+    return _reported(options, experiments.compare(**_experiment_arguments(options, sizes_in)))
 
 
 def sweep(options: Namespace) -> bool:
-    arguments = _study_arguments(options, values_in)
+    arguments = _experiment_arguments(options, values_in)
     return _reported(
-        options, sweep_on(options.scheduler, **arguments) if options.scheduler else study.sweep(**arguments)
+        options, sweep_on(options.scheduler, **arguments) if options.scheduler else experiments.sweep(**arguments)
     )
 
 
 def bugs(options: Namespace) -> bool:
     chosen, as_expected = list(map(find_bug, options.names or BUGS)), True
     rows: list[tuple[str, list[str], list[str]]] = []
-    with ProgressLine() as line:
+    with StatusLine() as line:
         for bug in chosen:
             line.show(f"{len(rows)} of {len(chosen)}: {bug.title}")
             broken, fixed = (kinds_found(bug.run(form, options.device)) for form in ("broken", "fixed"))
@@ -87,7 +91,7 @@ def catalogue(options: Namespace) -> bool:
     return True
 
 
-def _study_arguments(options: Namespace, read: Callable[[Mapping[str, str]], Mapping[str, Any]]) -> dict[str, Any]:
+def _experiment_arguments(options: Namespace, read: Callable[[Mapping[str, str]], Mapping[str, Any]]) -> dict[str, Any]:
     settings = settings_in(options.sizes)
     names = names_in([*options.variant, settings.pop("variant", "")])
     common = {name: getattr(options, name) for name in ("operation", "seed", "device", "timeout")}
@@ -95,13 +99,13 @@ def _study_arguments(options: Namespace, read: Callable[[Mapping[str, str]], Map
 
 
 def _reported(options: Namespace, results: Results) -> bool:
-    """A variant that is marked faulty may fail without failing the command."""
+    """Print results, and say whether they are a success. A variant marked faulty may fail."""
     print(results.to_json() if options.json else results)
     if options.csv:
         results.to_csv(options.csv)
     if not results.complete:
         raise KeyboardInterrupt
-    ran = [each for each in results._rungs if each.verdict != "refused"]
+    ran = [each for each in record_of(results).rungs if each.verdict != "refused"]
     return bool(ran) and all(
-        each.verdict == "passed" or find_variant(results._operation, each.name).fault for each in ran
+        each.verdict == "passed" or find_variant(record_of(results).operation, each.name).fault for each in ran
     )

@@ -4,7 +4,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from workbench.cli.output import print_json
-from workbench.model.folders import KERNELS, NOTEBOOKS, write_atomically
+from workbench.system.folders import KERNELS, NOTEBOOKS, write_atomically
 
 
 def copy(options: Namespace) -> bool:

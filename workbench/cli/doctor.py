@@ -9,10 +9,10 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from workbench.cli.output import print_json
-from workbench.compiler.toolkit import find_nvcc
-from workbench.runner.launching import launch
+from workbench.compiler.nvcc import find_nvcc
+from workbench.ops.launching import launch
+from workbench.ops.values import empty
 from workbench.runner.pool import find_gpu
-from workbench.runner.values import empty
 
 _PROBE = "__global__ void probe(int* answer) { *answer = 42; }"
 _REINSTALL = "Delete .venv and run `python start.py` again. NVIDIA publishes NVRTC for Linux and Windows only."
@@ -27,7 +27,7 @@ class _Check:
 
 
 def doctor(options: Namespace) -> bool:
-    """Succeeds if kernels run on the emulator, and on the GPU too where there is one."""
+    """Print the checks. Succeeds if kernels run on the emulator, and on any GPU."""
     checks = [_driver(), _card(), _nvcc(), _pycuda(), _nvrtc(), _trial("emulator", "cpu", _REINSTALL)]
     has_gpu = not isinstance(find_gpu(), str)
     if has_gpu:

@@ -12,19 +12,19 @@ from typing import Any
 
 from workbench.cli.output import print_json, print_table
 from workbench.cli.settings import names_in
-from workbench.course.checker import fresh_seed
+from workbench.course.exercises.checker import fresh_seed
+from workbench.course.exercises.lookup import find_assignment, folders_of_exercises
 from workbench.course.marking.journal import Journal
 from workbench.course.marking.marking import marks_of
 from workbench.course.marking.marks import Mark
 from workbench.course.marking.roster import read_roster
 from workbench.course.marking.submissions import Submission, collect
-from workbench.course.shelf import find_assignment, folders_of_exercises
-from workbench.model.folders import move_aside, write_atomically
 from workbench.ops.problem import checked_seed
-from workbench.panels.feedback_page import feedback_page
-from workbench.runner.pool import missing_gpu
-from workbench.studies.progress import ProgressLine
-from workbench.studies.tables import as_csv
+from workbench.runner.pool import find_gpu
+from workbench.system.folders import move_aside, write_atomically
+from workbench.system.status_line import StatusLine
+from workbench.system.tables import as_csv
+from workbench.ui.pages.feedback import feedback_page
 
 _DEVICE_ON_WINDOWS = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d) *(\.|$)")
 
@@ -32,7 +32,7 @@ Marked = Sequence[tuple[Submission, Mark]]
 
 
 def grade(options: Namespace) -> bool:
-    """It succeeds once every answer has a row, whatever the marks."""
+    """Mark a class. Succeeds once every answer has a row, whatever the marks."""
     out: Path = options.out
     wanted = names_in(options.exercise)
     roster = read_roster(options.roster) if options.roster else None
@@ -44,8 +44,8 @@ def grade(options: Namespace) -> bool:
         raise ValueError(f"{options.submissions} holds no answers. Lay them out as STUDENT/EXERCISE.cu.")
     if out.is_dir():
         raise ValueError(f"--out must name a file, and {out} is a folder.")
-    if options.speed and not options.scheduler and (obstacle := missing_gpu()):
-        raise ValueError(f"--speed needs a GPU. {obstacle.partition(' See ')[0]}")
+    if options.speed and not options.scheduler and isinstance(obstacle := find_gpu(), str):
+        raise ValueError(f"--speed needs a GPU. No GPU can be used: {obstacle}.")
     if unsolved := [name for name, each in assignments.items() if options.speed and each.lacks_a_peer]:
         raise ValueError(f"--speed needs the solution.cu of {unsolved[0]}.")
     journal = Journal(out.with_name(f"{out.stem}-progress.jsonl"))
@@ -53,7 +53,7 @@ def grade(options: Namespace) -> bool:
     journal.append({"seed": seed})
     _say(*journal.notes)
     try:
-        with ProgressLine(in_a_log=True) as line:
+        with StatusLine(in_a_log=True) as line:
             marks = marks_of(handed_in.found, assignments, journal, seed, options.speed, options.scheduler, line.show)
     except KeyboardInterrupt:
         _say("Stopped. The same command goes on from here.")
@@ -78,7 +78,7 @@ def grade(options: Namespace) -> bool:
 
 def _total(student: str, own: Marked, exercises: int) -> dict[str, Any]:
     scores = [mark.score for _, mark in own]
-    handed_in = {each.exercise for each, mark in own if each.exercise and mark.reason != "missing"}
+    handed_in = {each.exercise for each, _ in own if each.exercise and not each.is_missing}
     return {
         "student": student,
         "total": round(float(sum(filter(None, scores))), 3),
@@ -120,7 +120,7 @@ def _digest(contents: bytes) -> str:
 
 
 def _printable(text: str) -> str:
-    """A file's name could hold a terminal's control codes."""
+    """Mask control codes, which a file's name could send to the terminal."""
     return "".join(each if each.isprintable() else "?" for each in text)
 
 

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from workbench.cli.copying import copy_missing
-from workbench.model.folders import IN_CHECKOUT, NOTEBOOKS
+from workbench.system.folders import IN_CHECKOUT, NOTEBOOKS
 
 _SECONDS_TO_CANCEL = 5
 
@@ -34,7 +34,7 @@ def open_lab(arguments: list[str]) -> int:
 
 
 def _cancel_requests(loop: asyncio.AbstractEventLoop) -> None:
-    """Jupyter stops in the middle of them, and the thread of an unfinished one would keep Python from exiting."""
+    """Cancel unfinished requests, whose threads would keep Python from exiting."""
     if tasks := asyncio.all_tasks(loop):
         for each in tasks:
             each.cancel()

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from workbench.cli import bench, commands, copying, doctor, grading, lab, tuning
 from workbench.cli.settings import settings_in, sizes_in
-from workbench.model.folders import version
-from workbench.model.limits import limits
 from workbench.runner.pool import DEVICES
+from workbench.system.folders import version
+from workbench.system.limits import limits
 
 _INTERRUPTED = 130
 _OWN_OPTIONS = ("-h", "--help", "--version", "--json")

@@ -4,9 +4,9 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from workbench.model.run import Run
-from workbench.model.timing import Timing
-from workbench.studies.tables import aligned
+from workbench.core.result import Run
+from workbench.core.timing import Timing
+from workbench.system.tables import aligned
 
 _FINDING_FIELDS = ("kind", "severity", "message", "line", "block", "thread", "buffer", "count")
 

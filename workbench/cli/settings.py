@@ -22,7 +22,7 @@ def settings_in(pairs: Iterable[str]) -> dict[str, str]:
 
 
 def names_in(texts: Iterable[str]) -> list[str]:
-    """Of an option that may be repeated, and may hold several with commas between."""
+    """The names in an option that may be repeated, and may hold commas."""
     return [name for text in texts for name in text.split(",") if name]
 
 
@@ -31,7 +31,7 @@ def sizes_in(settings: Mapping[str, str]) -> dict[str, int]:
 
 
 def values_in(settings: Mapping[str, str]) -> dict[str, int | Sequence[int]]:
-    """For a sweep, where 1,2,4 is a list, 780..790 a range with both its ends, and 64..512..64 one with a step."""
+    """A sweep's values: 1,2,4 is a list, 780..790 a range with both ends, and 64..512..64 has a step."""
     return {name: _values(name, text) for name, text in settings.items()}
 
 

@@ -7,11 +7,13 @@ from typing import Any
 
 from workbench.cli.output import print_json
 from workbench.cli.settings import names_in, settings_in, sizes_in, values_in
+from workbench.experiments.tuning import search
+from workbench.experiments.tuning.tuning import tuning_progress
 from workbench.networks.datasets import NAMES
 from workbench.networks.examples import accuracy, find_example, held_out, samples_for
+from workbench.networks.report import network_title
 from workbench.networks.sequential import Sequential
 from workbench.ops.catalogue import find_operation
-from workbench.studies.tuning import search
 
 
 def tune(options: Namespace) -> bool:
@@ -32,13 +34,13 @@ def tune(options: Namespace) -> bool:
     print(tuning.to_json() if options.json else tuning)
     if options.csv:
         tuning.to_csv(options.csv)
-    if len(tuning.rows) < tuning._total:
+    if len(tuning.rows) < tuning_progress(tuning)[1]:
         raise KeyboardInterrupt
     return tuning.best is not None
 
 
 def train(options: Namespace) -> bool:
-    """An example with classes succeeds if it then gets 95% of its held-out samples right."""
+    """Train an example. One with classes succeeds if it gets 95% of its held-out samples right."""
     example, given = find_example(options.network), sizes_in(settings_in(options.sizes))
     if unknown := given.keys() - {"steps", "batch"}:
         raise ValueError(f"train has no {min(unknown)!r}. It takes steps and batch.")
@@ -58,7 +60,7 @@ def train(options: Namespace) -> bool:
         test = network.forward(images)
         right, shown = (None, test) if test.output is None else (accuracy(test.output, labels), report)
     if options.json:
-        found = {"status": shown.status, "summary": shown._title, "device": shown.device, "kernels": shown.rows}
+        found = {"status": shown.status, "summary": network_title(shown), "device": shown.device, "kernels": shown.rows}
         print_json({"accuracy": right, "losses": report.losses, **found})
     else:
         print(shown, *[f"Accuracy: {right:.1%}"] if right is not None else [], sep="\n")

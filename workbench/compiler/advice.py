@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from workbench.compiler.text import without_comments
+from workbench.compiler.source.text import without_comments
 
 _HEADERS = {
     r"u?int(8|16|32|64|ptr)_t": "cstdint",

@@ -8,12 +8,12 @@ import numpy as np
 
 from workbench.compiler.kernel import Kernel
 from workbench.compiler.signature import Parameter
-from workbench.model.finding import Finding, Rejected
-from workbench.model.job import Argument, Array, Buffer, Launch, Pointer
+from workbench.core.finding import Finding, Rejected
+from workbench.core.job import Argument, Array, Buffer, Launch, Pointer
 
 
 class _Mismatch(Exception):
-    """Completes the sentence "n is int, but"."""
+    """A value does not fit. Its text completes the sentence "n is int, but"."""
 
 
 def typed_launch(launch: Launch, kernel: Kernel, buffers: dict[str, Buffer]) -> Launch:
@@ -55,7 +55,7 @@ def parameter_offsets(kernel: Kernel) -> list[int]:
 
 
 def argument_bytes(value: Argument, addresses: Mapping[str, int]) -> bytes:
-    """Of an argument of a typed launch."""
+    """A typed argument as the kernel receives it."""
     if isinstance(value, Pointer):
         value = np.uint64(addresses[value.buffer] + value.offset_bytes)
     return np.asarray(value).tobytes()

@@ -3,19 +3,36 @@
 import contextlib
 import hashlib
 import json
+from base64 import b64decode, b64encode
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
 from pathlib import Path
 
-from workbench.compiler.text import included_files
-from workbench.model.folders import cache_folder, write_atomically
-from workbench.model.job import Program
+from workbench.compiler.base import Compilation, Compiler
+from workbench.compiler.source.text import included_files
+from workbench.core.job import Program
+from workbench.system.folders import cache_folder, write_atomically
 
 _FORMAT = 1
 _CHECKSUM_BYTES = 32
 _MOST_ENTRIES = 2000
 
 
+def cached(
+    compiler: Compiler, program: Program, target: str, names: Sequence[str], compile_anew: Callable[..., Compilation]
+) -> Compilation:
+    """The stored compilation, or else that of `compile_anew(program, target, names)`, stored if it succeeded."""
+    key = key_for(program, compiler.identity(), target, names)
+    if stored := load(key):
+        fields = json.loads(stored)
+        return Compilation(**fields | {"cubin": b64decode(fields["cubin"])})
+    if (compilation := compile_anew(program, target, names)).succeeded:
+        store(key, json.dumps(asdict(compilation) | {"cubin": b64encode(compilation.cubin).decode()}).encode())
+    return compilation
+
+
 def key_for(program: Program, *settings: object) -> str:
-    """Changes with the source, the headers it includes, its defines and the given settings."""
+    """A digest of the source, the headers it includes, its defines and the given settings."""
     headers = sorted((str(path), text) for path, text in included_files(program.text, program.include_folders).items())
     identity = [
         _FORMAT,

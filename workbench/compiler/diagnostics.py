@@ -4,9 +4,9 @@ import re
 from pathlib import PurePath
 
 from workbench.compiler.advice import with_advice
-from workbench.compiler.languages import other_language
-from workbench.compiler.text import without_comments
-from workbench.model.finding import Finding, Severity, has_error
+from workbench.compiler.source.languages import other_language
+from workbench.compiler.source.text import without_comments
+from workbench.core.finding import Finding, Severity, has_error
 
 SOURCE_NAME = "kernel.cu"
 

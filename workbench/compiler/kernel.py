@@ -1,15 +1,16 @@
 """Finds and compiles the kernel that a launch names."""
 
-import json
+import functools
 import math
 import re
-from base64 import b64decode, b64encode
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 
-from workbench.compiler import cache, nvrtc
-from workbench.compiler.device_half import compile_device_half
+from workbench.compiler import cache
+from workbench.compiler.base import Compilation, Compiler
+from workbench.compiler.device_code import compile_device_code
 from workbench.compiler.diagnostics import findings_in
 from workbench.compiler.mangling import function_name
+from workbench.compiler.nvrtc import Nvrtc
 from workbench.compiler.signature import (
     Parameter,
     Symbol,
@@ -18,9 +19,12 @@ from workbench.compiler.signature import (
     symbol_expressions,
     symbol_from,
 )
-from workbench.compiler.text import declared_kernels, included_files
-from workbench.model.finding import Finding, Rejected
-from workbench.model.job import Program
+from workbench.compiler.source.text import declared_kernels, included_files
+from workbench.core.finding import Finding, Rejected
+from workbench.core.job import Program
+
+_FRONT_END: Compiler = Nvrtc()
+"""It gives diagnostics, signatures and the emulator's PTX."""
 
 
 @dataclass(frozen=True)
@@ -43,7 +47,7 @@ class Kernel:
 
 
 def compile_kernel(program: Program, name: str | None, target: str) -> Kernel:
-    """Raises Rejected where the source does not compile or has no such kernel."""
+    """Compile a kernel and read its signature. Raises Rejected where it fails or is not there."""
     declared = declared_kernels(program.text)
     # Guessing a lone kernel's name from the text saves a compile in the usual case.
     chosen = name or (next(iter(declared)) if len(declared) == 1 else None)
@@ -118,14 +122,7 @@ def _bare(name: str) -> str:
     return name.split("<")[0].split("::")[-1].strip()
 
 
-def compile_source(program: Program, target: str, kernel: str | None = None) -> nvrtc.Compilation:
-    key = cache.key_for(program, nvrtc.identity(), target, kernel)
-    if stored := cache.load(key):
-        fields = json.loads(stored)
-        return nvrtc.Compilation(**fields | {"cubin": b64decode(fields["cubin"])})
+def compile_source(program: Program, target: str, kernel: str | None = None) -> Compilation:
     symbols = [expression for name in program.symbols for expression in symbol_expressions(name)]
-    compilation = compile_device_half(program, target, [kernel, probe_expression(kernel), *symbols] if kernel else [])
-    if compilation.succeeded:
-        fields = asdict(compilation) | {"cubin": b64encode(compilation.cubin).decode()}
-        cache.store(key, json.dumps(fields).encode())
-    return compilation
+    names = [kernel, probe_expression(kernel), *symbols] if kernel else []
+    return cache.cached(_FRONT_END, program, target, names, functools.partial(compile_device_code, _FRONT_END))

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from workbench.compiler.kernel import Kernel
-from workbench.model.card import WARP, Card
-from workbench.model.finding import Finding, Rejected
-from workbench.model.job import Launch
+from workbench.core.card import WARP, Card
+from workbench.core.finding import Finding, Rejected
+from workbench.core.job import Launch
 
 # Registers are handed to each warp 256 at a time, from the four quarters of a multiprocessor's file.
 _REGISTER_GRANULE = 256

@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 
 from workbench.compiler.kernel import compile_source
 from workbench.compiler.mangling import without_made_up_namespaces
-from workbench.compiler.text import self_contained, without_comments
-from workbench.model.job import Program
+from workbench.compiler.source.text import self_contained, without_comments
+from workbench.core.job import Program
 
 _NOTE = "__layout_of_"
 _QUALIFIER = re.compile(r"\b__(?:shared|constant|device|managed)__\b")
@@ -38,7 +38,7 @@ class Layouts:
         self._notes = [(scope, rest, _decoded(values)) for scope, rest, values in _NOTES_IN_PTX.findall(ptx)]
 
     def of(self, name: str, mangled: str, nbytes: int) -> Layout | None:
-        """None unless one layout alone fits. `nbytes` is zero for dynamic shared memory."""
+        """A variable's layout, if just one fits. `nbytes` is zero for dynamic shared memory."""
         layouts = set()
         for scope, rest, layout in self._notes:
             symbol = f"{scope.removesuffix(str(len(_NOTE + name)))}{len(name)}{rest}"
@@ -67,7 +67,7 @@ def _with_notes(code: str, names: Collection[str]) -> str:
 
 
 def _declared_names(statement: str) -> list[str]:
-    """Nothing where the statement starts a function."""
+    """The variables that a statement declares. None, where it starts a function."""
     replaced = 1
     while replaced:
         statement, replaced = re.subn(r"\([^()]*\)|\[[^\[\]]*\]|\{[^{}]*\}|<[^<>]*>", "@", statement)

@@ -5,17 +5,34 @@ import re
 import shutil
 import subprocess
 import tempfile
+from dataclasses import dataclass
 from pathlib import Path
 
 from workbench.compiler.diagnostics import SOURCE_NAME
-from workbench.compiler.kernel import Kernel
+from workbench.compiler.kernel import Kernel, compile_kernel
 from workbench.compiler.locations import Locator
+from workbench.compiler.resources import target_for
+from workbench.core.card import Card
+from workbench.core.job import Launch
 
 Listing = list[tuple[int | None, str]]
 
 _OWN_LINE = re.compile(rf'[/\\"]{re.escape(SOURCE_NAME)}", line (\d+)')
 _SASS_INSTRUCTION = re.compile(r"/\*[0-9a-f]{4,}\*/\s+(.*?)\s*;")
 _SECONDS = 20
+
+
+@dataclass(frozen=True)
+class Assembly:
+    kernel: str
+    target: str
+    ptx: Listing
+    sass: Listing
+
+
+def disassemble(launch: Launch, card: Card) -> Assembly:
+    kernel = compile_kernel(launch.program, launch.kernel, target_for(card))
+    return Assembly(kernel.name, target_for(card), ptx_listing(kernel), sass_listing(kernel))
 
 
 def ptx_listing(kernel: Kernel) -> Listing:
@@ -37,7 +54,7 @@ def ptx_listing(kernel: Kernel) -> Listing:
 
 
 def sass_listing(kernel: Kernel) -> Listing:
-    """Empty where there is no nvdisasm."""
+    """Disassemble a kernel. Empty where there is no nvdisasm."""
     if not (tool := _nvdisasm()):
         return []
     with tempfile.TemporaryDirectory() as folder:

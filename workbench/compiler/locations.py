@@ -40,7 +40,7 @@ def files_in(ptx: str) -> dict[str, str]:
 
 
 class Locator:
-    """It must be given the directives in order, since one names only its nearest caller."""
+    """Reads .loc directives. They must come in order, since one names only its nearest caller."""
 
     def __init__(self, ptx: str) -> None:
         self._user_files = {number for number, path in files_in(ptx).items() if PurePath(path).name == SOURCE_NAME}

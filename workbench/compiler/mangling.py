@@ -8,13 +8,13 @@ _MADE_UP = ("_GLOBAL__N", "_INTERNAL_")
 
 
 def function_name(mangled: str) -> str:
-    """With its namespaces."""
+    """A function's name, with its namespaces."""
     parts, _ = _leading_names(mangled)
     return "::".join(part for part in parts if not part.startswith(_MADE_UP))
 
 
 def variable_name(mangled: str) -> str:
-    """Without its namespaces or its function."""
+    """A variable's name, without its namespaces or its function."""
     # The compiler splits a small array into variables that end in _$_0, _$_1 and so on.
     parts, rest = _leading_names(re.sub(r"_\$_\d+$", "", mangled))
     if parts and rest in ("", "E"):
@@ -28,7 +28,7 @@ def variable_name(mangled: str) -> str:
 
 
 def without_made_up_namespaces(mangled: str) -> str:
-    """What two compiles of one source agree on."""
+    """Drop the compiler's own namespaces, on which two compiles of one source disagree."""
     while length := re.search(rf"\d\d(?={'|'.join(_MADE_UP)})", mangled):
         mangled = mangled[: length.start()] + mangled[length.end() + int(length[0]) :]
     return mangled

@@ -1,23 +1,24 @@
-"""One call of NVRTC."""
+"""NVRTC, the compiler that every machine has."""
 
 import functools
 import hashlib
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from cuda import pathfinder
 from cuda.bindings import nvrtc
 
+from workbench.compiler.base import Compilation
 from workbench.compiler.diagnostics import SOURCE_NAME
-from workbench.compiler.text import with_headers, without_comments
-from workbench.compiler.toolkit import toolkit_folder_with
-from workbench.model.card import Card
-from workbench.model.folders import KERNELS
-from workbench.model.job import Program
+from workbench.compiler.nvcc import toolkit_folder_with
+from workbench.compiler.source.text import with_headers, without_comments
+from workbench.core.card import Card
+from workbench.core.job import Program
+from workbench.system.folders import KERNELS
 
 _STAND_INS = Path(__file__).parent / "include"
 _RUNTIME_PART = "crt/mma.h"
@@ -30,41 +31,23 @@ _EMPTY_HEADERS = [
 ]  # fmt: skip
 
 
-@dataclass(frozen=True)
-class Compilation:
-    succeeded: bool
-    log: str
-    ptx: str = ""
-    cubin: bytes = b""
-    lowered_names: tuple[str, ...] = ()
-    text: str | None = None
-    """What was compiled, if host code had to be taken out."""
-
-
 def version() -> tuple[int, int]:
     major, minor = _checked(nvrtc.nvrtcVersion())
     return major, minor
 
 
 def nearest_architecture(card: Card) -> int:
-    """The card's own, if this NVRTC knows it."""
+    """The architecture nearest the card's that this NVRTC knows."""
     known: list[int] = _checked(nvrtc.nvrtcGetSupportedArchs())[0]
     return min(known, key=lambda each: abs(each - card.architecture))
 
 
 def specialised(target: str, program: Program) -> str:
-    """Hopper's own instructions need 90a. Other sources do without it, since it also lifts limits that they meet."""
+    """The target, as 90a if the source needs it. Others do without, since it also lifts limits."""
     if not target.endswith("_90"):
         return target
     code = without_comments(with_headers(program.text, program.include_folders))
     return f"{target}a" if re.search(r"\b(wgmma|setmaxnreg)\.", code) else target
-
-
-@functools.cache
-def identity() -> str:
-    """Changes when this compiler would give other output for the same source."""
-    stand_ins = b"".join(path.read_bytes() for path in sorted(_STAND_INS.rglob("*")) if path.is_file())
-    return f"{version()} {include_folders()} {hashlib.sha256(stand_ins).hexdigest()}"
 
 
 def source_options(program: Program) -> list[str]:
@@ -72,17 +55,26 @@ def source_options(program: Program) -> list[str]:
     return [*program.compiler_options(), *(f"-I{folder}" for folder in (*program.include_folders, KERNELS))]
 
 
-def compile_program(program: Program, target: str, name_expressions: Sequence[str] = ()) -> Compilation:
-    """A target of `compute_XX` gives PTX; `sm_XX` also gives a cubin, and the assembler's report."""
-    compilation = _compile(program, target, name_expressions)
-    if re.search(r'invalid redeclaration of type name "u?int(64|ptr)_t"', compilation.log):
-        program = replace(program, options=(*program.options, "-D__WORKBENCH_LONG_LONG"))
-        compilation = _compile(program, target, name_expressions)
-    # NVRTC takes a generic lambda for host code. The option that mends this would also forgive a missing __device__.
-    complaints = re.findall(r"-default-device.*\n(.*)", compilation.log)
-    if complaints and all(re.search(r"\]\s*\([^)]*\bauto\b", line) for line in complaints):
-        return _compile(replace(program, options=(*program.options, "-default-device")), target, name_expressions)
-    return compilation
+class Nvrtc:
+    def identity(self) -> str:
+        return _identity()
+
+    def compile(self, program: Program, target: str, names: Sequence[str]) -> Compilation:
+        compilation = _compile(program, target, names)
+        if re.search(r'invalid redeclaration of type name "u?int(64|ptr)_t"', compilation.log):
+            program = replace(program, options=(*program.options, "-D__WORKBENCH_LONG_LONG"))
+            compilation = _compile(program, target, names)
+        # NVRTC takes a generic lambda for host code. The option for it would also forgive a missing __device__.
+        complaints = re.findall(r"-default-device.*\n(.*)", compilation.log)
+        if complaints and all(re.search(r"\]\s*\([^)]*\bauto\b", line) for line in complaints):
+            return _compile(replace(program, options=(*program.options, "-default-device")), target, names)
+        return compilation
+
+
+@functools.cache
+def _identity() -> str:
+    stand_ins = b"".join(path.read_bytes() for path in sorted(_STAND_INS.rglob("*")) if path.is_file())
+    return f"{version()} {include_folders()} {hashlib.sha256(stand_ins).hexdigest()}"
 
 
 def _compile(program: Program, target: str, name_expressions: Sequence[str]) -> Compilation:
@@ -138,7 +130,7 @@ def _fetch(handle: Any, get_size: Any, get_contents: Any) -> bytes:
 
 
 def _text(raw: bytes) -> str:
-    """The assembler's log has a NUL in its middle."""
+    """Decode the compiler's output. The assembler's log has a NUL in its middle."""
     return raw.replace(b"\0", b"").decode(errors="replace")
 
 

@@ -1,36 +1,36 @@
-"""What both devices do before they run a job: compile it, and check each launch."""
+"""What happens to a job before any backend sees it: it is compiled, and its arguments are typed."""
+
+from dataclasses import replace
 
 from workbench.compiler.arguments import parameter_offsets, typed_launch, typed_symbol
 from workbench.compiler.kernel import Kernel, compile_kernel
-from workbench.compiler.launch_checks import check_limits
 from workbench.compiler.locations import files_in
-from workbench.model.card import Card
-from workbench.model.job import Job
-from workbench.model.outcome import BoundLaunch, Outcome
+from workbench.core.finding import Finding, Rejected
+from workbench.core.job import Job
+from workbench.core.outcome import BoundLaunch, Outcome
 
 
-def prepare(job: Job, card: Card, target: str, outcome: Outcome) -> tuple[Job, list[Kernel]]:
-    """The job with every value typed, and each launch's kernel. Raises Rejected, and adds to `outcome`."""
+def prepare(job: Job, target: str) -> tuple[Job, list[Kernel], Outcome]:
+    """Compile a job and type its values. Gives the typed job, each launch's kernel, and what is known so far.
+
+    Raises Rejected.
+    """
     buffers, symbols = ({each.name: each for each in given} for given in (job.buffers, job.symbols))
-    kernels, launches = [], []
-    for launch in job.launches:
-        kernel = compile_kernel(launch.program, launch.kernel, target)
-        outcome.findings += [warning for warning in kernel.warnings if warning not in outcome.findings]
-        launches.append(typed_launch(launch, kernel, buffers))
-        symbols |= {name: typed_symbol(symbols[name], kernel) for name in kernel.symbols}
-        kernels.append(kernel)
-    for given, typed in zip((*job.buffers, *job.symbols), (*buffers.values(), *symbols.values()), strict=True):
-        if given.untyped:
-            outcome.converted[given.name] = typed.initial_array()
+    kernels, launches, bound, warnings = [], [], [], list[Finding]()
+    try:
+        for launch in job.launches:
+            kernels.append(kernel := compile_kernel(launch.program, launch.kernel, target))
+            warnings += [each for each in kernel.warnings if each not in warnings]
+            launches.append(replace(typed_launch(launch, kernel, buffers), kernel=kernel.name))
+            symbols |= {name: typed_symbol(symbols[name], kernel) for name in kernel.symbols}
+    except Rejected as rejection:
+        raise Rejected(*warnings, *rejection.findings) from None
+    pairs = zip((*job.buffers, *job.symbols), (*buffers.values(), *symbols.values()), strict=True)
+    converted = {given.name: typed.initial_array() for given, typed in pairs if given.untyped}
     for launch, kernel in zip(launches, kernels, strict=True):
-        names = [each.name for each in kernel.parameters]
+        names, files = [each.name for each in kernel.parameters], tuple(files_in(kernel.ptx).values())
         arguments = tuple(zip(names, parameter_offsets(kernel), launch.args, strict=True))
         entries = {name: symbol.entry for name, symbol in kernel.symbols.items()}
-        outcome.bound.append(
-            BoundLaunch(
-                kernel.name, kernel.entry, arguments, entries, kernel.text, tuple(files_in(kernel.ptx).values())
-            )
-        )
-    for launch, kernel in zip(launches, kernels, strict=True):
-        check_limits(launch, kernel, card)
-    return Job(tuple(buffers.values()), tuple(launches), tuple(symbols.values())), kernels
+        bound.append(BoundLaunch(kernel.name, kernel.entry, arguments, entries, kernel.text, files))
+    typed_job = Job(tuple(buffers.values()), tuple(launches), tuple(symbols.values()))
+    return typed_job, kernels, Outcome(warnings, converted=converted, bound=bound)

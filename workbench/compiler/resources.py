@@ -4,10 +4,10 @@ import re
 from dataclasses import dataclass
 
 from workbench.compiler import nvrtc
-from workbench.compiler.kernel import Kernel, compile_kernel, compile_source
+from workbench.compiler.kernel import compile_kernel, compile_source
 from workbench.compiler.launch_checks import warps_with_registers
-from workbench.model.card import WARP, Card
-from workbench.model.job import Launch
+from workbench.core.card import WARP, Card
+from workbench.core.job import Launch
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Resources:
 
     @property
     def blocks_allowed(self) -> dict[str, int]:
-        """On one multiprocessor, by each resource alone."""
+        """The blocks that fit on one multiprocessor, by each resource alone."""
         card = self.card
         # From compute capability 8.0 the driver keeps a kibibyte of each block's shared memory.
         reserved, granule = (1024, 128) if card.capability >= (8, 0) else (0, 256)
@@ -39,17 +39,12 @@ class Resources:
         return min(self.blocks_allowed.values()) * self.warps_per_block * WARP / self.card.threads_per_multiprocessor
 
 
-def assembled(launch: Launch, card: Card) -> Kernel:
-    """By NVRTC, for this card or the nearest that it knows."""
-    return compile_kernel(launch.program, launch.kernel, target_for(card))
-
-
 def target_for(card: Card) -> str:
     return f"sm_{nvrtc.nearest_architecture(card)}"
 
 
 def resources_of(launch: Launch, card: Card) -> Resources:
-    kernel = assembled(launch, card)
+    kernel = compile_kernel(launch.program, launch.kernel, target_for(card))
     log = compile_source(launch.program, target_for(card), kernel.name).log
     frame = re.search(
         rf"properties for {re.escape(kernel.entry)}\n.*?(\d+) bytes stack frame, (\d+) bytes spill st", log

@@ -6,7 +6,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from workbench.model.job import Array
+from workbench.core.job import Array
 from workbench.networks.stages import INPUT, TARGET, Shape
 
 
@@ -25,7 +25,7 @@ def samples(name: str, given: ArrayLike) -> Array:
 
 
 class Batches:
-    """Every batch is full: one that runs past the last sample goes on into the next pass over them."""
+    """Gives each step's batch. One that runs past the last sample goes on into the next pass."""
 
     def __init__(self, x: Array, targets: ArrayLike, output: Shape, size: int, seed: tuple[int, ...] | None) -> None:
         """Without a `seed` the samples come in order."""

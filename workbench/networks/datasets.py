@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from workbench.model.job import Array
+from workbench.core.job import Array
 from workbench.ops.problem import checked_seed
 
 NAMES = ("xor", "shapes")

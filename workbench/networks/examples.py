@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from workbench.model.job import Array
+from workbench.core.job import Array
 from workbench.networks.datasets import SHAPES, dataset
 from workbench.networks.layers import Conv2d, Layer, Linear, ReLU, Sigmoid, Softmax
 from workbench.networks.plans import shapes_through
@@ -63,7 +63,7 @@ def find_example(name: str) -> Example:
 
 
 def sample_shape(data: str, layers: Sequence[Layer]) -> Shape:
-    """Random data takes the shape that the first layer with weights wants."""
+    """A sample's shape. Random data takes what the first layer with weights wants."""
     if data != "random":
         return tuple(dataset(data, 1)[0].shape[1:])
     first = next((each._sizes for each in layers if each._sizes), {"inputs": _SIDE})
@@ -71,7 +71,7 @@ def sample_shape(data: str, layers: Sequence[Layer]) -> Shape:
 
 
 def samples_for(data: str, layers: Sequence[Layer], batch: int, seed: int) -> tuple[Array, Array]:
-    """Random data is one batch, which a network can learn by heart."""
+    """An example's samples and targets. Random data is one batch, which a network can learn by heart."""
     if data != "random":
         return dataset(data, seed=seed)
     rng, sample = np.random.default_rng(seed), sample_shape(data, layers)

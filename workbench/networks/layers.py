@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Mapping
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
-from workbench.networks.stages import Shape, Site, Stage
-from workbench.networks.wishes import Asked, Wish
+from workbench.core.operation import Values, pack_widths
+from workbench.networks.choosing import Asked, Keywords, checked_keywords
+from workbench.networks.stages import LayerContext, Shape, Stage
 from workbench.ops.catalogue import operations
 from workbench.ops.sizes import checked_values
 
@@ -19,32 +20,33 @@ class Layer:
         self._sizes, self._keywords = dict(sizes), {**options, **({"variant": variant} if variant else {})}
         asked: dict[str, Asked] = {role: options.get(role) for role in self._operations}
         asked["forward"] = {name: value for name, value in self._keywords.items() if name not in list(asked)[1:]}
-        if "moments" in asked and asked["moments"] is None and "pack_size" in options:
-            asked["moments"] = {"pack_size": options["pack_size"]}
-        self._wishes = {
-            role: Wish.of(operations[name], asked[role], list(asked)[1:] * (role == "forward"))
+        if "moments" in asked and asked["moments"] is None:
+            widths = pack_widths(operations[self._operations["moments"]])
+            asked["moments"] = {name: options[name] for name in widths if name in options}
+        self._asked = {
+            role: checked_keywords(operations[name], asked[role], list(asked)[1:] * (role == "forward"))
             for role, name in self._operations.items()
         }
 
     def _gives(self, takes: Shape | None) -> Shape | None:
-        """A dimension that is not known yet is 0. Raises ValueError with what the layer takes."""
+        """The output's shape, with 0 for what is not known yet. Raises ValueError with what it takes."""
         return takes
 
     def _weight_shapes(self) -> dict[str, Shape]:
         return {}
 
-    def _forward(self, site: Site) -> list[Stage]:
+    def _forward(self, context: LayerContext) -> list[Stage]:
         raise NotImplementedError
 
-    def _backward(self, site: Site, passes_on: bool) -> list[Stage]:
-        """`passes_on` says whether an earlier layer needs the gradient of this one's input."""
+    def _backward(self, context: LayerContext, passes_on: bool) -> list[Stage]:
+        """The gradients' stages. `passes_on` says whether an earlier layer needs that of the input."""
         raise NotImplementedError
 
-    def _moments(self, site: Site) -> list[Stage]:
+    def _moments(self, context: LayerContext) -> list[Stage]:
         raise ValueError("does not carry variances. Linear and ReLU do")
 
-    def _stage(self, site: Site, role: str, sizes: Mapping[str, int], **renamed: str) -> Stage:
-        return site.stage(role, self._operations[role], sizes, self._wishes[role], **renamed)
+    def _stage(self, context: LayerContext, role: str, sizes: Mapping[str, int], **renamed: str) -> Stage:
+        return context.stage(role, self._operations[role], sizes, self._asked[role], **renamed)
 
     def _spelled(self, keywords: Mapping[str, Any]) -> str:
         defaults = {"stride": 1, "pad": 0}
@@ -85,18 +87,18 @@ class Linear(Layer):
     def _weight_shapes(self) -> dict[str, Shape]:
         return {"w": (self._sizes["outputs"], self._sizes["inputs"]), "b": (self._sizes["outputs"],)}
 
-    def _forward(self, site: Site) -> list[Stage]:
-        return [self._stage(site, "forward", {"batch": site.batch, **self._sizes})]
+    def _forward(self, context: LayerContext) -> list[Stage]:
+        return [self._stage(context, "forward", {"batch": context.batch, **self._sizes})]
 
-    def _moments(self, site: Site) -> list[Stage]:
-        return [self._stage(site, "moments", {"batch": site.batch, **self._sizes})]
+    def _moments(self, context: LayerContext) -> list[Stage]:
+        return [self._stage(context, "moments", {"batch": context.batch, **self._sizes})]
 
-    def _backward(self, site: Site, passes_on: bool) -> list[Stage]:
-        sizes = {"batch": site.batch, **self._sizes}
+    def _backward(self, context: LayerContext, passes_on: bool) -> list[Stage]:
+        sizes = {"batch": context.batch, **self._sizes}
         return [
-            *[self._stage(site, "input_grad", sizes)] * passes_on,
-            self._stage(site, "weight_grad", sizes),
-            self._stage(site, "bias_grad", {"batch": site.batch, "outputs": sizes["outputs"]}),
+            *[self._stage(context, "input_grad", sizes)] * passes_on,
+            self._stage(context, "weight_grad", sizes),
+            self._stage(context, "bias_grad", {"batch": context.batch, "outputs": sizes["outputs"]}),
         ]
 
 
@@ -138,22 +140,22 @@ class Conv2d(Layer):
         channels, filters, size, *_ = self._sizes.values()
         return {"w": (filters, channels, size, size), "b": (filters,)}
 
-    def _at(self, site: Site) -> dict[str, int]:
-        return {"batch": site.batch, "height": site.takes[1], "width": site.takes[2], **self._sizes}
+    def _at(self, context: LayerContext) -> dict[str, int]:
+        return {"batch": context.batch, "height": context.takes[1], "width": context.takes[2], **self._sizes}
 
-    def _forward(self, site: Site) -> list[Stage]:
-        planes = {"batch": site.batch, "channels": site.gives[0], "repeats": math.prod(site.gives[1:])}
+    def _forward(self, context: LayerContext) -> list[Stage]:
+        planes = {"batch": context.batch, "channels": context.gives[0], "repeats": math.prod(context.gives[1:])}
         return [
-            self._stage(site, "forward", self._at(site), y=site.own("unbiased")),
-            site.stage("bias", "bias_add_repeated", planes, x=site.own("unbiased")),
+            self._stage(context, "forward", self._at(context), y=context.own("unbiased")),
+            context.stage("bias", "bias_add_repeated", planes, x=context.own("unbiased")),
         ]
 
-    def _backward(self, site: Site, passes_on: bool) -> list[Stage]:
-        planes = {"batch": site.batch, "filters": site.gives[0], "pixels": math.prod(site.gives[1:])}
+    def _backward(self, context: LayerContext, passes_on: bool) -> list[Stage]:
+        planes = {"batch": context.batch, "filters": context.gives[0], "pixels": math.prod(context.gives[1:])}
         return [
-            *[self._stage(site, "input_grad", self._at(site))] * passes_on,
-            self._stage(site, "weight_grad", self._at(site)),
-            self._stage(site, "bias_grad", planes),
+            *[self._stage(context, "input_grad", self._at(context))] * passes_on,
+            self._stage(context, "weight_grad", self._at(context)),
+            self._stage(context, "bias_grad", planes),
         ]
 
 
@@ -161,26 +163,28 @@ class _Activation(Layer):
     def __init__(self, variant: str | None = None, **options: Any) -> None:
         super().__init__({}, variant, options)
 
-    def _forward(self, site: Site) -> list[Stage]:
-        return [self._stage(site, "forward", _length(site))]
+    def _forward(self, context: LayerContext) -> list[Stage]:
+        return [self._stage(context, "forward", _length(context))]
 
-    def _backward(self, site: Site, passes_on: bool) -> list[Stage]:
-        slope = site.own("slope")
+    def _backward(self, context: LayerContext, passes_on: bool) -> list[Stage]:
+        slope = context.own("slope")
         return [
-            self._stage(site, "input_grad", _length(site), y=slope),
-            site.stage("chain rule", "multiply", _length(site), a=site.own("dy"), b=slope, c=site.before("dy")),
+            self._stage(context, "input_grad", _length(context), y=slope),
+            context.stage(
+                "chain rule", "multiply", _length(context), a=context.own("dy"), b=slope, c=context.before("dy")
+            ),
         ] * passes_on
 
 
-def _length(site: Site) -> dict[str, int]:
-    return {"n": site.batch * math.prod(site.takes)}
+def _length(context: LayerContext) -> dict[str, int]:
+    return {"n": context.batch * math.prod(context.takes)}
 
 
 class ReLU(_Activation):
     _operations: ClassVar = {"forward": "relu", "input_grad": "relu_derivative", "moments": "relu_moments"}
 
-    def _moments(self, site: Site) -> list[Stage]:
-        return [self._stage(site, "moments", _length(site))]
+    def _moments(self, context: LayerContext) -> list[Stage]:
+        return [self._stage(context, "moments", _length(context))]
 
 
 class LeakyReLU(_Activation):
@@ -196,17 +200,32 @@ class Tanh(_Activation):
 
 
 class Softmax(_Activation):
-    """Over all the values of a sample."""
+    """Softmax over all the values of a sample."""
 
     _operations: ClassVar = {"forward": "softmax", "input_grad": "softmax_grad"}
 
-    def _forward(self, site: Site) -> list[Stage]:
-        return [self._stage(site, "forward", {"rows": site.batch, "cols": math.prod(site.takes)})]
+    def _forward(self, context: LayerContext) -> list[Stage]:
+        return [self._stage(context, "forward", {"rows": context.batch, "cols": math.prod(context.takes)})]
 
-    def _backward(self, site: Site, passes_on: bool) -> list[Stage]:
-        return [self._stage(site, "input_grad", {"rows": site.batch, "cols": math.prod(site.takes)})] * passes_on
+    def _backward(self, context: LayerContext, passes_on: bool) -> list[Stage]:
+        return [
+            self._stage(context, "input_grad", {"rows": context.batch, "cols": math.prod(context.takes)})
+        ] * passes_on
 
 
 KINDS: dict[str, type[Layer]] = {
     each.__name__: each for each in (Linear, Conv2d, ReLU, LeakyReLU, Sigmoid, Tanh, Softmax)
 }
+
+
+class LayerSpec(NamedTuple):
+    """A layer as an editor needs it. The last two are by role."""
+
+    sizes: Values
+    weight_shapes: Mapping[str, Shape]
+    operations: Mapping[str, str]
+    asked: Mapping[str, Keywords]
+
+
+def spec_of(layer: Layer) -> LayerSpec:
+    return LayerSpec(layer._sizes, layer._weight_shapes(), layer._operations, layer._asked)

@@ -1,23 +1,25 @@
 """What a forward pass or a training returns."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
-from workbench.model.finding import Finding
-from workbench.model.job import Array, Device
-from workbench.model.run import Run, Status
-from workbench.model.timing import format_time
-from workbench.networks.checking import Checked
+from workbench.analysis.speed import estimate_us
+from workbench.core.finding import Finding
+from workbench.core.job import Array, Device
+from workbench.core.operation import pack_widths
+from workbench.core.request import RunRequest
+from workbench.core.result import Run, Status, evidence, verdict_of
+from workbench.core.timing import format_time
+from workbench.experiments.tuning.tuning import Tuning
+from workbench.networks.checking import CheckedStage
 from workbench.networks.layers import Layer
 from workbench.networks.plans import named
-from workbench.ops.jobs import parameters_used
-from workbench.ops.problem import subject_of
-from workbench.studies.tables import aligned
-from workbench.studies.tuning.estimate import estimate_us
-from workbench.studies.tuning.tuning import Tuning
+from workbench.ops.jobs import build_job, parameters_used
+from workbench.ops.sources import is_edited
+from workbench.system.tables import aligned
 
 _HEADINGS = ("layer", "role", "kernel", "why", "error", "time", "share", "padding")
 
@@ -33,9 +35,9 @@ class NetworkRun:
     """The steps of this training that the network's weights include."""
     complete: bool = False
     notes: list[str] = field(default_factory=list)
-    _checked: list[Checked] = field(default_factory=list)
+    _checked: list[CheckedStage] = field(default_factory=list)
     _rows: list[dict[str, Any]] = field(default_factory=list)
-    _fault: Checked | None = None
+    _fault: CheckedStage | None = None
     _lost: Run | None = None
     """A failure of training that is no one kernel's."""
     _diverged: bool = False
@@ -54,12 +56,12 @@ class NetworkRun:
 
     @property
     def layer(self) -> int | None:
-        """Where the fault is."""
+        """The number of the layer at fault."""
         return self._fault.stage.layer if self._fault else None
 
     @property
     def run(self) -> Run | None:
-        """Of the kernel at fault, for its pictures."""
+        """The run of the kernel at fault, for its pictures."""
         return self._fault.run if self._fault else self._lost
 
     @property
@@ -68,8 +70,8 @@ class NetworkRun:
 
     @property
     def tunings(self) -> dict[tuple[int | None, str], Tuning]:
-        """By layer and role."""
-        return {(each.stage.layer, each.stage.role): tuning for each in self._checked if (tuning := each.choice.tuning)}
+        """Each search, by layer and role."""
+        return {(each.stage.layer, each.stage.role): tuning for each in self._checked if (tuning := each.tuning)}
 
     @property
     def rows(self) -> list[dict[str, Any]]:
@@ -79,73 +81,43 @@ class NetworkRun:
             for each in self._rows
         ]
 
-    def _add(self, checked: Checked) -> None:
+    def _add(self, checked: CheckedStage) -> None:
         self._checked.append(checked)
         self._rows.append(_row(checked))
         self._fault = None if checked.run.ok else checked
 
-    def _fail(self, position: int, checked: Checked, step: int) -> None:
+    def _fail(self, position: int, checked: CheckedStage, step: int) -> None:
         self.notes.append(f"It passed at first, and failed in step {step + 1:,}.")
         self._fault, self._checked[position], self._rows[position] = checked, checked, _row(checked)
 
-    @property
-    def _title(self) -> str:
-        if fault := self._fault:
-            where = named(self._layers, fault.stage.layer)
-            what = "cannot run" if fault.run.reason else f"fails: {fault.run._verdict}"
-            role = "" if fault.stage.role in ("forward", "loss") else f" ({fault.stage.role})"
-            return f"{where} {what}{role}"
-        if self._lost:
-            return "The training was cut short"
-        if self._diverged:
-            return "The training diverged"
-        if self.losses:
-            done = f"{len(self.losses):,}" + f" of {self._steps:,}" * (not self.complete)
-            return f"{done} steps: the loss went from {self.losses[0]:.3g} to {self.losses[-1]:.3g}"
-        return "Every layer matches NumPy" if self.complete else f"{len(self._checked)} kernels checked so far"
-
-    @property
-    def _remarks(self) -> list[str]:
-        timed = "Times are measured alone, with a cold cache." if self.device == "gpu" else ""
-        has_figures = any(each["verdict"] == "passed" for each in self._rows)
-        how = timed or "Times are estimates for an H100, from the emulator's counts."
-        return [f"An error is the largest difference from NumPy, over the largest value. {how}"] * has_figures
-
-    @property
-    def _by_layer(self) -> list[int]:
-        """The places in `rows`, with each layer's together, and the loss last."""
-        return sorted(range(len(self._rows)), key=lambda at: (self._rows[at]["layer"] is None, self._rows[at]["layer"]))
-
-    def _table(self) -> list[tuple[str, ...]]:
-        return [_cells(each, self._layers) for each in self.rows]
-
     def __repr__(self) -> str:
-        cells = self._table()
-        table = aligned([_HEADINGS, *(cells[at] for at in self._by_layer)]) if cells else []
-        return "\n".join([self._title, *[repr(self.run)] * bool(self.run), *self.notes, *table, *self._remarks])
+        cells = network_cells(self)
+        table = aligned([_HEADINGS, *(cells[at] for at in rows_by_layer(self))]) if cells else []
+        return "\n".join(
+            [network_title(self), *[repr(self.run)] * bool(self.run), *self.notes, *table, *network_remarks(self)]
+        )
 
 
-def _row(checked: Checked) -> dict[str, Any]:
-    stage, choice, run = checked.stage, checked.choice, checked.run
-    used = parameters_used(choice.operation, choice.variant, choice.values, choice.source) if choice.variant else []
+def _row(checked: CheckedStage) -> dict[str, Any]:
+    stage, request, run = checked.stage, checked.request, checked.run
     errors = (
         []
         if not run.ok
         else [
             float(np.abs(each.actual - each.expected.values).max() / (np.abs(each.expected.values).max() or 1))
-            for each in run._comparisons.values()
+            for each in evidence(run).comparisons.values()
         ]
     )
-    padding, copies = _extra_bytes(checked) if choice.variant else (0, 0)
+    padding, copies = _extra_bytes(request) if request else (0, 0)
     return {
         "layer": stage.layer,
         "role": stage.role,
         "operation": stage.operation.name,
-        "variant": choice.variant and choice.variant.name,
-        "parameters": {name: choice.values[name] for name in used},
-        "edited": bool((subject := subject_of(run)) and subject.edited),
-        "why": choice.why.partition("\n")[0],
-        "verdict": run._verdict,
+        "variant": request and request.variant.name,
+        "parameters": {name: request.values[name] for name in parameters_used(request)} if request else {},
+        "edited": bool(request and is_edited(request)),
+        "why": (request.why if request else run.reason or "").partition("\n")[0],
+        "verdict": verdict_of(run),
         "error": max(errors, default=None),
         "time_us": run.timing and run.timing.median_us,
         "estimate_us": estimate_us(run) if run.device == "cpu" else None,
@@ -154,9 +126,10 @@ def _row(checked: Checked) -> dict[str, Any]:
     }
 
 
-def _extra_bytes(checked: Checked) -> tuple[int, int]:
-    """What a PACK_SIZE of 1 would not need, and what the kernel needs besides its operands even then."""
-    as_chosen, unpacked = (checked.job(changes=each).buffers for each in ({}, {"pack_size": 1}))
+def _extra_bytes(request: RunRequest) -> tuple[int, int]:
+    """The bytes that packs of 1 would not need, and those that the kernel needs besides its operands even then."""
+    singly = {**request.values, **dict.fromkeys(pack_widths(request.operation), 1)}
+    as_chosen, unpacked = build_job(request).buffers, build_job(replace(request, values=singly)).buffers
     padding = sum(each.nbytes for each in as_chosen) - sum(each.nbytes for each in unpacked)
     # Wider packs may also need fewer partial sums.
     return max(0, padding), min(sum(each.nbytes for each in one if not each.fetch) for one in (as_chosen, unpacked))
@@ -179,3 +152,46 @@ def _cells(row: dict[str, Any], layers: Sequence[Layer]) -> tuple[str, ...]:
 
 def _size(nbytes: int) -> str:
     return f"{nbytes / 1e6:,.1f} MB" if nbytes >= 1e6 else f"{nbytes / 1e3:.1f} kB" if nbytes >= 1e3 else f"{nbytes} B"
+
+
+def checked_stages(report: NetworkRun) -> Sequence[CheckedStage]:
+    """The stage behind each of its `rows`."""
+    return report._checked
+
+
+def steps_asked_for(report: NetworkRun) -> int:
+    return report._steps
+
+
+def network_title(report: NetworkRun) -> str:
+    if fault := report._fault:
+        where = named(report._layers, fault.stage.layer)
+        what = "cannot run" if fault.run.reason else f"fails: {verdict_of(fault.run)}"
+        role = "" if fault.stage.role in ("forward", "loss") else f" ({fault.stage.role})"
+        return f"{where} {what}{role}"
+    if report._lost:
+        return "The training was cut short"
+    if report._diverged:
+        return "The training diverged"
+    if report.losses:
+        done = f"{len(report.losses):,}" + f" of {report._steps:,}" * (not report.complete)
+        return f"{done} steps: the loss went from {report.losses[0]:.3g} to {report.losses[-1]:.3g}"
+    return "Every layer matches NumPy" if report.complete else f"{len(report._checked)} kernels checked so far"
+
+
+def network_remarks(report: NetworkRun) -> list[str]:
+    timed = "Times are measured alone, with a cold cache." if report.device == "gpu" else ""
+    has_figures = any(each["verdict"] == "passed" for each in report._rows)
+    how = timed or "Times are estimates for an H100, from the emulator's counts."
+    return [f"An error is the largest difference from NumPy, over the largest value. {how}"] * has_figures
+
+
+def rows_by_layer(report: NetworkRun) -> list[int]:
+    """The places in `rows`, with each layer's together, and the loss last."""
+    return sorted(
+        range(len(report._rows)), key=lambda at: (report._rows[at]["layer"] is None, report._rows[at]["layer"])
+    )
+
+
+def network_cells(report: NetworkRun) -> list[tuple[str, ...]]:
+    return [_cells(each, report._layers) for each in report.rows]

@@ -1,18 +1,24 @@
 """A whole training step as one job, whose buffers stay on the device."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from pathlib import Path
+from typing import Concatenate, ParamSpec, TypeVar
 
 import numpy as np
 
-from workbench.model.finding import Finding, Rejected
-from workbench.model.job import Array, Buffer, Job, Launch, Pointer
-from workbench.networks.checking import Checked
+from workbench.backends.base import Plan
+from workbench.core.finding import Finding, Rejected
+from workbench.core.job import Array, Buffer, Job, Launch, Pointer
+from workbench.networks.checking import CheckedStage
 from workbench.networks.stages import LOSS
+from workbench.ops.jobs import build_job
+from workbench.runner.host import Host
 from workbench.runner.workspace import Workspace
 
 Feed = Mapping[str, Array]
+P = ParamSpec("P")
+T = TypeVar("T")
 
 
 @dataclass
@@ -28,10 +34,10 @@ class StrayWrite(Fault):
     """Some launch so far has damaged a guard band."""
 
 
-class Resident:
-    """Every method raises Fault, after which the next call must be `start`."""
+class ResidentStep:
+    """A training step held in a worker. Any method may raise Fault, after which `start` must come next."""
 
-    def __init__(self, stages: Sequence[Checked], workspace: Workspace, seconds: float) -> None:
+    def __init__(self, stages: Sequence[CheckedStage], workspace: Workspace, seconds: float) -> None:
         self._workspace, self._seconds = workspace, seconds
         self._buffers: dict[str, Buffer] = {}
         self._launches: list[Launch] = []
@@ -45,8 +51,7 @@ class Resident:
             replace(each, contents=weights[name].reshape(each.shape)) if name in weights else each
             for name, each in self._buffers.items()
         )
-        if findings := self._call("hold", job=Job(tuple(buffers), tuple(self._launches))):
-            raise Fault(findings)
+        self._call(Host.hold, Job(tuple(buffers), tuple(self._launches)), Plan(self._seconds, repeats=True))
 
     def steps(self, feeds: Sequence[Feed]) -> list[float]:
         return self._repeat(feeds, len(self._launches), [LOSS])
@@ -55,34 +60,35 @@ class Resident:
         self._repeat([feed], sum(each < stage for each in self._stage_of_launch), [])
 
     def read(self, names: Sequence[str]) -> dict[str, Array]:
-        arrays, strays = self._call("read", names=[each for each in names if each in self._buffers])
-        if strays:
-            raise StrayWrite(strays)
-        return dict(arrays)
+        outcome = self._call(Host.read, [each for each in names if each in self._buffers])
+        if outcome.findings:
+            raise StrayWrite(outcome.findings)
+        return outcome.changed
 
-    def _repeat(self, feeds: Sequence[Feed], launches: int, watched: list[str]) -> list[float]:
-        marker = getattr(self._marker, "filename", None)
-        asked = {"feeds": feeds, "launches": launches, "watched": watched, "seconds": self._seconds, "marker": marker}
+    def _repeat(self, feeds: Sequence[Feed], launches: int, read: list[str]) -> list[float]:
         try:
-            results, findings = self._call("repeat", **asked)
+            results, findings = self._call(
+                Host.repeat, feeds, launches, read, Path(getattr(self._marker, "filename", ""))
+            )
         except Fault as fault:
             # The worker took those steps' losses with it.
-            results, findings = [{LOSS: np.nan}] * int(self._marker[0]), fault.findings
-        losses = [float(np.mean(each[LOSS])) for each in results if watched]
+            results, findings = [{LOSS: np.array(np.nan)}] * int(self._marker[0]), list(fault.findings)
+        losses = [float(np.mean(each[LOSS])) for each in results if read]
         if findings:
             raise Fault(findings, self._stage_of_launch[int(self._marker[1])], losses)
         return losses
 
-    def _call(self, method: str, **arguments: object) -> Any:
+    def _call(self, function: Callable[Concatenate[Host, P], T], *args: P.args, **named: P.kwargs) -> T:
         # The emulator keeps its own time, so that it can name the line.
         patience = self._seconds + 5 * (self._workspace.device == "cpu")
         try:
-            return self._workspace.call(method, patience, **arguments)
+            return self._workspace.call(patience, function, *args, **named)
         except Rejected as rejection:
             raise Fault(rejection.findings) from None
 
-    def _append(self, position: int, checked: Checked) -> None:
-        job = checked.job({name: each for name, each in checked.run.inputs.items() if not each.ndim})
+    def _append(self, position: int, checked: CheckedStage) -> None:
+        assert checked.request
+        job = build_job(checked.request, {name: each for name, each in checked.run.inputs.items() if not each.ndim})
         names = {each.name: checked.stage.buffers.get(each.name, f"{position}:{each.name}") for each in job.buffers}
         for each in job.buffers:
             known = self._buffers.get(name := names[each.name], each)

@@ -3,15 +3,16 @@
 import contextlib
 import math
 from collections.abc import Generator, Mapping
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from workbench.model.job import Array
+from workbench.core.job import Array
 from workbench.networks.batches import Batches, samples
-from workbench.networks.checking import Checker
+from workbench.networks.checking import StageChecker
 from workbench.networks.layers import Layer, Linear
-from workbench.networks.plans import forward_stages, named, shapes_through, sites_of, step_stages
+from workbench.networks.plans import contexts_of, forward_stages, named, shapes_through, step_stages
 from workbench.networks.report import NetworkRun
 from workbench.networks.stages import INPUT, INPUT_VARIANCE
 from workbench.networks.training import Training
@@ -19,8 +20,8 @@ from workbench.ops.jobs import MOST_ELEMENTS
 from workbench.ops.problem import checked_seed
 from workbench.runner.execution import Options
 from workbench.runner.pool import choose_device
-from workbench.runner.watch import Watch
-from workbench.studies.progress import ProgressLine
+from workbench.system.progress import ProgressMonitor
+from workbench.system.status_line import StatusLine
 
 Reports = Generator[NetworkRun, None, None]
 """The same report, each time that it has changed."""
@@ -46,8 +47,8 @@ class Sequential:
 
     def forward(self, x: ArrayLike, variance: ArrayLike | None = None) -> NetworkRun:
         """Runs the layers on a batch, and checks each against NumPy. With `variance`, x holds the means."""
-        with ProgressLine() as line:
-            return _last(self._forward(x, variance, Watch(lambda progress: line.show(progress.stage))))
+        with StatusLine() as line:
+            return _last(self._forward(x, variance, ProgressMonitor(lambda progress: line.show(progress.stage))))
 
     def train(
         self,
@@ -62,31 +63,31 @@ class Sequential:
         checkpoint: int = 25,
     ) -> NetworkRun:
         """Stochastic gradient descent on the device. The weights come back every `checkpoint` steps, and at the end."""
-        with ProgressLine() as line:
-            watch = Watch(lambda progress: line.show(progress.stage))
-            return _last(self._train(x, targets, steps, rate, batch, loss, shuffle, checkpoint, watch))
+        with StatusLine() as line:
+            monitor = ProgressMonitor(lambda progress: line.show(progress.stage))
+            return _last(self._train(x, targets, steps, rate, batch, loss, shuffle, checkpoint, monitor))
 
-    def _forward(self, x: ArrayLike, variance: ArrayLike | None, watch: Watch) -> Reports:
+    def _forward(self, x: ArrayLike, variance: ArrayLike | None, monitor: ProgressMonitor) -> Reports:
         arrays = {INPUT: (means := samples("x", x))}
-        sites = sites_of(self.layers, len(means), means.shape[1:])
-        stages = forward_stages(self.layers, sites, with_variances=variance is not None)
+        contexts = contexts_of(self.layers, len(means), means.shape[1:])
+        stages = forward_stages(self.layers, contexts, with_variances=variance is not None)
         if variance is not None:
             arrays[INPUT_VARIANCE] = _variances(variance, means.shape)
             self._give_weights_variances()
         arrays |= self._named_weights(with_variances=variance is not None)
         yield (report := NetworkRun(self.layers, self._device))
         report.notes += [
-            f"{named(self.layers, number)} carries variances with its moments= kernel, not with {wish.variant}."
+            f"{named(self.layers, number)} carries variances with its moments= kernel, not with {variant}."
             for number, layer in enumerate(self.layers)
-            if variance is not None and (wish := layer._wishes["forward"]).variant not in (None, "auto")
+            if variance is not None and (variant := layer._asked["forward"].get("variant")) not in (None, "auto")
         ]
-        for each in self._checker(watch).through(stages, arrays):
+        for each in self._checker(monitor).through(stages, arrays):
             report._add(each)
             yield report
         if not report._fault:
-            shape = len(means), *sites[-1].gives
-            report.output, report.complete = arrays[sites[-1].own("y")].reshape(shape), True
-            report.variance = None if variance is None else arrays[sites[-1].own("v_y")].reshape(shape)
+            shape = len(means), *contexts[-1].gives
+            report.output, report.complete = arrays[contexts[-1].own("y")].reshape(shape), True
+            report.variance = None if variance is None else arrays[contexts[-1].own("v_y")].reshape(shape)
             yield report
 
     def _train(
@@ -99,7 +100,7 @@ class Sequential:
         loss: str,
         shuffle: bool,
         checkpoint: int,
-        watch: Watch,
+        monitor: ProgressMonitor,
     ) -> Reports:
         if isinstance(rate, bool) or not isinstance(rate, int | float | np.number) or not 0 < rate < 1e30:
             raise ValueError(f"rate must be a positive number, not {rate!r}.")
@@ -107,13 +108,15 @@ class Sequential:
         size = min(len(inputs), _USUAL_BATCH) if batch is None else _counted("batch", batch)
         if size * inputs[0].size > MOST_ELEMENTS:
             raise ValueError(f"A batch of {size:,} has more values than an int can safely index, {MOST_ELEMENTS:,.0f}.")
-        sites = sites_of(self.layers, size, inputs.shape[1:])
-        stages, weights = step_stages(self.layers, sites, loss), self._named_weights(with_variances=False)
-        batches = Batches(inputs, targets, sites[-1].gives, size, (self._seed, self._steps_taken) if shuffle else None)
+        contexts = contexts_of(self.layers, size, inputs.shape[1:])
+        stages, weights = step_stages(self.layers, contexts, loss), self._named_weights(with_variances=False)
+        batches = Batches(
+            inputs, targets, contexts[-1].gives, size, (self._seed, self._steps_taken) if shuffle else None
+        )
         if loss == "cross_entropy" and (np.asarray(targets) < 0).any():
             raise ValueError("cross_entropy takes classes or probabilities as targets, and one of these is negative.")
         yield (report := NetworkRun(self.layers, self._device, _steps=steps))
-        checker = self._checker(watch)
+        checker = self._checker(monitor)
         try:
             for _ in Training(
                 stages, weights, batches, steps, float(rate), checkpoint, self._keep, checker, report
@@ -125,11 +128,11 @@ class Sequential:
                 kept = f"after step {report.steps_kept:,}" if report.steps_kept else "before this training"
                 report.notes.append(f"The network has its weights from {kept}.")
 
-    def _checker(self, watch: Watch) -> Checker:
-        return Checker(self._device, self._tunes, self._timeout, watch)
+    def _checker(self, monitor: ProgressMonitor) -> StageChecker:
+        return StageChecker(self._device, self._tunes, self._timeout, monitor)
 
     def _named_weights(self, with_variances: bool) -> dict[str, Array]:
-        """The user may have replaced some."""
+        """The weights by their buffers' names, checked, since the user may have replaced some."""
         if len(self.weights) != len(self.layers) or not all(isinstance(each, Mapping) for each in self.weights):
             raise ValueError(f"weights must be a list with a dict for each of the {len(self.layers)} layers.")
         found = {}
@@ -159,8 +162,17 @@ class Sequential:
         return f"Sequential({', '.join(map(repr, self.layers))})"
 
 
+forward_reports, training_reports = Sequential._forward, Sequential._train
+"""For a panel, which shows the report as it grows."""
+
+
+def settings_of(network: Sequential) -> dict[str, Any]:
+    """The keywords that the network was made with."""
+    return {"tune": network._tunes, "seed": network._seed, "device": network._device, "timeout": network._timeout}
+
+
 def _initial(layer: Layer, rng: np.random.Generator) -> dict[str, Array]:
-    """Uniform, within 1 / sqrt(the terms of one output)."""
+    """A layer's first weights: uniform, within 1 / sqrt(the terms of one output)."""
     if not (shapes := layer._weight_shapes()):
         return {}
     if (count := math.prod(shapes["w"])) > MOST_ELEMENTS:
@@ -184,7 +196,7 @@ def _counted(name: str, value: object) -> int:
 
 
 def _last(reports: Reports) -> NetworkRun:
-    """An interrupt keeps what was done."""
+    """The final report, or the latest if there is an interrupt."""
     report = next(reports)
     try:
         with contextlib.closing(reports):

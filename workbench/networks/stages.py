@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from workbench.networks.wishes import Wish
+from workbench.core.operation import Operation, Values
+from workbench.networks.choosing import Keywords
 from workbench.ops.catalogue import operations
-from workbench.ops.operation import Operation, Values
 
 Shape = tuple[int, ...]
 """Of one sample."""
@@ -20,11 +20,12 @@ class Stage:
     sizes: Values
     buffers: Mapping[str, str]
     """The network's name for each of the operation's inputs and outputs."""
-    wish: Wish = field(default_factory=Wish)
+    asked: Keywords = field(default_factory=dict)
+    """What its layer asks of its kernel."""
 
 
 @dataclass(frozen=True)
-class Site:
+class LayerContext:
     """A layer's place in a network. Its buffers are named after that: 0.w, and 0.dw for the gradient."""
 
     layer: int
@@ -38,8 +39,8 @@ class Site:
     def before(self, name: str) -> str:
         return f"{self.layer - 1}.{name}"
 
-    def stage(self, role: str, operation: str, sizes: Values, wish: Wish | None = None, **renamed: str) -> Stage:
-        """An operand x is the y of the layer before, and likewise dx, m_x and v_x. The others are the layer's own."""
+    def stage(self, role: str, operation: str, sizes: Values, asked: Keywords | None = None, **renamed: str) -> Stage:
+        """A stage of this layer. Its x is the y of the layer before, and likewise dx, m_x and v_x."""
         found = operations[operation]
         buffers = {
             name: self.before(f"{name[:-1]}y") if name.endswith("x") else self.own(name)
@@ -47,7 +48,7 @@ class Site:
         }
         # The means are the values that an ordinary pass would carry.
         buffers = {name: buffer.replace(".m_", ".") for name, buffer in buffers.items()}
-        return Stage(self.layer, role, found, sizes, buffers | renamed, wish or Wish())
+        return Stage(self.layer, role, found, sizes, buffers | renamed, asked or {})
 
 
 INPUT, INPUT_VARIANCE, TARGET, LOSS, RATE = "-1.y", "-1.v_y", "target", "loss", "rate"

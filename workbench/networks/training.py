@@ -6,20 +6,20 @@ import math
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from workbench.model.job import Array
-from workbench.model.outcome import Progress
-from workbench.model.run import Run
-from workbench.networks.checking import Checked, Checker, inputs_of
+from workbench.core.finding import lost_worker
+from workbench.core.job import Array
+from workbench.core.result import Run
+from workbench.networks.checking import StageChecker, stage_inputs
 from workbench.networks.report import NetworkRun
-from workbench.networks.resident import Fault, Feed, Resident, StrayWrite
+from workbench.networks.resident import Fault, Feed, ResidentStep, StrayWrite
 from workbench.networks.stages import RATE, Stage
 from workbench.runner.execution import DEFAULT_SECONDS
-from workbench.runner.watch import Watch
 from workbench.runner.workspace import Workspace
+from workbench.system.progress import Progress, ProgressMonitor
 
 _SECONDS_PER_CALL = 0.2
 _SECONDS_TO_FINISH_A_STEP = 2.0
@@ -39,11 +39,11 @@ class Training:
     rate: float
     checkpoint: int
     keep: Callable[[dict[str, Array]], None]
-    checker: Checker
+    checker: StageChecker
     report: NetworkRun
 
     def run(self) -> Iterator[None]:
-        """Yields whenever the report has changed."""
+        """Train, and yield whenever the report has changed."""
         report, self._last_sound = self.report, (self.weights, 0)
         # A rehearsal of the first step, which chooses and checks every kernel, and changes no weight.
         for each in self.checker.through(self.stages, self._arrays(self.weights, 0)):
@@ -51,8 +51,8 @@ class Training:
             yield
         if report._fault:
             return
-        with _after_a_grace(self.checker.watch) as watch, Workspace(report.device, watch) as workspace:
-            resident = Resident(report._checked, workspace, self.checker.timeout or DEFAULT_SECONDS[report.device])
+        with _after_a_grace(self.checker.monitor) as monitor, Workspace(report.device, monitor) as workspace:
+            resident = ResidentStep(report._checked, workspace, self.checker.timeout or DEFAULT_SECONDS[report.device])
             try:
                 yield from self._descend(resident)
             except Fault as fault:
@@ -61,12 +61,12 @@ class Training:
                 workspace.replace_worker()  # which frees the buffers, whatever state they are in
         yield
 
-    def _descend(self, resident: Resident) -> Iterator[None]:
-        report, watch, count = self.report, self.checker.watch, 1
+    def _descend(self, resident: ResidentStep) -> Iterator[None]:
+        report, monitor, count = self.report, self.checker.monitor, 1
         most = max(1, _MOST_FED_BYTES // sum(each.nbytes for each in self.feed(0).values()))
         resident.start(self.weights)
-        while (done := len(report.losses)) < self.steps and not watch.stop.is_set():
-            watch.report(Progress(f"Step {done + 1:,} of {self.steps:,}", done / self.steps))
+        while (done := len(report.losses)) < self.steps and not monitor.stop.is_set():
+            monitor.report(Progress(f"Step {done + 1:,} of {self.steps:,}", done / self.steps))
             end, began = min(done + count, self.steps, report.steps_kept + self.checkpoint), time.monotonic()
             losses = resident.steps([self.feed(step) for step in range(done, end)])
             count = max(1, min(most, int((end - done) * _SECONDS_PER_CALL / (time.monotonic() - began))))
@@ -79,8 +79,8 @@ class Training:
         report.complete = report.steps_kept == self.steps
         return None
 
-    def _save(self, resident: Resident) -> bool:
-        """Whether the weights were fit to keep."""
+    def _save(self, resident: ResidentStep) -> bool:
+        """Make a checkpoint, if the weights are finite, and say whether they were."""
         if (weights := self._finite_weights(resident)) is None:
             return False
         losses = self.report.losses
@@ -93,13 +93,13 @@ class Training:
         self.keep(weights)
         self.weights, self.report.steps_kept = weights, steps
 
-    def _finite_weights(self, resident: Resident) -> dict[str, Array] | None:
+    def _finite_weights(self, resident: ResidentStep) -> dict[str, Array] | None:
         read = resident.read(list(self.weights))
         weights = {name: read[name].reshape(each.shape) for name, each in self.weights.items()}
         return weights if all(np.isfinite(each).all() for each in weights.values()) else None
 
-    def _explain_overflow(self, resident: Resident) -> None:
-        """Either a kernel made a NaN of good numbers, or the numbers ran away. Checking the step tells which."""
+    def _explain_overflow(self, resident: ResidentStep) -> None:
+        """Check the step that overflowed, to tell a kernel's NaN from numbers that ran away."""
         report, before, step = self.report, self.weights, self.report.steps_kept
         resident.start(before)
         while step < len(report.losses):
@@ -107,8 +107,8 @@ class Training:
             if (after := self._finite_weights(resident)) is None:
                 break
             before, step = after, step + 1
-        choices = [each.choice for each in report._checked]
-        *passed, last = self.checker.through(self.stages, self._arrays(before, step), choices)
+
+        *passed, last = self.checker.through(self.stages, self._arrays(before, step), report._checked)
         if last.run.status == "failed":
             report._fail(len(passed), last, step)
         else:
@@ -119,7 +119,7 @@ class Training:
     def _arrays(self, weights: Feed, step: int) -> dict[str, Array]:
         return {**weights, **self.feed(step), RATE: np.array(self.rate, np.float32)}
 
-    def _trace(self, fault: Fault, resident: Resident, workspace: Workspace) -> None:
+    def _trace(self, fault: Fault, resident: ResidentStep, workspace: Workspace) -> None:
         """Replays from the checkpoint up to the fault, to run that kernel alone on the very inputs that it had."""
         report = self.report
         step, position = len(report.losses) + len(fault.losses), fault.stage
@@ -127,27 +127,26 @@ class Training:
         workspace.replace_worker()
         if isinstance(fault, StrayWrite):
             step, position = self._first_stray_write(resident, step)
-        if position is None or any(each._lost for each in fault.findings):
+        if position is None or lost_worker(*fault.findings):
             report._lost = symptom
             return
         suspect = report._checked[position]
-        found = Checked(suspect.stage, suspect.choice, symptom)
+        found = replace(suspect, run=symptom)
         del report.losses[step:]
-        self.checker.watch.report(Progress(f"Replaying up to step {step + 1:,}"))
+        self.checker.monitor.report(Progress(f"Replaying up to step {step + 1:,}"))
         with contextlib.suppress(Fault):
             resident.start(self.weights)
             for earlier in range(report.steps_kept, step):
                 report.losses[earlier : earlier + 1] = resident.steps([self.feed(earlier)])
             resident.run_up_to(position, self.feed(step))
             arrays = resident.read([suspect.stage.buffers[name] for name in suspect.stage.operation.inputs])
-            alone = self.checker.check(
-                suspect.stage, suspect.choice, inputs_of(suspect.stage, self._arrays({}, step) | arrays)
-            )
-            found = found if alone.run.ok else alone
+            assert suspect.request
+            alone = self.checker.check(suspect.request, stage_inputs(suspect.stage, self._arrays({}, step) | arrays))
+            found = found if alone.ok else replace(suspect, run=alone)
         report._fail(position, found, step)
 
-    def _first_stray_write(self, resident: Resident, steps: int) -> tuple[int, int | None]:
-        """Its step and its stage, found by looking at the guard bands after each."""
+    def _first_stray_write(self, resident: ResidentStep, steps: int) -> tuple[int, int | None]:
+        """The step and stage that first damage a guard band, found by looking after each."""
         step, first = steps, self.report.steps_kept
         with contextlib.suppress(Fault):
             resident.start(self.weights)
@@ -167,13 +166,13 @@ class Training:
 
 
 @contextlib.contextmanager
-def _after_a_grace(watch: Watch) -> Iterator[Watch]:
-    """A watch that stops a little later than this one, so that a short step can end and be kept."""
-    later, over = Watch(), threading.Event()
+def _after_a_grace(monitor: ProgressMonitor) -> Iterator[ProgressMonitor]:
+    """A monitor that stops a little later than this one, so that a short step can end and be kept."""
+    later, over = ProgressMonitor(), threading.Event()
 
     def follow() -> None:
         while not over.wait(0.05):
-            if watch.stop.is_set() and not over.wait(_SECONDS_TO_FINISH_A_STEP):
+            if monitor.stop.is_set() and not over.wait(_SECONDS_TO_FINISH_A_STEP):
                 later.stop.set()
 
     threading.Thread(target=follow, daemon=True).start()

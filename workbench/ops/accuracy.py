@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from workbench.model.comparison import Expected
-from workbench.model.job import Array
-from workbench.ops.calling import call_by_name
-from workbench.ops.operation import Operand, Operation, Values
+from workbench.core.calling import call_by_name
+from workbench.core.comparison import Expected
+from workbench.core.job import Array
+from workbench.core.operation import Operand, Operation, Values, outputs_of
 from workbench.ops.sizes import shape_of
-from workbench.runner.user_reference import relative_tolerance
+from workbench.ops.user_reference import relative_tolerance
 
 UNIT_ROUNDOFF = 2.0**-24
 SMALLEST_NORMAL = 2.0**-126
@@ -40,7 +40,7 @@ def evaluate(operation: Operation, known: Values, inputs: Mapping[str, Array]) -
     """The reference's outputs, in the precision of these inputs."""
     with np.errstate(all="ignore"):
         result = call_by_name("reference", operation.reference, {**known, **inputs}, list(inputs.values()))
-    outputs = operation._outputs
+    outputs = outputs_of(operation)
     if not isinstance(result, Mapping):
         values = result if isinstance(result, tuple) else (result,)
         result = dict(zip(outputs, values, strict=True)) if len(values) == len(outputs) else {}
@@ -65,7 +65,7 @@ def expectations(
         squares = evaluate(operation, known, {name: np.square(each, dtype=np.float64) for name, each in inputs.items()})
         terms = call_by_name("terms", operation.terms, known)
     expected = {}
-    for name, operand in operation._outputs.items():
+    for name, operand in outputs_of(operation).items():
         values, dtype, own = exact[name], np.dtype(operand.dtype), operation.tolerance
         summed = name in squares and dtype.kind == "f"
         with np.errstate(all="ignore"):
@@ -83,12 +83,12 @@ def expectations(
 
 
 def _widened(array: Array) -> Array:
-    """Always a copy, so that a reference which works in place spoils nothing."""
+    """A 64-bit copy, so that a reference which works in place spoils nothing."""
     return array.astype(np.float64 if array.dtype.kind == "f" else np.int64)
 
 
 def _tolerance_of_sum(total: Array, squares: Array, terms: Any, dtype: np.dtype[Any], are_random: bool) -> Array:
-    """Rounding errors add up like a random walk over the partial sums, whose size `total` and `squares` bound."""
+    """A sum's tolerance. Roundings are a random walk over partial sums, which `total` and `squares` bound."""
     limits = np.finfo(dtype)
     roundoff = float(limits.eps) / 2
     tolerance: Array = _SAFETY * roundoff * np.sqrt(terms * (squares + total**2))

@@ -5,13 +5,15 @@ from difflib import SequenceMatcher
 
 import numpy as np
 
-from workbench.compiler.text import without_comments
-from workbench.model.card import EMULATED, Card
-from workbench.model.job import Array
-from workbench.ops.calling import call_by_name
+from workbench.compiler.source.text import without_comments
+from workbench.core.calling import call_by_name
+from workbench.core.card import EMULATED, Card
+from workbench.core.job import Array
+from workbench.core.operation import Dispatch, Operation, Values, Variant, listed, traits_of
+from workbench.core.request import RunRequest
 from workbench.ops.jobs import refusal
-from workbench.ops.operation import Dispatch, Operation, Values, Variant, listed
 from workbench.ops.sizes import with_derived
+from workbench.ops.sources import text_of
 
 
 def find_variant(operation: Operation, name: str) -> Variant | Dispatch:
@@ -28,28 +30,28 @@ def find_variant(operation: Operation, name: str) -> Variant | Dispatch:
 
 def resolve(
     operation: Operation, name: str, values: Values, card: Card = EMULATED, arrays: Mapping[str, Array] | None = None
-) -> tuple[Variant, str | None]:
-    """The variant whose kernel runs, and what a dispatcher says of its choice. `arrays` are the user's own inputs."""
+) -> RunRequest:
+    """The request for a variant, or for the one that a dispatcher chooses. `arrays` are the user's own inputs."""
     variant = find_variant(operation, name)
     if isinstance(variant, Variant):
-        return variant, None
+        return RunRequest(operation, variant, values)
     answer = call_by_name(name, variant.choose, {**with_derived(operation, values), "card": card})
     wanted, reason = (answer, "the operation's rule says so") if isinstance(answer, str) else answer
-    chosen = resolve(operation, wanted, values, card)[0]
+    chosen = resolve(operation, wanted, values, card).variant
 
-    def obstacle_to(each: Variant) -> str | None:
-        return refusal(operation, each, values, card) or out_of_range(each, arrays or {})
+    def obstacle_to(each: Variant) -> object:
+        return refusal(RunRequest(operation, each, values), card) or out_of_range(each, arrays or {})
 
     if name == "auto" and (obstacle := obstacle_to(chosen)):
         able = (each for each in reversed(_sound(operation)) if not obstacle_to(each))
         if fallback := next(able, None):
-            chosen, reason = fallback, obstacle.rstrip(".")
-    return chosen, f"{name} chose {chosen.name}: {reason}."
+            chosen, reason = fallback, str(obstacle).rstrip(".")
+    return RunRequest(operation, chosen, values, rule=name, why=reason)
 
 
 def out_of_range(variant: Variant, arrays: Mapping[str, Array]) -> str | None:
-    if variant._magnitudes:
-        least, greatest = variant._magnitudes
+    if accurate := traits_of(variant).magnitudes:
+        least, greatest = accurate
         for name, array in arrays.items():
             magnitudes = np.abs(array)
             if (outside := array[(magnitudes > greatest) | ((magnitudes > 0) & (magnitudes < least))]).size:
@@ -65,7 +67,7 @@ def most_like(operation: Operation, source: str) -> Variant:
     words = without_comments(source).split()
     return max(
         kernels_of(operation),
-        key=lambda each: SequenceMatcher(None, without_comments(each._text).split(), words).ratio(),
+        key=lambda each: SequenceMatcher(None, without_comments(text_of(each)).split(), words).ratio(),
     )
 
 

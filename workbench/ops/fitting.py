@@ -2,11 +2,14 @@
 
 import contextlib
 import math
+from dataclasses import replace
 
-from workbench.model.card import EMULATED, Card
-from workbench.model.job import Device
-from workbench.ops.jobs import MOST_ELEMENTS, build_job, program_of, refusal
-from workbench.ops.operation import Operation, Values, Variant
+from workbench.core.card import EMULATED, Card
+from workbench.core.job import Device
+from workbench.core.operation import Operation, Values
+from workbench.core.request import RunRequest
+from workbench.core.result import Refusal
+from workbench.ops.jobs import MOST_ELEMENTS, build_job, refusal
 from workbench.ops.sizes import NoSuchShape, flops_of, with_derived
 from workbench.runner.capacity import too_much_memory
 from workbench.runner.pool import card_of
@@ -16,36 +19,33 @@ _MOST_EMULATED_THREADS = 8e6
 _MOST_EMULATED_OUTPUTS = 8e6
 
 
-def refusal_on(device: Device, operation: Operation, variant: Variant, values: Values, is_patient: bool) -> str | None:
-    """A caller who gave a time limit `is_patient`, and may give the emulator any amount of work."""
-    card = card_of(device)
+def refusal_on(device: Device, request: RunRequest, is_patient: bool) -> Refusal | None:
+    """Why a device will not run a request, with sizes that it would. One who `is_patient` gave a time limit."""
+    card, smaller = card_of(device), replace(request, source=None)
 
-    def obstacle(at: Values) -> str | None:
-        return refusal(operation, variant, at, card) or (
-            None if device == "gpu" or is_patient else _too_slow(operation, variant, at)
-        )
+    def obstacle(at: RunRequest) -> Refusal | None:
+        return refusal(at, card) or (None if device == "gpu" or is_patient else _too_slow(at))
 
-    if not (reason := obstacle(values)):
+    if not (found := obstacle(smaller)):
         return None
-    smaller = dict(values)
-    while _is_large(operation, variant, smaller, card, is_patient) and (smaller := _halved(operation, smaller)):
-        if not obstacle(smaller):
-            changes = ", ".join(f"{name}={value}" for name, value in smaller.items() if value != values[name])
-            return f"{reason} It would fit with {changes}."
-    return reason
+    while _is_large(smaller, card, is_patient) and (halved := _halved(request.operation, smaller.values)):
+        if not obstacle(smaller := replace(smaller, values=halved)):
+            changes = ", ".join(f"{name}={value}" for name, value in halved.items() if value != request.values[name])
+            return replace(found, text=f"{found.text} It would fit with {changes}.")
+    return found
 
 
-def _is_large(operation: Operation, variant: Variant, values: Values, card: Card, is_patient: bool) -> bool:
+def _is_large(request: RunRequest, card: Card, is_patient: bool) -> bool:
     with contextlib.suppress(ValueError):
-        outline = build_job(operation, variant, values, program_of(operation, variant, values))
+        outline = build_job(request)
         if too_much_memory(outline, card) or max(math.prod(each.shape) for each in outline.buffers) > MOST_ELEMENTS:
             return True
-        return card is EMULATED and not is_patient and bool(_too_slow(operation, variant, values))
+        return card is EMULATED and not is_patient and bool(_too_slow(request))
     return False
 
 
 def _halved(operation: Operation, values: Values) -> dict[str, int]:
-    """The largest size that can be halved. Empty if there is none."""
+    """The values with the largest size halved that can be. Empty if there is none."""
     for name in sorted(operation.sizes, key=lambda each: -values[each]):
         with contextlib.suppress(NoSuchShape):
             if values[name] > 1 and with_derived(operation, smaller := {**values, name: values[name] // 2}):
@@ -53,18 +53,18 @@ def _halved(operation: Operation, values: Values) -> dict[str, int]:
     return {}
 
 
-def _too_slow(operation: Operation, variant: Variant, values: Values) -> str | None:
-    outline = build_job(operation, variant, values, program_of(operation, variant, values))
+def _too_slow(request: RunRequest) -> Refusal | None:
+    outline = build_job(request)
     threads = sum(each.blocks * each.threads_per_block for each in outline.launches)
-    outputs = sum(math.prod(outline.buffer(name).shape) for name in operation.outputs)
+    outputs = sum(math.prod(outline.buffer(name).shape) for name in request.operation.outputs)
     for amount, limit, scale, unit in (
-        (flops_of(operation, values), _MOST_EMULATED_FLOPS, 1e9, "GFLOP"),
+        (flops_of(request.operation, request.values), _MOST_EMULATED_FLOPS, 1e9, "GFLOP"),
         (outputs, _MOST_EMULATED_OUTPUTS, 1e6, "million outputs"),
         (threads, _MOST_EMULATED_THREADS, 1e6, "million threads"),
     ):
         if amount > limit:
             shown = math.ceil(10 * amount / scale) / 10
-            return (
+            return Refusal(
                 f"This is {shown:,.1f} {unit}, and the emulator's limit is {limit / scale:g}. "
                 "Use a GPU, or give a timeout= in seconds to wait for it."
             )

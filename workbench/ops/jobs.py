@@ -1,4 +1,4 @@
-"""A variant at one shape becomes a Job, or a reason why it cannot."""
+"""A RunRequest becomes a Job, or a reason why it cannot."""
 
 import math
 import re
@@ -9,41 +9,43 @@ from typing import Any
 
 import numpy as np
 
-from workbench.compiler.text import declared_kernels, with_headers, without_comments
-from workbench.model import job
-from workbench.model.card import Card
-from workbench.model.job import Argument, Array, Buffer, Dim3, Job, Pointer, Program
-from workbench.ops.calling import call_by_name
-from workbench.ops.operation import Launch, Operation, Values, Variant
+from workbench.compiler.source.text import declared_kernels, with_headers, without_comments
+from workbench.core import job
+from workbench.core.calling import call_by_name
+from workbench.core.card import Card
+from workbench.core.job import Argument, Array, Buffer, Dim3, Job, Pointer, Program
+from workbench.core.operation import Launch, Values, Variant, inputs_of, outputs_of, traits_of
+from workbench.core.request import RunRequest
+from workbench.core.result import Refusal
 from workbench.ops.sizes import shape_of, with_derived
+from workbench.ops.sources import make_program, text_of
+from workbench.ops.values import as_argument, dim3
 from workbench.runner.capacity import too_much_memory
-from workbench.runner.launching import dim3, make_program
-from workbench.runner.values import as_argument
 
 MOST_ELEMENTS = 2e9
 
 
-def program_of(
-    operation: Operation, variant: Variant, values: Values, source: str | None = None, folders: Sequence[Path] = ()
-) -> Program:
-    """It defines only the parameters that the code mentions, so that changing another needs no new compile."""
-    beside = [] if isinstance(variant.source, str) else [Path(variant.source).parent]
-    program = make_program(variant._text if source is None else source, operation.defines, [*folders, *beside])
-    words = set(re.findall(r"\w+", without_comments(_with_headers(program))))
-    macros = {name.upper(): str(values[name]) for name in operation.parameters if name.upper() in words}
+def program_of(request: RunRequest) -> Program:
+    """What a request compiles. It defines only the parameters that the code mentions, which saves compiles."""
+    operation, variant = request.operation, request.variant
+    text = text_of(variant) if request.source is None else request.source
+    folders = [*request.include_folders, *([] if isinstance(variant.source, str) else [Path(variant.source).parent])]
+    program = make_program(text, operation.defines, folders, request.options, [each.name for each in request.symbols])
+    words = set(re.findall(r"\w+", without_comments(_with_headers(program)))) if operation.parameters else ()
+    macros = {name.upper(): str(request.values[name]) for name in operation.parameters if name.upper() in words}
     return replace(program, defines={**program.defines, **macros})
 
 
-def parameters_used(operation: Operation, variant: Variant, values: Values, source: str | None = None) -> list[str]:
-    """Those that make any difference to the variant: to its code, its launches or what it refuses."""
-    program = program_of(operation, variant, values, source)
+def parameters_used(request: RunRequest) -> list[str]:
+    """The parameters that make a difference to the variant's code, launches or refusals."""
+    operation, variant, program = request.operation, request.variant, program_of(request)
 
     def outline(changes: Values) -> object:
-        changed = {**values, **changes}
+        changed = {**request.values, **changes}
         try:
             if variant.refuse and call_by_name("refuse", variant.refuse, with_derived(operation, changed)):
                 return "refused"
-            built = build_job(operation, variant, changed, program)
+            built = build_job(replace(request, values=changed), program=program)
         except ValueError:
             return None  # running it will say what is wrong
         return built.launches, [each.nbytes for each in built.buffers]
@@ -56,42 +58,42 @@ def parameters_used(operation: Operation, variant: Variant, values: Values, sour
     ]
 
 
-def build_job(
-    operation: Operation, variant: Variant, values: Values, program: Program, arrays: Mapping[str, Array] | None = None
-) -> Job:
-    """Without `arrays` the job has its sizes and launches, but nothing to compute on."""
-    known, arrays = with_derived(operation, values), arrays or {}
-    spare = call_by_name("spare", variant._spare, known) if variant._spare else {}
+def build_job(request: RunRequest, arrays: Mapping[str, Array] | None = None, program: Program | None = None) -> Job:
+    """Lay out a request's buffers and launches. Without `arrays` an operation's buffers have sizes, but no contents."""
+    operation, variant, program = request.operation, request.variant, program or program_of(request)
+    known, arrays, spare_of = with_derived(operation, request.values), arrays or {}, traits_of(variant).spare
+    spare = call_by_name("spare", spare_of, known) if spare_of else {}
     named: dict[str, Argument] = dict(known)
-    buffers = []
-    for name, operand in (operation._outputs | operation._inputs).items():
+    buffers = list(request.buffers)
+    for name, operand in (outputs_of(operation) | inputs_of(operation)).items():
         shape, dtype = shape_of(operand, known), np.dtype(operand.dtype)
         if shape or name in operation.outputs:
             buffers.append(Buffer(name, shape, dtype, arrays.get(name), spare.get(name, 0)))
             named[name] = Pointer(name)
         else:
             named[name] = arrays[name].item() if name in arrays else 0
-    shipped = replace(program, text=variant._text)
+    shipped = replace(program, text=text_of(variant))
     binder = _Binder(named, [*{**operation.inputs, **operation.outputs}, *operation.sizes], program, shipped)
     launches = tuple(map(binder.bind, _described(variant, known)))
-    return Job((*buffers, *(replace(each, fetch=False) for each in binder.scratch.values())), launches)
+    return Job((*buffers, *(replace(each, fetch=False) for each in binder.scratch.values())), launches, request.symbols)
 
 
-def refusal(operation: Operation, variant: Variant, values: Values, card: Card) -> str | None:
-    """Why the variant cannot serve these sizes on this card."""
-    need = next(filter(None, _needs(operation, variant, values, card)), None)
-    return need and f"{variant.name} {need.rstrip('.')}."
+def refusal(request: RunRequest, card: Card) -> Refusal | None:
+    """Why the variant, whatever its text, cannot serve these sizes on this card."""
+    need = next(filter(None, _needs(replace(request, source=None), card)), None)
+    return Refusal(f"{need.rstrip('.')}.", request.variant.name) if need else None
 
 
-def _needs(operation: Operation, variant: Variant, values: Values, card: Card) -> Iterator[str | None]:
+def _needs(request: RunRequest, card: Card) -> Iterator[str | None]:
+    variant = request.variant
     if variant.capability and card.capability < tuple(variant.capability):
         yield "needs compute capability {}.{}; {} has {}.{}".format(*variant.capability, card.name, *card.capability)
-    if variant._no_later_card and card.capability != variant.capability:
+    if traits_of(variant).no_later_card and card.capability != variant.capability:
         yield f"needs instructions that later cards such as {card.name} no longer have"
     if variant.refuse:
-        need = call_by_name(f"{variant.name}'s refuse", variant.refuse, with_derived(operation, values))
+        need = call_by_name(f"{variant.name}'s refuse", variant.refuse, with_derived(request.operation, request.values))
         yield need if isinstance(need, str) or not need else "cannot serve these sizes"
-    outline = build_job(operation, variant, values, program_of(operation, variant, values))
+    outline = build_job(request)
     yield too_much_memory(outline, card)
     if (elements := max(math.prod(each.shape) for each in outline.buffers)) > MOST_ELEMENTS:
         yield f"needs an array of {elements:,} elements; an int can safely index {MOST_ELEMENTS:,.0f}"
@@ -118,6 +120,11 @@ def _with_headers(program: Program) -> str:
     return with_headers(program.text, program.include_folders)
 
 
+def _parameter_names(program: Program, kernel: str) -> list[str | None]:
+    names = declared_kernels(program.text).get(kernel, [None])
+    return names if all(names) else declared_kernels(_with_headers(program)).get(kernel, [None])
+
+
 class _Binder:
     """Finds each launch's arguments by the names of the kernel's parameters.
 
@@ -125,15 +132,14 @@ class _Binder:
     """
 
     def __init__(self, named: Mapping[str, Argument], in_order: list[str], program: Program, original: Program) -> None:
-        self._named, self._in_order, self._program = named, in_order, program
-        self._declared = [declared_kernels(_with_headers(each)) for each in (program, original)]
-        self._own = [list(declared_kernels(each.text)) for each in (program, original)]
+        self._named, self._in_order, self._program, self._original = named, in_order, program, original
         self.scratch: dict[int, Buffer] = {}
 
     def bind(self, launch: Launch) -> job.Launch:
         kernel = launch.kernel
-        if kernel is None and len(self._own[0]) > 1 and len(self._own[1]) == 1 and self._own[1][0] in self._own[0]:
-            kernel = self._own[1][0]
+        if kernel is None and len(original := list(declared_kernels(self._original.text))) == 1:
+            edited = declared_kernels(self._program.text)
+            kernel = original[0] if len(edited) > 1 and original[0] in edited else None
         arguments = tuple(self._argument(label, value) for label, value in self._labelled(launch.args, kernel))
         block = dim3("block", launch.block)
         return job.Launch(self._program, kernel, _grid(launch, block), block, arguments, launch.shared, launch.stream)
@@ -142,8 +148,9 @@ class _Binder:
         if not isinstance(args, Mapping | None):
             return [("scratch", value) for value in args]
         given, unknown = args or {}, []
-        for declared, own in zip(self._declared, self._own, strict=True):
-            names = declared.get((kernel or "".join(own)).partition("<")[0], [None])
+        for each in (self._program, self._original):
+            wanted = kernel or "".join(declared_kernels(each.text))
+            names = _parameter_names(each, wanted.partition("<")[0])
             unknown = [name for name in names if name not in given and name not in self._named]
             if not unknown:
                 return [(name, given.get(name, name)) for name in filter(None, names)]
@@ -155,6 +162,8 @@ class _Binder:
         return [(name, name) for name in self._in_order]
 
     def _argument(self, label: str, value: Any) -> Argument:
+        if isinstance(value, Pointer):
+            return value
         if not isinstance(value, str):
             taken = {*self._named, *(each.name for each in self.scratch.values())}
             return as_argument(f"{label}_{len(taken)}" if label in taken else label, value, self.scratch)

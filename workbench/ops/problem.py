@@ -1,42 +1,29 @@
 """An operation at one shape, with its inputs. Any number of variants can be run on it."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from pathlib import Path
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from workbench.compiler.text import code_digest, declared_kernels
-from workbench.model.card import EMULATED
-from workbench.model.comparison import Expected
-from workbench.model.finding import Finding
-from workbench.model.job import Array, Device, Job, Pointer
-from workbench.model.run import Run
+from workbench.compiler.source.text import declared_kernels
+from workbench.core.card import EMULATED
+from workbench.core.comparison import Expected
+from workbench.core.finding import Finding
+from workbench.core.job import Array, Device, Job, Pointer
+from workbench.core.operation import Operation, Values, inputs_of, outputs_of
+from workbench.core.request import RunRequest
+from workbench.core.result import Refusal, Run, evidence, refused, with_evidence
 from workbench.ops.accuracy import expectations, filled
 from workbench.ops.choosing import most_like, out_of_range, resolve
 from workbench.ops.fitting import refusal_on
-from workbench.ops.jobs import build_job, program_of
-from workbench.ops.operation import Operation, Values, Variant
+from workbench.ops.jobs import build_job
 from workbench.ops.sizes import describe, shape_of, with_derived
+from workbench.ops.sources import is_edited
 from workbench.runner.capacity import too_long
 from workbench.runner.execution import Options, execute
 from workbench.runner.pool import card_of
 from workbench.runner.workspace import Workspace
-
-
-@dataclass(frozen=True)
-class Subject:
-    """What a Run was a run of."""
-
-    operation: Operation
-    variant: Variant
-    values: Values
-    edited: bool
-
-
-def subject_of(run: Run) -> Subject | None:
-    return run._subject if isinstance(run._subject, Subject) else None
 
 
 def checked_seed(seed: object) -> int:
@@ -50,9 +37,9 @@ class Problem:
         self, operation: Operation, values: Values, seed: int = 0, arrays: Mapping[str, ArrayLike] | None = None
     ) -> None:
         self.operation, self.values, self._seed = operation, values, checked_seed(seed)
-        """A parameter may be changed between runs: it changes the kernel, not the inputs or the reference."""
+        """A request may have other parameters: they change the kernel, not the inputs or the reference."""
         self.known = with_derived(operation, values)
-        self._given = {name: self._checked(name, array) for name, array in (arrays or {}).items()}
+        self.given = {name: self._checked(name, array) for name, array in (arrays or {}).items()}
         self._contents: dict[str, Array] | None = None
         self._expected: Mapping[str, Expected] | None = None
         self._kept: dict[str, Array] = {}
@@ -61,11 +48,11 @@ class Problem:
     def contents(self) -> dict[str, Array]:
         """The inputs, and the outputs that do not start unwritten."""
         if self._contents is None:
-            started = {name: each for name, each in self.operation._outputs.items() if each.fill}
-            operands = self.operation._inputs | started | self.operation._inputs
+            started = {name: each for name, each in outputs_of(self.operation).items() if each.fill}
+            operands = inputs_of(self.operation) | started | inputs_of(self.operation)
             generators = np.random.default_rng(self._seed).spawn(len(operands))
             self._contents = {
-                name: self._given[name] if name in self._given else filled(name, operand, self.known, rng)
+                name: self.given[name] if name in self.given else filled(name, operand, self.known, rng)
                 for (name, operand), rng in zip(operands.items(), generators, strict=True)
             }
         return self._contents
@@ -77,69 +64,62 @@ class Problem:
     @property
     def expected(self) -> Mapping[str, Expected]:
         if self._expected is None:
-            self._expected = expectations(self.operation, self.known, self.inputs, are_random=not self._given)
+            self._expected = expectations(self.operation, self.known, self.inputs, are_random=not self.given)
         return self._expected
 
     def keep_in(self, workspace: Workspace) -> None:
-        """Later runs take the inputs from the workspace's files, for as long as it is open."""
+        """Put the inputs in a workspace's files, where later runs take them from while it is open."""
         self._kept = self._kept or {name: workspace.keep(each) for name, each in self.contents.items() if each.ndim}
 
-    def choose(self, variant_name: str, device: Device) -> tuple[Variant, str | None]:
-        return resolve(self.operation, variant_name, self.values, card_of(device), self._given)
+    def request(self, variant: str, device: Device, source: str | None = None) -> RunRequest:
+        """Ask for a variant at this shape. A source with no variant named is launched as the one that it resembles."""
+        if variant == "auto" and source is not None and not too_long(source):
+            like = most_like(self.operation, source)
+            why = f"No variant was named, and the source is most like {like.name}."
+            return RunRequest(self.operation, like, self.values, source, why=why)
+        return replace(resolve(self.operation, variant, self.values, card_of(device), self.given), source=source)
 
-    def run(
-        self,
-        workspace: Workspace,
-        variant_name: str,
-        source: str | None,
-        options: Options,
-        folders: Sequence[Path] = (),
-        keep: bool = False,
-    ) -> Run:
-        """`folders` hold headers that `source` includes. `keep` leaves the inputs on the device for later runs."""
-        operation, values = self.operation, self.values
-        if reason := too_long(source or ""):
-            return Run(workspace.device, reason=reason)
-        variant, choice = self.choose(variant_name, workspace.device)
-        if variant_name == "auto" and source is not None:
-            variant = most_like(operation, source)
-            choice = f"No variant was named, and the source is most like {variant.name}."
-        program = program_of(operation, variant, values, source, folders)
-        subject = Subject(operation, variant, values, is_edited(variant, source))
-        if reason := refusal_on(workspace.device, operation, variant, values, is_patient=options.timeout is not None):
-            return Run(workspace.device, reason=reason, _subject=subject)
-        workspace.watch.announce("Making inputs")
+    def run(self, workspace: Workspace, request: RunRequest, options: Options, keep: bool = False) -> Run:
+        """Run a request on these inputs, and check it. `keep` leaves the inputs on the device for later runs."""
+        request, variant = replace(request, seed=self._seed), request.variant
+        if reason := too_long(request.source or ""):
+            return refused(workspace.device, Refusal(reason))
+        if obstacle := refusal_on(workspace.device, request, is_patient=options.timeout is not None):
+            return refused(workspace.device, obstacle, request)
+        workspace.monitor.announce("Making inputs")
         if keep:
             self.keep_in(workspace)
-        job = build_job(operation, variant, values, program, self.contents | self._kept)
+        job = build_job(request, self.contents | self._kept)
         is_emulated = tuple(variant.capability or ()) <= EMULATED.capability
         options = options if is_emulated else replace(options, inspect=False, explain=False)
-        run, outcome = execute(workspace, job, options, lambda _: self.expected)
+        run, outcome = execute(workspace, request, job, options, lambda _: self.expected)
+        notes = [*filter(None, [request.note]), *run.notes]
         if not is_emulated:
-            run._inspect = None
-            run.notes.append(f"The emulator lacks {variant.name}'s instructions, so its threads are not inspected.")
-        run.inputs, run._subject = self.inputs, subject
+            run = with_evidence(run, can_be_emulated=False)
+            notes.append(f"The emulator lacks {variant.name}'s instructions, so its threads are not inspected.")
         if run.ok and (spoiled := self._spoiled_inputs(outcome.changed)):
             message = f"The kernel changed {spoiled[0]}, which is only an input. Write to the outputs alone."
-            run.findings, run.timing = [Finding("mismatch", message, buffer=spoiled[0]), *run.findings], None
-        run.outputs = {name: comparison.actual for name, comparison in run._comparisons.items()}
-        if subject.edited and any(f.severity == "error" and f.kind != "compile" for f in run.findings):
+            run = replace(run, findings=[Finding("mismatch", message, buffer=spoiled[0]), *run.findings], timing=None)
+        notes += () if run.ok else self._likely_causes(request, job, run)
+        outputs = {name: comparison.actual for name, comparison in evidence(run).comparisons.items()}
+        return replace(run, inputs=self.inputs, outputs=outputs, notes=notes)
+
+    def _likely_causes(self, request: RunRequest, job: Job, failed: Run) -> Iterator[str]:
+        variant = request.variant
+        if is_edited(request) and any(f.severity == "error" and f.kind != "compile" for f in failed.findings):
             shapes = {f"grid {each.grid}, block {each.block}": None for each in job.launches}
-            run.notes.append(f"Your source was launched as {variant.name} is: {'; then '.join(shapes)}.")
-        if not run.ok and isinstance(variant.source, str) and (swapped := _passed_as(job, variant._text)):
-            run.notes.append(f"The kernel's parameters were given {swapped}.")
-        if not run.ok and (cause := out_of_range(variant, self._given)):
-            run.notes.append(cause)
-        if choice:
-            run.notes.insert(0, choice)
-        return run
+            yield f"Your source was launched as {variant.name} is: {'; then '.join(shapes)}."
+        if isinstance(variant.source, str) and not request.is_answer and (swapped := _passed_as(job, variant.source)):
+            yield f"The kernel's parameters were given {swapped}."
+        if cause := out_of_range(variant, self.given):
+            yield cause
 
     def _spoiled_inputs(self, changed: Mapping[str, Array]) -> list[str]:
         inputs = (each for each in self.operation.inputs if each in changed and each not in self.operation.outputs)
         return [name for name in inputs if changed[name].tobytes() != self.contents[name].tobytes()]
 
     def _checked(self, name: str, array: ArrayLike) -> Array:
-        inputs, given = self.operation._inputs, np.asarray(array)
+        inputs, given = inputs_of(self.operation), np.asarray(array)
         if name not in inputs:
             raise ValueError(f"{self.operation.name} has no input {name!r}. Its inputs are {', '.join(inputs)}.")
         if given.dtype.kind not in "biuf":
@@ -160,7 +140,3 @@ def _passed_as(job: Job, source: str) -> str:
     declared = list(declared_kernels(source).values())
     pairs = zip(declared[0], job.launches[0].args, strict=False) if len(declared) == len(job.launches) == 1 else ()
     return ", ".join(f"{name} = {v.buffer}" for name, v in pairs if isinstance(v, Pointer) and name != v.buffer)
-
-
-def is_edited(variant: Variant, source: str | None) -> bool:
-    return source is not None and code_digest(source) != code_digest(variant._text)

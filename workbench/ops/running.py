@@ -4,14 +4,14 @@ from collections.abc import Mapping
 
 from numpy.typing import ArrayLike
 
-from workbench.model.run import Run
+from workbench.core.operation import Operation
+from workbench.core.result import Run
 from workbench.ops.catalogue import find_operation
 from workbench.ops.choosing import find_variant
-from workbench.ops.operation import Operation
 from workbench.ops.problem import Problem
 from workbench.ops.sizes import checked_values, sizes_shown_by
+from workbench.ops.sources import check_source
 from workbench.runner.execution import Options
-from workbench.runner.launching import check_source
 from workbench.runner.pool import choose_device
 from workbench.runner.workspace import Workspace
 
@@ -36,4 +36,4 @@ def run(
     problem = Problem(found, checked_values(found, sizes_shown_by(found, arrays) | sizes), seed, arrays)
     options = Options(inspect, timeout)
     with Workspace(choose_device(device)) as workspace:
-        return problem.run(workspace, variant, source, options)
+        return problem.run(workspace, problem.request(variant, workspace.device, source), options)

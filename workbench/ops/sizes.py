@@ -6,8 +6,8 @@ from collections.abc import Container, Mapping
 import numpy as np
 from numpy.typing import ArrayLike
 
-from workbench.ops.calling import call_by_name
-from workbench.ops.operation import Operand, Operation, Values
+from workbench.core.calling import call_by_name
+from workbench.core.operation import Operand, Operation, Values, dimensions_of, inputs_of, outputs_of
 
 _LARGEST_SIZE = 2**31 - 1
 
@@ -42,12 +42,12 @@ def with_derived(operation: Operation, values: Values) -> dict[str, int]:
 
 
 def shape_of(operand: Operand, known: Values) -> tuple[int, ...]:
-    return tuple(known[each] if isinstance(each, str) else each for each in operand._dimensions)
+    return tuple(known[each] if isinstance(each, str) else each for each in dimensions_of(operand))
 
 
 def bytes_moved(operation: Operation, values: Values) -> int:
     """The least that any kernel can move: each input read once, and each output written once."""
-    known, operands = with_derived(operation, values), (*operation._inputs.values(), *operation._outputs.values())
+    known, operands = with_derived(operation, values), (*inputs_of(operation).values(), *outputs_of(operation).values())
     return sum(math.prod(shape_of(each, known)) * np.dtype(each.dtype).itemsize for each in operands)
 
 
@@ -59,19 +59,19 @@ def sizes_shown_by(operation: Operation, arrays: Mapping[str, ArrayLike] | None)
     if not isinstance(arrays, Mapping | None):
         raise ValueError(f"arrays must be a dict of inputs by name, not {type(arrays).__name__}.")
     found: dict[str, tuple[str, int]] = {}
-    for name, operand in operation._inputs.items():
+    for name, operand in inputs_of(operation).items():
         shape = np.shape(arrays[name]) if arrays and name in arrays else ()
-        for size, length in zip(operand._dimensions, shape, strict=False):
+        for size, length in zip(dimensions_of(operand), shape, strict=False):
             if isinstance(size, str) and size in operation.sizes:
                 first, agreed = found.setdefault(size, (name, length))
                 if length != agreed:
-                    layout = ", ".join(map(str, operand._dimensions))
+                    layout = ", ".join(map(str, dimensions_of(operand)))
                     raise ValueError(f"{first} makes {size} {agreed:,}, but {name}[{layout}] has shape {shape}.")
     return {size: length for size, (_, length) in found.items()}
 
 
 def describe(operation: Operation, values: Values, parameters: Container[str] | None = None) -> str:
-    """`parameters` holds the names of those to mention. None mentions all."""
+    """Sizes and parameters in words. `parameters` names those to mention; None is all."""
     sizes = [f"{name} {values[name]:,}" for name in operation.sizes if name in values]
     chosen = [name for name in operation.parameters if name in values and (parameters is None or name in parameters)]
     return ", ".join(sizes + [f"{name.upper()} {values[name]}" for name in chosen])

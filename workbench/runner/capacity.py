@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import psutil
 
-from workbench.model.card import Card
-from workbench.model.job import Device, Job
-from workbench.model.limits import how_to_raise, limits
+from workbench.core.card import Card
+from workbench.core.job import Device, Job
+from workbench.system.limits import how_to_raise, limits
 
 # On the host a buffer is held by the notebook, by its file, and by the worker.
 _HOST_COPIES = 3
@@ -21,7 +21,7 @@ def too_long(source: str) -> str | None:
 
 
 def too_much_memory(job: Job, card: Card) -> str | None:
-    """Completes the sentence "It"."""
+    """Why a job's arrays do not fit, completing the sentence "It", or None."""
     nbytes = sum(each.nbytes for each in job.buffers)
     needs = f"needs {_gigabytes(nbytes)} of arrays"
     if nbytes > limits.buffer_bytes:
@@ -35,7 +35,7 @@ def too_much_memory(job: Job, card: Card) -> str | None:
 
 
 def refusal_of(job: Job, device: Device, card: Card, is_patient: bool) -> str | None:
-    """For any job. An operation has checks of its own, which can offer sizes."""
+    """Why any job is too large, or None. An operation has further checks, which can offer sizes."""
     if reason := too_long(job.launches[0].program.text):
         return reason
     if need := too_much_memory(job, card):

@@ -4,8 +4,9 @@ import io
 import pickle
 import struct
 import uuid
+from collections.abc import Callable
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 
@@ -13,12 +14,28 @@ _LARGEST_INLINE_BYTES = 1 << 20
 _LENGTH = struct.Struct("<Q")
 
 
+class WorkerFailed(Exception):
+    """The worker died, or failed in a way that no kernel should cause."""
+
+
+class RemoteCall(NamedTuple):
+    """Asks a worker for `function(host, *arguments)`. It answers with Progress, then Returned or an exception."""
+
+    function: Callable[..., Any]
+    arguments: tuple[Any, ...]
+    limits: dict[str, int]
+
+
+class Returned(NamedTuple):
+    value: Any
+
+
 class Channel:
     def __init__(self, incoming: IO[bytes], outgoing: IO[bytes], folder: Path) -> None:
         self._incoming, self._outgoing, self._folder = incoming, outgoing, folder
 
     def send(self, message: object) -> None:
-        """Raises EOFError where the other side has gone."""
+        """Send a message. Raises EOFError where the other side has gone."""
         encoded = io.BytesIO()
         _Pickler(encoded, self._folder).dump(message)
         try:
@@ -28,7 +45,7 @@ class Channel:
             raise EOFError from error
 
     def receive(self) -> Any:
-        """Raises EOFError once the other side has gone."""
+        """Wait for a message. Raises EOFError once the other side has gone."""
         (length,) = _LENGTH.unpack(self._read(_LENGTH.size))
         return _Unpickler(io.BytesIO(self._read(length))).load()
 

@@ -1,24 +1,25 @@
 """A Job becomes a Run: execute, check, explain a failure, and time only what is right."""
 
-import contextlib
 import functools
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
-from workbench.emulator.plan import Plan
-from workbench.model.comparison import Comparison, Expected
-from workbench.model.finding import Finding, Rejected
-from workbench.model.job import Array, Job, Pointer
-from workbench.model.limits import how_to_raise, limits
-from workbench.model.outcome import Inspection, Outcome
-from workbench.model.run import Run
-from workbench.model.timing import Timing
+from workbench.backends.base import Plan
+from workbench.core.comparison import Comparison, Expected
+from workbench.core.finding import Rejected
+from workbench.core.job import Array, Job, Pointer
+from workbench.core.outcome import Outcome
+from workbench.core.request import RunRequest
+from workbench.core.result import Refusal, Run, refused, with_evidence
 from workbench.runner.capacity import refusal_of
 from workbench.runner.export import export
+from workbench.runner.host import Host
 from workbench.runner.pool import card_of, missing_gpu
-from workbench.runner.replay import Companion, emulate, explain, inspect_sample, join, needs_explaining
+from workbench.runner.replay import emulate, emulate_apart, explained, joined, needs_explaining
 from workbench.runner.workspace import Workspace
+from workbench.system.limits import how_to_raise, limits
+from workbench.system.threads import ThreadPool, as_done
 
 Reference = Callable[[Outcome], Mapping[str, Expected]]
 
@@ -49,24 +50,22 @@ class Options:
             raise ValueError(f"timeout must be a positive number of seconds, not {self.timeout!r}.")
 
 
-def execute(workspace: Workspace, job: Job, options: Options, reference: Reference) -> tuple[Run, Outcome]:
-    """`reference` gives what some of the buffers should hold afterwards."""
-    run, seconds = Run(workspace.device), options.timeout or DEFAULT_SECONDS[workspace.device]
-    run.reason = (missing_gpu() if workspace.device == "gpu" else None) or refusal_of(
-        job, workspace.device, card_of(workspace.device), is_patient=options.timeout is not None
-    )
-    if run.reason:
-        return run, Outcome()
-    if workspace.device == "cpu":
+def execute(
+    workspace: Workspace, request: RunRequest, job: Job, options: Options, reference: Reference
+) -> tuple[Run, Outcome]:
+    """Run a request's job. `reference` gives what some of the buffers should hold afterwards."""
+    device, seconds = workspace.device, options.timeout or DEFAULT_SECONDS[workspace.device]
+    no_card = missing_gpu() if device == "gpu" else None
+    if reason := no_card or refusal_of(job, device, card_of(device), is_patient=options.timeout is not None):
+        return refused(device, Refusal(reason), request), Outcome()
+    judge = functools.partial(_judged, workspace, request, job, reference)
+    if device == "cpu":
         plan = Plan(seconds, _INSPECTION[options.inspect], effort=options.effort, counts=options.counts)
         outcome = emulate(workspace, job, plan)
-        run._effort = outcome.effort
-        _judge(run, workspace, job, outcome, reference)
-        _take_inspection(run, outcome)
+        run = _inspected(judge(outcome), outcome)
     else:
-        outcome = _on_gpu(run, workspace, job, options, seconds, reference)
-    run.findings.sort(key=lambda finding: finding.severity)
-    return run, outcome
+        run, outcome = _on_gpu(workspace, job, options, seconds, judge)
+    return replace(run, findings=sorted(run.findings, key=lambda finding: finding.severity)), outcome
 
 
 def array_after(job: Job, outcome: Outcome, name: str) -> Array:
@@ -75,92 +74,80 @@ def array_after(job: Job, outcome: Outcome, name: str) -> Array:
     return job.buffer(name).initial_array()
 
 
-def _judge(run: Run, workspace: Workspace, job: Job, outcome: Outcome, reference: Reference) -> None:
-    run.findings, run.notes, run.stdout = outcome.findings, outcome.notes, outcome.stdout
-    run._source = job.launches[0].program.text
-    if len(run.stdout.encode()) >= limits.printf_bytes:
-        run.notes.append(f"printf output was cut off at {limits.printf_bytes:,} bytes. {how_to_raise('printf_bytes')}")
-    if outcome.bound:
-        run._exporter = functools.partial(export, job, outcome.bound, outcome.converted)
-        run._launches = [
-            replace(each, kernel=bound.kernel) for each, bound in zip(job.launches, outcome.bound, strict=True)
-        ]
-        run._files = frozenset(file for each in outcome.bound for file in each.files)
-        run._bytes = sum(each.data_bytes for each in job.buffers)
-        if all(each.kind != "launch" for each in run.findings):
-            run._inspect = functools.partial(inspect_sample, job)
+def _judged(workspace: Workspace, request: RunRequest, job: Job, reference: Reference, outcome: Outcome) -> Run:
+    """The run that an outcome amounts to, with its outputs held against the reference."""
+    notes, bound, comparisons = list(outcome.notes), outcome.bound, {}
+    if len(outcome.stdout.encode()) >= limits.printf_bytes:
+        notes.append(f"printf output was cut off at {limits.printf_bytes:,} bytes. {how_to_raise('printf_bytes')}")
     if outcome.completed:
-        workspace.watch.announce("Checking the results")
-        labels = {
-            value.buffer: name
-            for each in outcome.bound
-            for name, _, value in each.arguments
-            if isinstance(value, Pointer)
-        }
+        workspace.monitor.announce("Checking the results")
+        labels = {v.buffer: name for each in bound for name, _, v in each.arguments if isinstance(v, Pointer)}
         for name, expected in reference(outcome).items():
-            label = labels.get(name, name) if name.startswith("args[") else name
-            run._comparisons[label] = Comparison.of(label, array_after(job, outcome, name), expected)
-            run.findings += filter(None, [run._comparisons[label].finding()])
+            label = name if name in request.operation.outputs else labels.get(name, name)
+            comparisons[label] = Comparison.of(label, array_after(job, outcome, name), expected)
+    findings = [*outcome.findings, *filter(None, (each.finding() for each in comparisons.values()))]
+    return with_evidence(
+        Run(workspace.device, findings, notes=notes, stdout=outcome.stdout),
+        request=request,
+        job=job,
+        source=job.launches[0].program.text,
+        launches=[replace(each, kernel=own.kernel) for each, own in zip(job.launches, bound, strict=False)],
+        nbytes=sum(each.data_bytes for each in job.buffers) if bound else 0,
+        files=frozenset(file for each in bound for file in each.files),
+        effort=outcome.effort,
+        comparisons=comparisons,
+        can_be_emulated=bool(bound) and all(each.kind != "launch" for each in outcome.findings),
+        export=functools.partial(export, job, bound, outcome.converted) if bound else None,
+    )
 
 
-def _take_inspection(run: Run, outcome: Outcome) -> None:
-    run.inspected, run.counters, run._workloads = outcome.inspected, outcome.counters, outcome.workloads
-    run._inspection = Inspection([], outcome.counters, outcome.trace) if outcome.trace else None
-    if (counters := run.counters) and run.inspected == "sampled":
-        run.notes.append(
+def _inspected(run: Run, emulated: Outcome) -> Run:
+    notes, inspection = list(run.notes), emulated.inspection
+    if (counters := inspection.counters) and emulated.inspected == "sampled":
+        notes.append(
             f"Only a sample was inspected, {counters.blocks_counted:,} of {counters.blocks_launched:,} blocks: "
             "races and unwritten reads in the others would go unseen."
         )
+    run = replace(run, inspected=emulated.inspected, counters=counters, notes=notes)
+    return with_evidence(run, inspection=inspection if inspection.trace else None)
 
 
 def _on_gpu(
-    run: Run, workspace: Workspace, job: Job, options: Options, seconds: float, reference: Reference
-) -> Outcome:
-    plan = _companion_plan(job, options)
-    with Companion(job, plan) if plan else contextlib.nullcontext() as companion:
+    workspace: Workspace, job: Job, options: Options, seconds: float, judge: Callable[[Outcome], Run]
+) -> tuple[Run, Outcome]:
+    with ThreadPool(1) as pool:
+        plan = _plan_beside_gpu(job, options)
+        emulating = pool.submit(emulate_apart, job, plan, pool.monitor) if plan else None
         try:
-            outcome: Outcome = workspace.call("execute", seconds, job=job)
+            outcome = workspace.call(seconds, Host.execute, job, Plan(seconds))
         except Rejected as rejection:
             outcome = Outcome(list(rejection.findings))
-        _judge(run, workspace, job, outcome, reference)
+        run = judge(outcome)
+        kinds = {each.kind for each in run.findings}
         # A stray write may have hit the arrays kept on the card, so that costs the worker too.
-        if outcome.context_lost or any(finding.kind == "out-of-bounds" for finding in run.findings):
+        if outcome.context_lost or "out-of-bounds" in kinds:
             workspace.replace_worker()
-        timed_out = any(finding.kind == "timeout" for finding in run.findings)
-        if companion and not (timed_out and options.inspect):
-            workspace.watch.announce("Inspecting on the emulator")
-            inspection = companion.outcome(workspace.watch)
+        if emulating and not ("timeout" in kinds and options.inspect):
+            workspace.monitor.announce("Inspecting on the emulator")
+            emulated = next(as_done([emulating], workspace.monitor)).result()
             if outcome.completed or outcome.context_lost:
-                join(run, inspection, mention_timeout=bool(options.inspect))
-                _take_inspection(run, inspection)
+                run = _inspected(joined(run, emulated, mention_timeout=bool(options.inspect)), emulated)
     if run.ok:
-        _time(workspace, run, seconds, options.give_up_us)
-    if run.ok:
-        with contextlib.suppress(Rejected):
-            run.notes += workspace.call("waits", seconds)
+        try:
+            timing, notes = workspace.call(seconds, Host.time, options.give_up_us)
+            run = replace(run, timing=timing, notes=run.notes + notes)
+        except Rejected as rejection:
+            run = replace(run, findings=[*run.findings, *rejection.findings])
+            workspace.replace_worker()
     if options.explain and run.inspected != "full" and needs_explaining(run):
-        explain(run, job, workspace.watch)
-    return outcome
+        run = explained(run, job, workspace.monitor)
+    return run, outcome
 
 
-def _companion_plan(job: Job, options: Options) -> Plan | None:
+def _plan_beside_gpu(job: Job, options: Options) -> Plan | None:
     seconds, inspection = max(options.timeout or 0, DEFAULT_SECONDS["cpu"]), _INSPECTION[options.inspect]
     if options.inspect is not None:
         return Plan(seconds, inspection, needs_results=False) if options.inspect else None
     threads = sum(launch.blocks * launch.threads_per_block for launch in job.launches)
     is_small = threads <= _SMALL_THREADS and sum(buffer.nbytes for buffer in job.buffers) <= _SMALL_BYTES
     return Plan(seconds, inspection, needs_results=False, effort=_SMALL_EFFORT) if is_small else None
-
-
-def _time(workspace: Workspace, run: Run, seconds: float, give_up_us: float) -> None:
-    try:
-        result: Timing | Finding = workspace.call("time", seconds, give_up_us=give_up_us)
-    except Rejected as rejection:
-        result = rejection.findings[0]
-    if isinstance(result, Timing):
-        run.timing = result
-        if result._includes_queueing:
-            run.notes.append("The launches could not all be queued in advance, so the time includes the host's share.")
-    else:
-        run.findings.append(result)
-        workspace.replace_worker()

@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 
 from workbench.compiler.nvrtc import specialised
-from workbench.compiler.text import instantiations, self_contained
-from workbench.model.folders import write_atomically
-from workbench.model.job import Argument, Array, Job, Launch, Pointer
-from workbench.model.outcome import BoundLaunch
+from workbench.compiler.source.text import instantiations, self_contained
+from workbench.core.job import Argument, Array, Job, Launch, Pointer
+from workbench.core.outcome import BoundLaunch
+from workbench.system.folders import write_atomically
 
 _LONGEST_LITERAL = 16
 _OWN_NAMES = {"np", "cuda", "pycuda", "Path", "SourceModule", "SOURCE", "module", "kernel", "saved", "array", "name"}
@@ -119,7 +119,7 @@ class _Script:
 
 
 def _is_opaque(value: Argument) -> bool:
-    """PyCUDA has no format for these, so they go as bytes."""
+    """Whether it must go as bytes, since PyCUDA has no format for it."""
     return isinstance(value, np.void | np.bool_ | np.float16)
 
 

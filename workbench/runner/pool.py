@@ -6,10 +6,12 @@ import importlib.util
 import threading
 import time
 
-from workbench.model.card import EMULATED, Card
-from workbench.model.job import Device
-from workbench.runner.watch import Watch
-from workbench.runner.worker import Overdue, Worker, WorkerFailed
+from workbench.core.card import EMULATED, Card
+from workbench.core.job import Device
+from workbench.runner.channel import WorkerFailed
+from workbench.runner.host import Host
+from workbench.runner.worker import SECONDS_TO_PREPARE, Overdue, Worker
+from workbench.system.progress import ProgressMonitor
 
 DEVICES = ("auto", "gpu", "cpu")
 NO_PYCUDA = "PyCUDA is not installed"
@@ -25,22 +27,22 @@ class Pool:
         self._lock = threading.Lock()
         self._timer: threading.Timer | None = None
 
-    def take(self, watch: Watch) -> Worker:
-        worker = self._idle_one(watch) or Worker(self._device)
-        worker.card(watch)
+    def take(self, monitor: ProgressMonitor) -> Worker:
+        worker = self._idle_one(monitor) or Worker(self._device)
+        worker.card(monitor)
         # The spare starts only now, so that it does not slow the start of the worker that is needed.
         self.warm_up()
         return worker
 
-    def _idle_one(self, watch: Watch) -> Worker | None:
-        """One that answers. A process that was killed can take a while to leave the card, and looks alive till then."""
+    def _idle_one(self, monitor: ProgressMonitor) -> Worker | None:
+        """Take an idle worker that answers. A killed one looks alive until it has left the card."""
         while True:
             with self._lock:
                 if not self._idle:
                     return None
                 worker = self._idle.pop()
             with contextlib.suppress(WorkerFailed):
-                if worker.alive and worker.call("is_there", watch):
+                if worker.alive and worker.call(monitor, SECONDS_TO_PREPARE, Host.card):
                     return worker
 
     def warm_up(self) -> None:
@@ -98,16 +100,16 @@ def _probe() -> tuple[Card | str, float]:
 
 
 def _ask_a_worker() -> Card | str:
-    """This process must never start CUDA."""
+    """Find the card through a worker, since this process must never start CUDA."""
     if importlib.util.find_spec("pycuda") is None:
         return NO_PYCUDA
     try:
-        worker = POOLS["gpu"].take(Watch())
+        worker = POOLS["gpu"].take(ProgressMonitor())
     except WorkerFailed as failure:
         return f"PyCUDA could not start ({failure})"
     except Overdue:
         return "the driver did not answer"
-    card = worker.card(Watch())
+    card = worker.card(ProgressMonitor())
     POOLS["gpu"].give_back(worker)
     return card
 

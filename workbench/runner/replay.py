@@ -1,115 +1,86 @@
 """The emulator beside a GPU run: it inspects the same job, and finds where a failed one went wrong."""
 
-import threading
-from concurrent.futures import Future
 from dataclasses import replace
-from typing import Self
 
 import numpy as np
 
-from workbench.emulator.plan import Plan
-from workbench.model.finding import Finding, Kind, Rejected, has_error
-from workbench.model.job import Job
-from workbench.model.outcome import Inspection, Outcome
-from workbench.model.run import Run
-from workbench.runner.watch import Watch
+from workbench.backends.base import Plan
+from workbench.core.finding import Finding, Kind, Rejected, has_error, lost_worker
+from workbench.core.job import Job
+from workbench.core.outcome import Inspection, Outcome
+from workbench.core.result import Run, with_evidence
+from workbench.runner.host import Host
 from workbench.runner.workspace import Workspace
+from workbench.system.progress import ProgressMonitor
 
 _REPLAY = Plan(seconds=4.0, inspection=1e7, needs_results=False, hunts_fault=True)
 _SAMPLE = Plan(seconds=8.0, inspection=5e7, needs_results=False)
 _SECONDS_TO_FIND_A_LOOP = 1.5
 _GRACE_SECONDS = 10.0
-_POLL_SECONDS = 0.02
 _WORTH_REPLAYING = {"crash", "out-of-bounds", "mismatch", "timeout"}
 _FATAL = {"misaligned", "out-of-bounds", "assert", "crash"}
 _CAUSES = _FATAL | {"barrier", "race", "uninitialized"}
 
 
 def emulate(workspace: Workspace, job: Job, plan: Plan) -> Outcome:
-    """The emulator watches its own clock, to name the line; the workspace's limit is the backstop."""
+    """Run a job on the emulator. That watches its own clock, to name the line; the worker's limit is the backstop."""
     try:
-        outcome: Outcome = workspace.call("execute", plan.seconds + _GRACE_SECONDS, job=job, plan=plan)
+        return workspace.call(plan.seconds + _GRACE_SECONDS, Host.execute, job, plan)
     except Rejected as rejection:
         return Outcome(list(rejection.findings))
-    return outcome
 
 
-class Companion:
-    """Emulates a job in the background. Leaving the `with` block stops it."""
-
-    def __init__(self, job: Job, plan: Plan) -> None:
-        self._job, self._plan, self._watch = job, plan, Watch()
-        self._outcome: Future[Outcome] = Future()
-
-    def __enter__(self) -> Self:
-        threading.Thread(target=self._emulate, daemon=True).start()
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self._watch.stop.set()
-
-    def outcome(self, watch: Watch) -> Outcome:
-        while True:
-            watch.check()
-            try:
-                return self._outcome.result(_POLL_SECONDS)
-            except TimeoutError:
-                continue
-
-    def _emulate(self) -> None:
-        try:
-            with Workspace("cpu", self._watch) as workspace:
-                outcome = emulate(workspace, self._job, self._plan)
-            self._outcome.set_result(outcome)
-        except Exception as error:
-            self._outcome.set_exception(error)
+def emulate_apart(job: Job, plan: Plan, monitor: ProgressMonitor | None = None) -> Outcome:
+    with Workspace("cpu", monitor) as workspace:
+        return emulate(workspace, job, plan)
 
 
 def needs_explaining(run: Run) -> bool:
-    return any(each.kind in _WORTH_REPLAYING and each.line is None and not each._lost for each in run.findings)
+    return any(each.kind in _WORTH_REPLAYING and each.line is None and not lost_worker(each) for each in run.findings)
 
 
-def explain(run: Run, job: Job, watch: Watch) -> None:
-    watch.announce("Replaying on the emulator")
-    with Workspace("cpu", Watch(stop=watch.stop)) as workspace:
-        is_a_hang = run.findings[0].kind == "timeout"
-        replay = emulate(workspace, job, replace(_REPLAY, seconds=_SECONDS_TO_FIND_A_LOOP) if is_a_hang else _REPLAY)
-    join(run, replay, mention_timeout=False)
-    if replay.trace:
-        run._inspection = Inspection([], replay.counters, replay.trace)
+def explained(run: Run, job: Job, monitor: ProgressMonitor) -> Run:
+    """A failed GPU run, with what a replay on the emulator finds."""
+    monitor.announce("Replaying on the emulator")
+    plan = replace(_REPLAY, seconds=_SECONDS_TO_FIND_A_LOOP) if run.findings[0].kind == "timeout" else _REPLAY
+    replay = emulate_apart(job, plan, ProgressMonitor(stop=monitor.stop))
+    run = joined(run, replay, mention_timeout=False)
+    return with_evidence(run, inspection=replay.inspection) if replay.inspection.trace else run
 
 
 def inspect_sample(job: Job) -> Inspection:
-    """For the pictures of a run that was not inspected at the time."""
+    """Inspect a sample of blocks, for the pictures of a run that was not inspected at the time."""
     # An array that a workspace kept is still mapped, but its file has gone.
     buffers = tuple(
         each if each.contents is None else replace(each, contents=np.asarray(each.contents)) for each in job.buffers
     )
-    with Workspace("cpu") as workspace:
-        sample = emulate(workspace, replace(job, buffers=buffers), _SAMPLE)
+    sample = emulate_apart(replace(job, buffers=buffers), _SAMPLE)
     faults = [each for each in sample.findings if each.kind in _CAUSES and each.severity == "error"]
-    return Inspection(faults, sample.counters, sample.trace)
+    return replace(sample.inspection, findings=faults)
 
 
-def join(run: Run, emulated: Outcome, mention_timeout: bool) -> None:
-    """Adds the emulator's findings to a GPU run. A cause that it found takes the place of the GPU's symptoms."""
-    causes = [each for each in emulated.findings if each.kind in _CAUSES and each.thread and each not in run.findings]
+def joined(run: Run, emulated: Outcome, mention_timeout: bool) -> Run:
+    """A GPU run with the emulator's findings added. A cause that it found takes the place of the GPU's symptoms."""
+    findings, notes = list(run.findings), list(run.notes)
+    causes = [each for each in emulated.findings if each.kind in _CAUSES and each.thread and each not in findings]
     if any(each.kind in _FATAL and each.severity == "error" for each in causes):
-        symptoms = [each for each in run.findings if each.kind in ("crash", "out-of-bounds") and not each.thread]
-        run.findings = [each for each in run.findings if each not in symptoms]
-        run.notes += [symptom.message for symptom in symptoms]
-        run.notes.append("The emulator ran the same launch to find the place; its addresses are its own.")
-    timed_out = any(each.kind == "timeout" for each in run.findings)
+        symptoms = [each for each in findings if each.kind in ("crash", "out-of-bounds") and not each.thread]
+        findings = [each for each in findings if each not in symptoms]
+        notes += [symptom.message for symptom in symptoms]
+        notes.append("The emulator ran the same launch to find the place; its addresses are its own.")
+    timed_out = any(each.kind == "timeout" for each in findings)
     for finding in emulated.findings:
         if finding.kind == "timeout" and timed_out:
-            run.findings = [_placed(each, finding) if each.kind == "timeout" else each for each in run.findings]
+            findings = [_placed(each, finding) if each.kind == "timeout" else each for each in findings]
         elif finding not in causes and has_error([finding]) and (finding.kind != "timeout" or mention_timeout):
             kind: Kind = "timeout" if finding.kind == "timeout" else "unsupported"
             message = f"The emulator could not inspect all of this run. {finding.message}"
             warning = Finding(kind, message, "warning", finding.line)
-            run.findings += [] if warning in run.findings else [warning]
-    known = {(each.kind, each.line) for each in run.findings}
-    run.findings = [each for each in causes if (each.kind, each.line) not in known] + run.findings
+            findings += [] if warning in findings else [warning]
+    known = {(each.kind, each.line) for each in findings}
+    return replace(
+        run, findings=[each for each in causes if (each.kind, each.line) not in known] + findings, notes=notes
+    )
 
 
 def _placed(timeout: Finding, spin: Finding) -> Finding:

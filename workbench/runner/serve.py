@@ -10,23 +10,22 @@ import threading
 import time
 import traceback
 from pathlib import Path
-from types import SimpleNamespace
-from typing import Any, NoReturn
+from typing import NoReturn, cast
 
 import psutil
 
-from workbench.model.finding import Rejected
-from workbench.model.limits import limits
-from workbench.model.outcome import Progress
-from workbench.runner.channel import Channel
-from workbench.runner.compiling import Compiler
-from workbench.runner.repeating import Repeater
+from workbench.core.finding import Rejected
+from workbench.core.job import Device
+from workbench.runner.channel import Channel, RemoteCall, Returned, WorkerFailed
+from workbench.runner.host import Host, open_backend
+from workbench.system.limits import limits
+from workbench.system.progress import Progress
 
 _SECONDS_BETWEEN_LIKE_REPORTS = 0.05
 _GROWTH_WORTH_COLLECTING = 64 << 20
 
 
-def main(device: str, folder: Path) -> NoReturn:
+def main(device: Device, folder: Path) -> NoReturn:
     # Anything that prints, a kernel included, must not land among our messages.
     outgoing = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
@@ -34,7 +33,7 @@ def main(device: str, folder: Path) -> NoReturn:
     incoming = os.fdopen(os.dup(0), "rb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     channel = Channel(incoming, outgoing, folder)
-    requests: queue.SimpleQueue[tuple[str, dict[str, Any], dict[str, int]]] = queue.SimpleQueue()
+    requests = queue.SimpleQueue[RemoteCall]()
     threading.Thread(target=_listen, args=(channel, requests, folder), daemon=True).start()
     last_report = ("", 0.0)
 
@@ -43,27 +42,27 @@ def main(device: str, folder: Path) -> NoReturn:
         now = time.monotonic()
         if progress.stage != last_report[0] or now - last_report[1] > _SECONDS_BETWEEN_LIKE_REPORTS:
             last_report = progress.stage, now
-            channel.send(("progress", progress))
+            channel.send(progress)
 
     try:
-        service = _service(device)
-        services = SimpleNamespace(is_there=lambda report: True), Repeater(service), Compiler(), service
-        channel.send(("result", service.card))
+        host = Host(open_backend(device, report), report)
+        channel.send(Returned(host.card()))
     except Exception as error:
         reason = error.findings[0].message if isinstance(error, Rejected) else f"{type(error).__name__}: {error}"
-        channel.send(("error", reason))
+        channel.send(WorkerFailed(reason))
         threading.Event().wait()
     settled = _resident_bytes()
     while True:
-        method, arguments, owners_limits = requests.get()
-        vars(limits).update(owners_limits)
+        call = requests.get()
+        vars(limits).update(call.limits)
         last_report = ("", 0.0)
         try:
-            handler = getattr(next(each for each in services if hasattr(each, method)), method)
-            channel.send(("result", handler(report=report, **arguments)))
+            channel.send(Returned(call.function(host, *call.arguments)))
+        except Rejected as rejection:
+            channel.send(rejection)
         except Exception:
-            channel.send(("error", traceback.format_exc()))
-        del arguments
+            channel.send(WorkerFailed(traceback.format_exc()))
+        del call
         # A finished job's arrays hang in reference cycles, and Python collects by counting objects, not bytes.
         if (resident := _resident_bytes()) > settled + _GROWTH_WORTH_COLLECTING:
             gc.collect()
@@ -76,17 +75,7 @@ def _resident_bytes() -> int:
     return int(psutil.Process().memory_info().rss)
 
 
-def _service(device: str) -> Any:
-    if device == "gpu":
-        from workbench.gpu.device import Gpu
-
-        return Gpu()
-    from workbench.emulator.device import Emulator
-
-    return Emulator()
-
-
-def _listen(channel: Channel, requests: "queue.SimpleQueue[Any]", folder: Path) -> NoReturn:
+def _listen(channel: Channel, requests: queue.SimpleQueue[RemoteCall], folder: Path) -> NoReturn:
     """Ends the worker when its owner goes, even in the middle of a kernel or of a compile."""
     try:
         while True:
@@ -102,4 +91,7 @@ def _listen(channel: Channel, requests: "queue.SimpleQueue[Any]", folder: Path) 
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], Path(sys.argv[2]))
+    try:
+        main(cast(Device, sys.argv[1]), Path(sys.argv[2]))
+    except EOFError:
+        threading.Event().wait()  # the owner has gone, and the listener is clearing up

@@ -11,29 +11,26 @@ import tempfile
 import threading
 import time
 import weakref
+from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import psutil
 
-from workbench.model.card import Card
-from workbench.model.finding import Finding, Rejected
-from workbench.model.folders import IN_CHECKOUT, KERNELS, cache_folder
-from workbench.model.job import Device
-from workbench.model.limits import how_to_raise, limits
-from workbench.model.locks import locks_folder, seat
-from workbench.model.outcome import Progress
-from workbench.runner.channel import Channel
-from workbench.runner.watch import Watch
+from workbench.core.card import Card
+from workbench.core.finding import Breakdown, Finding, Rejected
+from workbench.core.job import Device
+from workbench.runner.channel import Channel, RemoteCall, Returned, WorkerFailed
+from workbench.system.folders import IN_CHECKOUT, KERNELS, cache_folder
+from workbench.system.limits import how_to_raise, limits
+from workbench.system.locks import locks_folder, seat
+from workbench.system.progress import Phase, Progress, ProgressMonitor
 
+T = TypeVar("T")
 SECONDS_TO_PREPARE = 120.0
 _POLL_SECONDS = 0.02
 _SECONDS_OF_A_USUAL_COMPILE = 0.5
-
-
-class WorkerFailed(Exception):
-    """The worker died, or failed in a way that no kernel should cause."""
 
 
 class Overdue(Exception):
@@ -48,7 +45,7 @@ class Worker:
         self._remove_folder = weakref.finalize(self, shutil.rmtree, self._folder, ignore_errors=True)
         self._card: Card | None = None
         self._killed, self._bytes_before = False, 0
-        self._messages: queue.SimpleQueue[tuple[str, Any]] = queue.SimpleQueue()
+        self._messages = queue.SimpleQueue[Progress | Returned | Rejected | WorkerFailed]()
         with (self._folder / "log").open("wb") as log:
             # -P keeps a student's random.py off the path; a session of its own keeps Ctrl+C away.
             self._process = subprocess.Popen(
@@ -70,23 +67,26 @@ class Worker:
     def alive(self) -> bool:
         return not self._killed and self._process.poll() is None
 
-    def card(self, watch: Watch) -> Card:
+    def card(self, monitor: ProgressMonitor) -> Card:
         """Waits for the worker to be ready."""
         if self._card is None:
-            self._card = self._result(watch, SECONDS_TO_PREPARE)
+            self._card = self._result(monitor, SECONDS_TO_PREPARE)
         return self._card
 
-    def call(self, method: str, watch: Watch, patience: float = SECONDS_TO_PREPARE, **arguments: Any) -> Any:
-        """`patience` is how long a kernel may run in silence. Any exception costs the worker."""
-        self.card(watch)
+    def call(self, monitor: ProgressMonitor, patience: float, function: Callable[..., T], *arguments: object) -> T:
+        """Run `function(host, *arguments)` there. A kernel may run for `patience` seconds in silence.
+
+        Any exception costs the worker, except a Rejected of the function's own.
+        """
+        self.card(monitor)
         try:
-            self._channel.send((method, arguments, asdict(limits)))
+            self._channel.send(RemoteCall(function, arguments, asdict(limits)))
         except EOFError:
             pass  # the listener will say how it ended
         except BaseException:
             self.kill()
             raise
-        return self._result(watch, patience)
+        return cast(T, self._result(monitor, patience))
 
     def kill(self) -> None:
         if self.alive:
@@ -98,28 +98,33 @@ class Worker:
                     os.killpg(self._process.pid, signal.SIGKILL)  # nvcc too
         self._killed = True
 
-    def _result(self, watch: Watch, patience: float) -> Any:
+    def _result(self, monitor: ProgressMonitor, patience: float) -> Any:
         progress, since = Progress("Starting"), time.monotonic()
         try:
             while True:
-                watch.check()
+                monitor.check()
                 try:
-                    kind, content = self._messages.get(timeout=_POLL_SECONDS)
+                    message = self._messages.get(timeout=_POLL_SECONDS)
                 except queue.Empty:
-                    if progress.stage == "Compiling":
+                    if progress.phase is Phase.COMPILING:
                         self._police_compiler(time.monotonic() - since)
-                    elif time.monotonic() - since > (patience if progress.executing else SECONDS_TO_PREPARE):
+                    elif time.monotonic() - since > (
+                        patience if progress.phase is Phase.EXECUTING else SECONDS_TO_PREPARE
+                    ):
                         raise Overdue(progress) from None
                     continue
-                if kind == "result":
-                    return content
-                if kind == "error":
-                    raise WorkerFailed(content)
-                progress, since, self._bytes_before = content, time.monotonic(), 0
-                watch.report(progress)
+                if isinstance(message, WorkerFailed):
+                    raise message
+                if not isinstance(message, Progress):
+                    break
+                progress, since, self._bytes_before = message, time.monotonic(), 0
+                monitor.report(progress)
         except BaseException:
             self.kill()
             raise
+        if isinstance(message, Rejected):
+            raise message
+        return message.value
 
     def _police_compiler(self, seconds: float) -> None:
         if seconds > limits.compile_seconds:
@@ -129,19 +134,18 @@ class Worker:
         else:
             return
         advice = f"Look for a template, macro or unrolled loop that grows without end. {how_to_raise(name)}"
-        raise Rejected(
-            Finding("compile", f"Compiling took more than {what}, and was stopped. {advice}", _is_limit=True)
-        )
+        message = f"Compiling took more than {what}, and was stopped. {advice}"
+        raise Rejected(Finding("compile", message, _cause=Breakdown.COMPILE_LIMIT))
 
     def _family(self) -> list[psutil.Process]:
-        """With nvcc and its kin."""
+        """The process, with nvcc and its other children."""
         with contextlib.suppress(psutil.Error):
             process = psutil.Process(self._process.pid)
             return [process, *process.children(recursive=True)]
         return []
 
     def _growth(self) -> int:
-        """In memory, since it was first asked during this stage."""
+        """The bytes that the family has grown by, since this was first asked during the stage."""
         total = 0
         for each in self._family():
             with contextlib.suppress(psutil.Error):
@@ -165,7 +169,7 @@ class Worker:
             with contextlib.suppress(OSError):
                 pipe.close()
         self._remove_folder()
-        self._messages.put(("error", f"The process {cause}. {log}".strip()))
+        self._messages.put(WorkerFailed(f"The process {cause}. {log}".strip()))
 
 
 def _environment(folder: Path) -> dict[str, str]:

@@ -2,24 +2,31 @@
 
 import atexit
 import contextlib
+import functools
 import shutil
 import tempfile
 import uuid
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Self
+from typing import Concatenate, ParamSpec, Self, TypeVar
 
 import numpy as np
 
-from workbench.model.finding import Finding, Rejected
-from workbench.model.job import Array, Device
+from workbench.core.finding import Breakdown, Finding, Rejected
+from workbench.core.job import Array, Device
+from workbench.runner.channel import WorkerFailed
+from workbench.runner.host import Host
 from workbench.runner.pool import POOLS
-from workbench.runner.watch import Watch
-from workbench.runner.worker import SECONDS_TO_PREPARE, Overdue, Worker, WorkerFailed
+from workbench.runner.worker import SECONDS_TO_PREPARE, Overdue, Worker
+from workbench.system.progress import Phase, ProgressMonitor
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 
 class Workspace:
-    def __init__(self, device: Device, watch: Watch | None = None) -> None:
-        self.device, self.watch = device, watch or Watch()
+    def __init__(self, device: Device, monitor: ProgressMonitor | None = None) -> None:
+        self.device, self.monitor = device, monitor or ProgressMonitor()
         self._worker: Worker | None = None
         self._folder: tempfile.TemporaryDirectory[str] | None = None
 
@@ -30,7 +37,7 @@ class Workspace:
         if self._worker:
             if self.device == "gpu" and self._worker.alive:
                 with contextlib.suppress(WorkerFailed, Overdue):
-                    self._worker.call("release", Watch())
+                    self._worker.call(ProgressMonitor(), SECONDS_TO_PREPARE, Host.release)
             POOLS[self.device].give_back(self._worker)
         if self._folder:
             self._folder.cleanup()
@@ -46,25 +53,22 @@ class Workspace:
         kept: Array = np.load(path, mmap_mode="r")
         return kept
 
-    def call(self, method: str, patience: float, **arguments: Any) -> Any:
-        """Raises Rejected where the worker is lost; the next call gets a new one."""
+    def call(self, patience: float, function: Callable[Concatenate[Host, P], T], *args: P.args, **named: P.kwargs) -> T:
+        """Run a function of the Host in the worker. Raises Rejected, also where the worker is lost and replaced."""
+        lost = Breakdown.WORKER_LOST
         try:
             if self._worker is None or not self._worker.alive:
-                self._worker = POOLS[self.device].take(self.watch)
-            return self._worker.call(method, self.watch, patience, **arguments)
+                self._worker = POOLS[self.device].take(self.monitor)
+            return self._worker.call(self.monitor, patience, functools.partial(function, **named), *args)
         except WorkerFailed as failure:
-            raise Rejected(
-                Finding("crash", f"The {self.device.upper()} worker was lost. {failure}", _lost=True)
-            ) from None
+            message = f"The {self.device.upper()} worker was lost. {failure}"
+            raise Rejected(Finding("crash", message, _cause=lost)) from None
         except Overdue as overdue:
-            if overdue.during.executing:
-                message = (
-                    f"The kernel was stopped after {patience:g} s. Check that its loops can end; "
-                    "if they can, pass a larger timeout=."
-                )
-            else:
+            if overdue.during.phase is not Phase.EXECUTING:
                 message = f"{overdue.during.stage} took more than {SECONDS_TO_PREPARE:g} s and was stopped."
-            raise Rejected(Finding("timeout", message, _lost=not overdue.during.executing)) from None
+                raise Rejected(Finding("timeout", message, _cause=lost)) from None
+            advice = "Check that its loops can end; if they can, pass a larger timeout=."
+            raise Rejected(Finding("timeout", f"The kernel was stopped after {patience:g} s. {advice}")) from None
 
     def replace_worker(self) -> None:
         if self._worker:

@@ -44,7 +44,7 @@ def files_in(path: Path) -> Iterator[File]:
 
 
 def _is_clutter(name: str) -> bool:
-    """Also true of .. in a zip."""
+    """Whether a name is hidden or the system's own, or is .. in a zip."""
     return name.startswith(".") or name == "__MACOSX"
 
 

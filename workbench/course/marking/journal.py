@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from workbench.course.marking.marks import Mark
-from workbench.model.folders import move_aside, write_atomically
 from workbench.ops.problem import checked_seed
+from workbench.system.folders import move_aside, write_atomically
 
 _VERSION = 1
 

@@ -5,13 +5,13 @@ import hashlib
 import json
 from collections.abc import Callable, Mapping, Sequence
 
-from workbench.course.exercise import Assignment
+from workbench.course.exercises.exercise import Assignment
 from workbench.course.marking.journal import Journal
-from workbench.course.marking.marks import Mark, Paper, mark
+from workbench.course.marking.marks import Mark, MarkingTask, mark
 from workbench.course.marking.submissions import Submission
-from workbench.model.folders import version
-from workbench.model.limits import limits
-from workbench.studies.spreading import spread
+from workbench.experiments.cluster import spread
+from workbench.system.folders import version
+from workbench.system.limits import limits
 
 
 def marks_of(
@@ -23,12 +23,12 @@ def marks_of(
     scheduler: str | None,
     show: Callable[[str], None],
 ) -> list[Mark]:
-    """Equal answers are checked once, and those in the journal not again. One for review is always tried again."""
+    """Mark each submission. Equal answers are checked once, and those in the journal not again."""
     terms = [version(), seed, for_speed, vars(limits)]
     keys = [None if each.mark else _key(assignments[each.exercise], each.source, terms) for each in submissions]
     marks = dict(journal.marks)
-    papers = {
-        key: Paper(each.exercise, assignments[each.exercise].files, each.source, seed, for_speed)
+    tasks = {
+        key: MarkingTask(each.exercise, assignments[each.exercise].files, each.source, seed, for_speed)
         for key, each in zip(keys, submissions, strict=True)
         if key and key not in marks
     }
@@ -37,7 +37,7 @@ def marks_of(
         show(f"{sum(key is None or key in marks for key in keys):,} of {len(keys):,} marked")
 
     report()
-    with contextlib.closing(spread(mark, papers, scheduler, needs_a_card=for_speed)) as results:
+    with contextlib.closing(spread(mark, tasks, scheduler, needs_a_card=for_speed)) as results:
         for key, result in results:
             marks[key] = (
                 result if isinstance(result, Mark) else Mark(None, f"review: {type(result).__name__}: {result}")

@@ -5,15 +5,20 @@ import functools
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from workbench.course.checker import check_answer
-from workbench.course.exercise import Assignment
-from workbench.course.includes import confined
-from workbench.model.timing import format_time
+from workbench.core.finding import Breakdown, cause_of, lost_worker
+from workbench.core.request import RunRequest
+from workbench.core.result import verdict_of
+from workbench.core.timing import format_time
+from workbench.course.exercises.checker import check_answer
+from workbench.course.exercises.exercise import Assignment
+from workbench.course.exercises.includes import confined
+from workbench.ops.choosing import kernels_of
 from workbench.ops.problem import Problem
 from workbench.ops.sizes import checked_values, describe
+from workbench.plots.style import encoded
 from workbench.runner.execution import Options
-from workbench.runner.watch import Watch
 from workbench.runner.workspace import Workspace
+from workbench.system.progress import ProgressMonitor
 
 FOR_SPEED = 0.2
 _AS_FAST = 1.1
@@ -37,7 +42,7 @@ class Mark:
 
 
 @dataclass(frozen=True)
-class Paper:
+class MarkingTask:
     exercise: str
     files: Mapping[str, str]
     source: str
@@ -45,9 +50,9 @@ class Paper:
     for_speed: bool
 
 
-def mark(paper: Paper, watch: Watch | None = None) -> Mark:
-    assignment = _assignment(paper.exercise, tuple(paper.files.items()))
-    check = check_answer(assignment, paper.source, paper.seed, watch)
+def mark(task: MarkingTask, monitor: ProgressMonitor | None = None) -> Mark:
+    assignment = _assignment(task.exercise, tuple(task.files.items()))
+    check = check_answer(assignment, task.source, task.seed, monitor)
     picture, run = check.picture(), check.run
     counts = (
         f"{'✓' if each.is_met else '✗'} {each}." + f" {each.measure.advice}" * (not each.is_met)
@@ -59,12 +64,12 @@ def mark(paper: Paper, watch: Watch | None = None) -> Mark:
         (*map(str, run.findings), *counts),
         tuple(each.line for each in run.findings if each.line and each.severity == "error"),
         run.stdout[:_MOST_PRINTED],
-        base64.b64encode(picture._encoded("png", dots_per_inch=110)).decode() if picture else "",
+        base64.b64encode(encoded(picture, "png", dots_per_inch=110)).decode() if picture else "",
         picture.headline if picture else "",
-        may_differ=any(each._is_limit for each in run.findings),
+        may_differ=any(cause_of(each) is Breakdown.COMPILE_LIMIT for each in run.findings),
     )
-    is_timed = paper.for_speed and assignment.exercise._speed_at and check.score
-    return _with_speed(found, assignment, paper, watch) if is_timed else found
+    is_timed = task.for_speed and assignment.terms.speed_at and check.score
+    return _with_speed(found, assignment, task, monitor) if is_timed else found
 
 
 @functools.lru_cache(64)
@@ -72,21 +77,22 @@ def _assignment(name: str, files: tuple[tuple[str, str], ...]) -> Assignment:
     return Assignment(name, dict(files))
 
 
-def _with_speed(found: Mark, assignment: Assignment, paper: Paper, watch: Watch | None) -> Mark:
-    """Against the solution, on the same card and the same inputs."""
-    operation, options = assignment.operation_for(paper.source), Options(inspect=False, explain=False)
-    problem = Problem(assignment.operation, checked_values(operation, assignment.exercise._speed_at or {}), paper.seed)
-    with Workspace("gpu", watch) as workspace:
-        best = problem.run(workspace, assignment.name, None, options, keep=True)
-        problem.operation = operation
-        if not (run := problem.run(workspace, assignment.name, confined(paper.source), options)).ok:
+def _with_speed(found: Mark, assignment: Assignment, task: MarkingTask, monitor: ProgressMonitor | None) -> Mark:
+    """Add the share for speed, against the solution on the same card and inputs."""
+    operation, options = assignment.operation_for(task.source), Options(inspect=False, explain=False)
+    problem = Problem(assignment.operation, checked_values(operation, assignment.terms.speed_at or {}), task.seed)
+    with Workspace("gpu", monitor) as workspace:
+        solution = problem.request(assignment.name, "gpu")
+        best = problem.run(workspace, solution, options, keep=True)
+        answer = RunRequest(operation, kernels_of(operation)[0], solution.values, confined(task.source), is_answer=True)
+        if not (run := problem.run(workspace, answer, options)).ok:
             workspace.replace_worker()
-    if best.timing is None or any(each._lost for each in run.findings):
+    if best.timing is None or lost_worker(*run.findings):
         failed = run if best.timing else best
         return replace(
             found, score=None, reason=f"review: it could not be timed: {failed.reason or failed.findings[0]}"
         )
-    share, said = 0.0, f"but at {describe(operation, problem.values)} on the GPU it fails: {run._verdict}"
+    share, said = 0.0, f"but at {describe(operation, problem.values)} on the GPU it fails: {verdict_of(run)}"
     if run.timing:
         share = min(1.0, _AS_FAST * best.timing.median_us / run.timing.median_us)
         said = f"{run.timing}, against the solution's {format_time(best.timing.median_us)}"

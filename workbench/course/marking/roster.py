@@ -4,7 +4,7 @@ import csv
 from collections import Counter
 from pathlib import Path
 
-from workbench.compiler.reading import read_source
+from workbench.compiler.source.reading import read_source
 from workbench.course.marking.submissions import folded
 
 _HEADINGS = ("student", "students", "username", "login", "user", "student id", "name")
@@ -12,7 +12,7 @@ _DELIMITERS = ",;\t"
 
 
 def read_roster(path: Path) -> list[str]:
-    """A name on each line, or a table with one of the usual headings over its names."""
+    """Read a name on each line, or a table with one of the usual headings over its names."""
     lines = [each for each in read_source(path).splitlines() if each.strip() and not each.startswith(("#", "```"))]
     for delimiter in sorted(_DELIMITERS, key=lambda each: -"".join(lines).count(each)):
         try:

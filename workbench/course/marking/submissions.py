@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from pathlib import Path
 
-from workbench.compiler.reading import decoded
+from workbench.compiler.source.reading import decoded
 from workbench.course.marking.handed_in import UNREADABLE, File, files_in
 from workbench.course.marking.marks import Mark
-from workbench.model.limits import limits
+from workbench.system.limits import limits
 
 _ARCHIVES = (".tar", ".gz", ".tgz", ".rar", ".7z", ".zip")
 _MAY_BE_WORK = (".cu", ".cpp", ".c", ".txt", *_ARCHIVES)
@@ -23,6 +23,7 @@ class Submission:
     source: str = ""
     mark: Mark | None = None
     """Where there is nothing to run."""
+    is_missing: bool = False
 
 
 @dataclass
@@ -33,12 +34,12 @@ class Submissions:
 
 
 def folded(name: str) -> str:
-    """The same however a file system or a typist spelled it."""
+    """A name in one form, however a file system or a typist spelled it."""
     return unicodedata.normalize("NFC", name).strip().casefold()
 
 
 def collect(path: Path, known: Collection[str], wanted: Sequence[str], roster: Sequence[str] | None) -> Submissions:
-    """Of the `known` exercises, those `wanted`, or else any that somebody answered."""
+    """Gather the answers to the `wanted` exercises, or else to any of the `known` that somebody answered."""
     exercise_of, result = {folded(f"{name}.cu"): name for name in known}, Submissions()
     listed = {folded(name): name for name in roster or ()}
     files = list(files_in(path))
@@ -83,7 +84,7 @@ def collect(path: Path, known: Collection[str], wanted: Sequence[str], roster: S
                 reason = f"review: there is no {exercise}.cu, but there is {like[0]}"
                 result.found.append(Submission(student, exercise, mark=Mark(None, reason)))
             elif roster is not None:
-                result.found.append(Submission(student, exercise, mark=Mark(0.0, "missing")))
+                result.found.append(Submission(student, exercise, mark=Mark(0.0, "missing"), is_missing=True))
     result.students = list(students)
     result.notes += [f"{each} is not on the roster." for each in students if roster is not None and each not in roster]
     return result

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from types import MappingProxyType
 
+from workbench.core.operation import Operation
 from workbench.ops.catalogue import (
     convolution,
     elementwise,
@@ -16,7 +17,6 @@ from workbench.ops.catalogue import (
     training,
     vectors,
 )
-from workbench.ops.operation import Operation
 
 _FAMILIES = (
     linear,

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from workbench.model.card import Card
-from workbench.model.folders import KERNELS
+from workbench.core.card import Card
+from workbench.core.operation import Launch, Operation, Parameter, Values, Variant
 from workbench.ops.catalogue import windows
 from workbench.ops.catalogue.parts import BLOCK_SIZE, by_work, ceil_div, rung, summing
 from workbench.ops.catalogue.tensor_tiles import TENSOR_CORES, suits_tensor_tiles, tiling
-from workbench.ops.operation import Launch, Operation, Parameter, Values, Variant
-from workbench.runner.values import Unwritten, empty
+from workbench.ops.values import Unwritten, empty
+from workbench.system.folders import KERNELS
 
 _MOST_LAUNCHED_IMAGES = 1024
 _BAND_FLOATS = 2048
@@ -190,6 +190,7 @@ OPERATIONS = (
     Operation(
         "conv2d",
         formula="y[n, f, r, c] = Σ x[n, ch, r·stride − pad + i, c·stride − pad + j] w[f, ch, i, j]",
+        _library=[lambda torch, x, w, stride, pad: torch.conv2d(x, w, None, stride, pad)],
         inputs={"x": _X, "w": _W},
         outputs={"y": _Y},
         reference=windows.forward,
@@ -244,6 +245,11 @@ OPERATIONS = (
     Operation(
         "conv2d_input_grad",
         formula="dx, from dy and w",
+        _library=[
+            lambda torch, w, dy, batch, channels, height, width, stride, pad: torch.nn.grad.conv2d_input(
+                (batch, channels, height, width), w, dy, stride, pad
+            )
+        ],
         inputs={"dy": _Y, "w": _W},
         outputs={"dx": _X},
         reference=windows.input_grad,
@@ -263,6 +269,11 @@ OPERATIONS = (
     Operation(
         "conv2d_weight_grad",
         formula="dw, from dy and x",
+        _library=[
+            lambda torch, x, dy, filters, channels, size, stride, pad: torch.nn.grad.conv2d_weight(
+                x, (filters, channels, size, size), dy, stride, pad
+            )
+        ],
         inputs={"dy": _Y, "x": _X},
         outputs={"dw": _W},
         reference=windows.weight_grad,

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from workbench.model.job import Array
+from workbench.core.job import Array
+from workbench.core.operation import Launch, Operand, Operation, Variant
 from workbench.ops.accuracy import SMALLEST_NORMAL, UNIT_ROUNDOFF
 from workbench.ops.catalogue.parts import BLOCK_SIZE, PACK_SIZE, by_work, ceil_div, lengths, rung, striding
-from workbench.ops.operation import Launch, Operand, Operation, Variant
 
 _PARAMETERS = {"block_size": BLOCK_SIZE, "pack_size": PACK_SIZE}
 _AUTO = by_work(lambda n: n, "scalar", "packed")
@@ -36,7 +36,7 @@ def _ladder(folder: str) -> tuple[Variant, ...]:
 
 
 def _few_roundings(expected: Array) -> Array:
-    """Enough for a fast division, or a multiplication by the reciprocal."""
+    """A tolerance that admits a fast division, or a multiplication by the reciprocal."""
     return np.asarray(4 * UNIT_ROUNDOFF * np.abs(expected) + SMALLEST_NORMAL)
 
 
@@ -50,6 +50,7 @@ def _arithmetic(name: str, symbol: str, function: np.ufunc, by_scalar: bool) -> 
         inputs={"a": "n", "b": () if by_scalar else "n"},
         outputs={"c": "n"},
         reference=function,
+        _library=[lambda torch, a, b: getattr(torch, name)(a, b)],
         tolerance=_few_roundings,
         flops=lambda n: n,
         variants=_ladder("elementwise_scalar" if by_scalar else "elementwise"),
@@ -74,7 +75,9 @@ def _sigmoid(x: Array) -> Array:
     return np.asarray(1 / (1 + np.exp(-x)))
 
 
-def _activation(name: str, formula: str, function: Callable[[Array], Any], flops: int = 1) -> Operation:
+def _activation(
+    name: str, formula: str, function: Callable[[Array], Any], flops: int = 1, peer: Callable[..., Any] | None = None
+) -> Operation:
     return Operation(
         name,
         formula=f"y = {formula}",
@@ -85,6 +88,7 @@ def _activation(name: str, formula: str, function: Callable[[Array], Any], flops
         inputs={"x": Operand("n", fill=lambda rng, n: 12 * rng.random(n, np.float32) - 6)},
         outputs={"y": "n"},
         reference=function,
+        _library=[peer] if peer else [],
         tolerance=lambda expected: 16 * UNIT_ROUNDOFF * (1 + np.abs(expected)),
         flops=lambda n: flops * n,
         variants=(
@@ -120,6 +124,7 @@ OPERATIONS = (
         inputs={"x": ("rows", "channels"), "b": "channels"},
         outputs={"y": ("rows", "channels")},
         reference=lambda x, b: x + b,
+        _library=[lambda x, b: x + b],
         presets={
             "16 × 785: for a laptop": {"rows": 16, "channels": 785},
             "8,192 × 6,000: for a GPU": {"rows": 8192, "channels": 6000},
@@ -133,15 +138,21 @@ OPERATIONS = (
         inputs={"x": ("batch", "channels", "repeats"), "b": "channels"},
         outputs={"y": ("batch", "channels", "repeats")},
         reference=lambda x, b: x + b[:, None],
+        _library=[lambda x, b: x + b[:, None]],
         presets={
             "2 × 16 × 15²: for a laptop": {"batch": 2, "channels": 16, "repeats": 225},
             "16 × 64 × 224²: for a GPU": {"batch": 16, "channels": 64, "repeats": 224 * 224},
         },
     ),
-    _activation("relu", "max(x, 0)", lambda x: np.maximum(x, 0)),
-    _activation("leaky_relu", f"x if x > 0, else {_LEAK} x", lambda x: np.maximum(x, _LEAK * x)),
-    _activation("sigmoid", "1 / (1 + e⁻ˣ)", _sigmoid, flops=3),
-    _activation("tanh", "tanh x", np.tanh),
+    _activation("relu", "max(x, 0)", lambda x: np.maximum(x, 0), peer=lambda x: x.relu()),
+    _activation(
+        "leaky_relu",
+        f"x if x > 0, else {_LEAK} x",
+        lambda x: np.maximum(x, _LEAK * x),
+        peer=lambda torch, x: torch.nn.functional.leaky_relu(x),
+    ),
+    _activation("sigmoid", "1 / (1 + e⁻ˣ)", _sigmoid, flops=3, peer=lambda x: x.sigmoid()),
+    _activation("tanh", "tanh x", np.tanh, peer=lambda x: x.tanh()),
     _activation("relu_derivative", "1 if x > 0, else 0", lambda x: (x > 0).astype(x.dtype)),
     _activation("leaky_relu_derivative", f"1 if x > 0, else {_LEAK}", lambda x: np.where(x > 0, 1, _LEAK)),
     _activation(

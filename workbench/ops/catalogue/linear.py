@@ -1,12 +1,12 @@
 """A fully connected layer. Weights are [outputs][inputs], unpadded."""
 
-from workbench.model.card import Card
-from workbench.model.folders import KERNELS
+from workbench.core.card import Card
+from workbench.core.operation import Dispatch, Launch, Operation, Traits, Variant
 from workbench.ops.catalogue.parts import PACK_SIZE, ceil_div, layers, rung, tiles
 from workbench.ops.catalogue.tensor_tiles import TENSOR_CORES, TF32_CAPABILITY, skinny, suits_tensor_tiles, tiling
 from workbench.ops.catalogue.warpgroup_tiles import WARPGROUPS, suits_warpgroups, warpgroup_launches
-from workbench.ops.operation import Dispatch, Launch, Operation, Variant
-from workbench.runner.values import empty
+from workbench.ops.values import empty
+from workbench.system.folders import KERNELS
 
 _SMALL_LAYER = 131_072
 _UNLESS_DIVISIBLE = "fails unless inputs is a multiple of PACK_SIZE"
@@ -25,6 +25,10 @@ def _padded_rows(batch: int, inputs: int, outputs: int, pack_size: int) -> list[
         Launch(kernel="pad_rows", grid=outputs, block=256, args={"matrix": "w", "padded": w, "stride": stride}),
         Launch(kernel="linear", grid=grid, block=256, args={"x": x, "w": w, "stride": stride}),
     ]
+
+
+def _rounding_up(batch: int, inputs: int, outputs: int, pack_size: int) -> dict[str, int]:
+    return {"x": -batch * inputs % pack_size, "w": -outputs * inputs % pack_size}
 
 
 def _library_rule(weights: int, pack_size: int, **tested: int) -> tuple[str, str]:
@@ -67,6 +71,7 @@ def _auto(batch: int, inputs: int, outputs: int, card: Card) -> tuple[str, str]:
 LINEAR = Operation(
     "linear",
     formula="y = x wᵀ + b",
+    _library=[lambda torch, x, w, b: torch.nn.functional.linear(x, w, b), lambda x, w: x @ w.T, lambda x, w: w @ x.T],
     sizes={"batch": 16, "inputs": 785, "outputs": 6000},
     parameters={"pack_size": PACK_SIZE},
     inputs={"x": ("batch", "inputs"), "w": ("outputs", "inputs"), "b": "outputs"},
@@ -92,21 +97,13 @@ LINEAR = Operation(
             _register_tiles,
             summary="The packed kernel, with each buffer's length rounded up to PACK_SIZE.",
             fault=_UNLESS_DIVISIBLE,
-            _spare=lambda batch, inputs, outputs, pack_size: {
-                "x": -batch * inputs % pack_size,
-                "w": -outputs * inputs % pack_size,
-            },
+            _traits=Traits(spare=_rounding_up),
         ),
         rung("linear/padded_rows", "Pads every row to a multiple of PACK_SIZE first.", _padded_rows),
         rung("linear/peeled", "Loads each row's head and tail singly, and the rest in packs.", _register_tiles),
         rung("linear/streaming", "A block per output, for one sample.", _streaming),
         rung("linear/skinny", "16 samples share one pass over the weights.", skinny, **TENSOR_CORES),
-        rung(
-            "linear/tensor_cores",
-            "Large tiles on tensor cores, at float accuracy.",
-            _tensor_cores,
-            **TENSOR_CORES,
-        ),
+        rung("linear/tensor_cores", "Large tiles on tensor cores, at float accuracy.", _tensor_cores, **TENSOR_CORES),
         rung("linear/warpgroups", "Hopper's wgmma, two warpgroups in turn.", _warpgroups, **WARPGROUPS),
         Dispatch(
             "dispatch_buggy",

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from workbench.core.operation import Launch, Operation
 from workbench.ops.catalogue.parts import TILE, layers, rung, tiles
-from workbench.ops.operation import Launch, Operation
 
 _DY, _X, _W = ("batch", "outputs"), ("batch", "inputs"), ("outputs", "inputs")
 _PRODUCT: dict[str, Any] = {
@@ -31,6 +31,7 @@ OPERATIONS = (
     Operation(
         "linear_input_grad",
         formula="dx = dy w",
+        _library=[lambda dy, w: dy @ w, lambda dy, w: w.T @ dy.T],
         inputs={"dy": _DY, "w": _W},
         outputs={"dx": _X},
         reference=lambda dy, w: dy @ w,
@@ -44,6 +45,7 @@ OPERATIONS = (
     Operation(
         "linear_weight_grad",
         formula="dw = dyᵀ x",
+        _library=[lambda dy, x: dy.T @ x, lambda dy, x: x.T @ dy],
         inputs={"dy": _DY, "x": _X},
         outputs={"dw": _W},
         reference=lambda dy, x: dy.T @ x,
@@ -57,6 +59,7 @@ OPERATIONS = (
     Operation(
         "linear_bias_grad",
         formula="db = Σ dy, over the batch",
+        _library=[lambda dy: dy.sum(0)],
         sizes={"batch": 64, "outputs": 168},
         parameters={"tile": TILE},
         inputs={"dy": _DY},

@@ -1,10 +1,10 @@
 """The matrix product."""
 
-from workbench.model.card import Card
+from workbench.core.card import Card
+from workbench.core.operation import Launch, Operation, Parameter
 from workbench.ops.catalogue.parts import ceil_div, rung, tiles
 from workbench.ops.catalogue.tensor_tiles import TENSOR_CORES, suits_tensor_tiles, tiling
 from workbench.ops.catalogue.warpgroup_tiles import WARPGROUPS, suits_warpgroups, warpgroup_launches
-from workbench.ops.operation import Launch, Operation, Parameter
 
 
 def _elements(m: int, n: int, tile: int) -> Launch:
@@ -37,6 +37,7 @@ OPERATIONS = (
     Operation(
         "matmul",
         formula="c = a b",
+        _library=[lambda a, b: a @ b],
         sizes={"m": 128, "n": 128, "k": 128},
         parameters={
             "tile": Parameter(32, (8, 16, 32)),

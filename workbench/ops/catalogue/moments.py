@@ -1,17 +1,18 @@
 """Linear and ReLU on values that each carry a mean, m, and a variance, v."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from workbench.model.card import Card
-from workbench.model.job import Array
+from workbench.core.card import Card
+from workbench.core.job import Array
+from workbench.core.operation import Launch, Operand, Operation, Shape
 from workbench.ops.accuracy import random_input
 from workbench.ops.catalogue.parts import BLOCK_SIZE, PACK_SIZE, TILE, ceil_div, layers, lengths, rung, summing, tiles
 from workbench.ops.catalogue.tensor_tiles import TENSOR_CORES_ON_SQUARES, skinny, tiling
-from workbench.ops.catalogue.warpgroup_tiles import WARPGROUPS, suits_warpgroups, warpgroup_launches
-from workbench.ops.operation import Launch, Operand, Operation, Shape
-from workbench.runner.values import empty
+from workbench.ops.catalogue.warpgroup_tiles import WARPGROUPS_ON_SQUARES, suits_warpgroups, warpgroup_launches
+from workbench.ops.values import empty
 
 
 def _moments(name: str, shape: Shape) -> dict[str, Shape | Operand]:
@@ -60,10 +61,19 @@ def _auto(batch: int, inputs: int, outputs: int, card: Card) -> tuple[str, str]:
     return "tensor_cores", "the batch fills large tiles"
 
 
+def _in_torch(m_x: Any, v_x: Any, m_w: Any, v_w: Any, m_b: Any, v_b: Any) -> Any:
+    return m_b.addmm(m_x, m_w.T), v_b.addmm(v_x, v_w.addcmul(m_w, m_w).T).addmm_(m_x * m_x, v_w.T)
+
+
+def _in_torch_transposed(m_x: Any, v_x: Any, m_w: Any, v_w: Any) -> Any:
+    return m_w @ m_x.T, (v_w.addcmul(m_w, m_w) @ v_x.T).addmm_(v_w, (m_x * m_x).T)
+
+
 OPERATIONS = (
     Operation(
         "linear_moments",
         formula="m_y = m_x m_wᵀ + m_b;  v_y = v_x (m_w² + v_w)ᵀ + m_x² v_wᵀ + v_b",
+        _library=[_in_torch, _in_torch_transposed],
         sizes={"batch": 16, "inputs": 785, "outputs": 168},
         parameters={"tile": TILE, "pack_size": PACK_SIZE},
         inputs=_moments("x", ("batch", "inputs")) | _moments("w", ("outputs", "inputs")) | _moments("b", "outputs"),
@@ -92,7 +102,7 @@ OPERATIONS = (
                 "linear_moments/warpgroups",
                 "Hopper's wgmma, on the products end to end.",
                 _warpgroups,
-                **WARPGROUPS | {"_magnitudes": TENSOR_CORES_ON_SQUARES["_magnitudes"]},
+                **WARPGROUPS_ON_SQUARES,
             ),
         ),
         presets=layers(
@@ -105,6 +115,7 @@ OPERATIONS = (
     Operation(
         "relu_moments",
         formula="m_y = max(m_x, 0);  v_y = v_x where m_x > 0, else 0",
+        _library=[lambda torch, m_x, v_x: (m_x.relu(), torch.where(m_x > 0, v_x, 0.0))],
         sizes={"n": 10_007},
         parameters={"block_size": BLOCK_SIZE, "pack_size": PACK_SIZE},
         inputs=_moments("x", "n"),

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from workbench.model.folders import KERNELS
-from workbench.model.job import Array
+from workbench.core.calling import call_by_name
+from workbench.core.job import Array
+from workbench.core.operation import Launch, Parameter, Values, Variant
 from workbench.ops.accuracy import random_input
-from workbench.ops.calling import call_by_name
-from workbench.ops.operation import Launch, Parameter, Values, Variant
-from workbench.runner.values import Unwritten
+from workbench.ops.values import Unwritten
+from workbench.system.folders import KERNELS
 
 BLOCK_SIZE = Parameter(256, (32, 64, 128, 256, 512, 1024))
 TILE = Parameter(16, (8, 16, 32))
@@ -37,7 +37,7 @@ def ceil_div(count: int, size: int) -> int:
 
 
 def striding(items: int, block_size: int) -> Launch:
-    """For a grid-stride loop: four items a thread, or more once the card is full."""
+    """The launch of a grid-stride loop: four items a thread, or more once the card is full."""
     return Launch(threads=min(max(1, ceil_div(items, 4)), FULL_CARD_THREADS), block=block_size)
 
 
@@ -81,7 +81,7 @@ def matrices(*shapes: tuple[int, int, str]) -> dict[str, Values]:
 
 
 def summable(rng: np.random.Generator, n: int) -> Array:
-    """A long sum's rounding would hide a dropped term, so its terms are eighths, which add up with no rounding."""
+    """Terms for a sum. A long one's are eighths, which add up exactly: rounding would hide a dropped term."""
     values = random_input(rng, (n,))
     return values if n < _EXACT_FROM else np.round(8 * values) / np.float32(8)
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from workbench.core.operation import Launch, Operand, Operation
 from workbench.ops.catalogue.parts import (
     BLOCK_SIZE,
     PACK_SIZE,
@@ -14,12 +15,11 @@ from workbench.ops.catalogue.parts import (
     striding,
     summable,
 )
-from workbench.ops.operation import Launch, Operand, Operation
-from workbench.runner.values import Unwritten, empty
+from workbench.ops.values import Unwritten, empty
 
 
 def _scan(n: int, block_size: int, section: int, x: str | Unwritten = "x", y: str | Unwritten = "y") -> list[Launch]:
-    """Each section is scanned alone. Their totals are then scanned in the same way, and added back."""
+    """A scan's launches: each section alone, then their totals in the same way, which are added back."""
     sections = ceil_div(n, section)
     totals, scanned = empty(sections), empty(sections)
     first = Launch(kernel="scan", grid=sections, block=block_size, args=[x, y, totals, n])
@@ -38,6 +38,7 @@ OPERATIONS = (
     Operation(
         "scan",
         formula="y[i] = x[0] + … + x[i]",
+        _library=[lambda x: x.cumsum(0)],
         sizes={"n": 10_007},
         parameters={"block_size": BLOCK_SIZE, "pack_size": PACK_SIZE},
         inputs={"x": Operand("n", fill=summable)},

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from workbench.model.job import Array
+from workbench.core.job import Array
+from workbench.core.operation import Launch, Operand, Operation, Variant
 from workbench.ops.catalogue.parts import (
     BLOCK_SIZE,
     FULL_CARD_THREADS,
@@ -17,8 +18,7 @@ from workbench.ops.catalogue.parts import (
     rung,
     summable,
 )
-from workbench.ops.operation import Launch, Operand, Operation, Variant
-from workbench.runner.values import empty
+from workbench.ops.values import empty
 
 
 def _ladder(partial_type: str, second_input: str | None) -> tuple[Variant, ...]:
@@ -79,7 +79,7 @@ def _reduction(
 
 
 def _negative(rng: np.random.Generator, n: int) -> Array:
-    """All below zero, which catches a maximum that starts from 0, and with a single peak."""
+    """Inputs with one peak, all below zero, which catches a maximum that starts from 0."""
     return rng.standard_normal(n, np.float32) - 10
 
 
@@ -89,7 +89,14 @@ _PEAKED = {"inputs": {"x": Operand("n", fill=_negative)}, "tolerance": 0}
 
 OPERATIONS = (
     _reduction(
-        "sum", "Sum", lambda x: x.sum(), _ladder("float32", None), formula="Σ x[i]", inputs={"x": _TERMS}, **_SUM
+        "sum",
+        "Sum",
+        lambda x: x.sum(),
+        _ladder("float32", None),
+        formula="Σ x[i]",
+        _library=[lambda x: x.sum()],
+        inputs={"x": _TERMS},
+        **_SUM,
     ),
     _reduction(
         "max",
@@ -97,6 +104,7 @@ OPERATIONS = (
         lambda x: np.fmax.reduce(x, initial=-np.inf),
         _ladder("float32", None),
         formula="the largest x[i], ignoring NaN",
+        _library=[lambda x: x.max()],
         **_PEAKED,
     ),
     _reduction(
@@ -106,6 +114,7 @@ OPERATIONS = (
         _ladder("uint64", None),
         formula="the first i with the largest x[i], ignoring NaN",
         outputs={"result": Operand(1, "int32")},
+        _library=[lambda x: x.argmax()],
         **_PEAKED,
     ),
     _reduction(
@@ -114,6 +123,7 @@ OPERATIONS = (
         lambda x, y: x @ y,
         _ladder("float32", "y"),
         formula="Σ x[i] y[i]",
+        _library=[lambda x, y: x @ y],
         inputs={"x": _TERMS, "y": _TERMS},
         flops=lambda n: 2 * n,
         **_SUM,

@@ -4,17 +4,17 @@ import math
 
 import numpy as np
 
-from workbench.model.job import Array
+from workbench.core.job import Array
+from workbench.core.operation import Launch, Operand, Operation
 from workbench.ops.accuracy import SMALLEST_NORMAL, UNIT_ROUNDOFF
 from workbench.ops.catalogue.parts import BLOCK_SIZE, FULL_CARD_THREADS, ceil_div, matrices, rung
-from workbench.ops.operation import Launch, Operand, Operation
-from workbench.runner.values import empty
+from workbench.ops.values import empty
 
 _MOST_IN_REGISTERS = 50 * 1024
 
 
 def _logits(rng: np.random.Generator, rows: int, cols: int) -> Array:
-    """Rows lie near 100, 0 and -100 in turn, so a kernel that does not subtract the maximum fails."""
+    """Rows near 100, 0 and -100 in turn, so that a kernel which does not subtract the maximum fails."""
     offsets = np.resize(np.array([100, 0, -100], np.float32), (rows, 1))
     return np.asarray(4 * rng.random((rows, cols), np.float32) - 2 + offsets)
 
@@ -57,6 +57,7 @@ OPERATIONS = (
     Operation(
         "softmax",
         formula="y = eˣ / Σ eˣ, along each row",
+        _library=[lambda x: x.softmax(1)],
         sizes={"rows": 8, "cols": 1000},
         parameters={"block_size": BLOCK_SIZE},
         inputs={"x": Operand(("rows", "cols"), fill=_logits)},

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from workbench.model.job import Array
+from workbench.core.job import Array
+from workbench.core.operation import Launch, Operand, Operation
 from workbench.ops.accuracy import SMALLEST_NORMAL, UNIT_ROUNDOFF
 from workbench.ops.catalogue.parts import BLOCK_SIZE, PACK_SIZE, by_work, ceil_div, lengths, matrices, rung
-from workbench.ops.operation import Launch, Operand, Operation
 
 _MATRIX = "rows", "cols"
 
@@ -95,6 +95,7 @@ OPERATIONS = (
     Operation(
         "conv2d_bias_grad",
         formula="db = Σ dy, over the batch and the pixels",
+        _library=[lambda dy: dy.sum((0, 2))],
         sizes={"batch": 2, "filters": 16, "pixels": 225},
         parameters={"block_size": BLOCK_SIZE},
         inputs={"dy": ("batch", "filters", "pixels")},
@@ -117,6 +118,7 @@ OPERATIONS = (
     Operation(
         "sgd",
         formula="w −= rate dw",
+        _library=[lambda w, dw, rate: w.add(dw, alpha=-rate)],
         sizes={"n": 10_007},
         parameters={"block_size": BLOCK_SIZE, "pack_size": PACK_SIZE},
         inputs={"w": "n", "dw": "n", "rate": ()},

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from workbench.core.operation import Launch, Operation, Parameter
 from workbench.ops.catalogue.parts import (
     BLOCK_SIZE,
     FULL_CARD_THREADS,
@@ -14,8 +15,7 @@ from workbench.ops.catalogue.parts import (
     rung,
     summing,
 )
-from workbench.ops.operation import Launch, Operation, Parameter
-from workbench.runner.values import empty
+from workbench.ops.values import empty
 
 _MATRIX = "rows", "cols"
 _COMMON: dict[str, Any] = {
@@ -45,6 +45,7 @@ OPERATIONS = (
     Operation(
         "matvec",
         formula="y = a x",
+        _library=[lambda a, x: a @ x],
         inputs={"a": _MATRIX, "x": "cols"},
         outputs={"y": "rows"},
         reference=lambda a, x: a @ x,
@@ -64,6 +65,7 @@ OPERATIONS = (
     Operation(
         "matvec_transposed",
         formula="y = aᵀ x",
+        _library=[lambda a, x: x @ a, lambda a, x: a.T @ x],
         inputs={"a": _MATRIX, "x": "rows"},
         outputs={"y": "cols"},
         reference=lambda a, x: x @ a,
@@ -88,6 +90,7 @@ OPERATIONS = (
     Operation(
         "outer",
         formula="a = x yᵀ",
+        _library=[lambda x, y: x.outer(y)],
         inputs={"x": "rows", "y": "cols"},
         outputs={"a": _MATRIX},
         reference=lambda x, y: np.outer(x, y),
@@ -108,6 +111,7 @@ OPERATIONS = (
     Operation(
         "transpose",
         formula="y = xᵀ",
+        _library=[lambda torch, x: x.T.clone(memory_format=torch.contiguous_format)],
         sizes={"rows": 200, "cols": 300},
         parameters={"tile": Parameter(32, (8, 16, 32, 64))},
         inputs={"x": _MATRIX},

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from workbench.model.job import Array
+from workbench.core.job import Array
 
 
 def _unfolded(image: Array, size: int, stride: int, pad: int) -> Array:

@@ -1,0 +1,1 @@
+"""The devices that run kernels, each behind the protocol in `base`."""

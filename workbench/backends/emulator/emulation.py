@@ -1,0 +1,159 @@
+"""Runs queued launches under a plan: which blocks run, which are inspected, and when to give up."""
+
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from workbench.backends.base import Plan
+from workbench.backends.emulator import instructions  # noqa: F401 (it registers the decoders)
+from workbench.backends.emulator.execution.batch import OutOfTime
+from workbench.backends.emulator.execution.decoding import unsupported
+from workbench.backends.emulator.execution.findings import Findings
+from workbench.backends.emulator.execution.machine import Machine
+from workbench.backends.emulator.execution.observer import Observer
+from workbench.backends.emulator.execution.sampling import batches, sample_of
+from workbench.backends.emulator.memory.address_space import Heap
+from workbench.backends.emulator.observers.inspection import always, inspectors
+from workbench.backends.emulator.observers.profiler import Profiler
+from workbench.backends.emulator.ptx.syntax import Unsupported
+from workbench.compiler.kernel import Kernel
+from workbench.core.finding import Finding, Rejected
+from workbench.core.job import Array, Launch
+from workbench.core.outcome import Inspection, Outcome
+from workbench.system.limits import limits
+from workbench.system.progress import Phase, Progress, Report
+
+# About a second's work. Unlike a clock, it gives every machine the same count.
+_EFFORT_TO_COUNT_A_FAULT = 3e8
+_EFFORT_TO_SET_UP_A_LANE = 200
+_SAMPLE_LANES = 2048
+_ALWAYS_WHOLE_LANES = 8192
+
+
+class Emulation:
+    def __init__(
+        self, heap: Heap, queued: list[tuple[Launch, Kernel]], plan: Plan, report: Report, machines: dict[int, Machine]
+    ) -> None:
+        """`machines` keeps decoded launches, by their identity, for a plan that repeats them."""
+        self._heap, self._queued, self._plan, self._report, self._machines = heap, queued, plan, report, machines
+        self._profiler, self._printed, self._findings = Profiler(plan.counts), bytearray(), list[Finding]()
+        self._deadline, self._effort = time.monotonic() + plan.seconds, 0
+        self._blocks_done, self._blocks = 0, sum(launch.blocks for launch, _ in queued)
+        self._all_blocks_ran = True
+
+    def run(self) -> Outcome:
+        try:
+            sound = self._run_launches()
+        except Rejected as rejection:
+            return Outcome([*self._findings, *rejection.findings], effort=self._effort)
+        except Unsupported as error:
+            return Outcome([*self._findings, unsupported(str(error))], effort=self._effort)
+        stdout, profiler = self._printed[: limits.printf_bytes].decode(errors="replace"), self._profiler
+        outcome = Outcome(self._findings, self._blocks_done == self._blocks, stdout=stdout, effort=self._effort)
+        if not profiler.blocks:
+            return outcome
+        counters = profiler.counters(self._blocks) if sound and self._plan.counts else None
+        inspection = Inspection(counters, profiler.by_launch(), profiler.trace)
+        is_whole = profiler.blocks == self._blocks
+        return replace(
+            outcome, inspection=inspection, inspected="full" if outcome.completed and is_whole else "sampled"
+        )
+
+    def _run_launches(self) -> bool:
+        """Run them in order, and say whether they ended without a fault."""
+        self._pulse()
+        for position, (launch, kernel) in enumerate(self._queued):
+            now, launches_left = time.monotonic(), len(self._queued) - position
+            deadline = now + (self._deadline - now) / launches_left if self._plan.hunts_fault else self._deadline
+            try:
+                sound = self._run_launch(launch, kernel, deadline)
+            except OutOfTime as stop:
+                sound = self._plan.hunts_fault and launches_left > 1
+                self._findings += [] if sound else [self._timeout(stop)]
+            if not sound:
+                return False
+            if self._blocks_done < sum(each.blocks for each, _ in self._queued[: position + 1]):
+                self._all_blocks_ran = False
+        return True
+
+    def _run_launch(self, launch: Launch, kernel: Kernel, deadline: float) -> bool:
+        """Run one launch, and say whether it ended without a fault."""
+        machine = self._machines.get(id(launch)) or Machine(self._heap, launch, kernel, self._printed)
+        if self._plan.repeats:
+            self._machines[id(launch)] = machine
+            machine.findings, machine.effort, machine.printed = Findings(), 0, self._printed
+        machine.deadline, machine.pulse = deadline, self._pulse
+        machine.most_effort = self._plan.effort - self._effort
+        fault: Finding | None = None
+        try:
+            for blocks, observers in self._schedule(machine):
+                try:
+                    machine.run(blocks, always(machine) + ([] if fault else observers))
+                    self._blocks_done += len(blocks)
+                except Rejected as rejection:
+                    (found,) = rejection.findings
+                    # A fault ends its batch. The other batches still run, briefly, to count its threads.
+                    fault = fault or found
+                    if (found.kind, found.line, found.buffer) == (fault.kind, fault.line, fault.buffer):
+                        machine.findings.add(found)
+                    machine.most_effort = min(machine.most_effort, machine.effort + _EFFORT_TO_COUNT_A_FAULT)
+                    machine.most_effort -= _EFFORT_TO_SET_UP_A_LANE * len(blocks) * machine.lanes_per_block
+                    if found.thread is None:
+                        break
+        except OutOfTime:
+            machine.findings.counts_are_complete = False
+            if fault is None:
+                raise
+        finally:
+            self._effort += machine.effort
+            # With blocks of an earlier launch left out, this one computes on rubbish and may fault on that.
+            doubtful = None if self._all_blocks_ran or self._plan.hunts_fault or not fault else fault.kind
+            self._findings += [each for each in machine.findings.summary() if each.kind != doubtful]
+        return fault is None
+
+    def _schedule(self, machine: Machine) -> Iterator[tuple[Array, list[Observer]]]:
+        """Yield batches with their observers. A sample's cost decides whether the rest are inspected."""
+        plan, launch, most = self._plan, machine.launch, machine.blocks_per_batch
+        observers, fits = inspectors(machine, self._profiler, self._all_blocks_ran) if plan.inspection else ([], False)
+        sample = np.zeros(0, np.int64)
+        if (observers or plan.hunts_fault) and launch.blocks * machine.lanes_per_block > _ALWAYS_WHOLE_LANES:
+            # Blocks that wait for each other rely on starting in order.
+            in_order = np.arange(min(most, launch.blocks))
+            sample = (
+                in_order
+                if machine.blocks_interact
+                else sample_of(launch.grid, _SAMPLE_LANES // machine.lanes_per_block)
+            )
+
+        if len(sample):
+            counted = self._profiler.thread_instructions
+            for blocks in np.array_split(sample, -(-len(sample) // most)):
+                yield blocks, observers
+            whole = (self._profiler.thread_instructions - counted) * launch.blocks / len(sample)
+            if whole > plan.inspection or not fits:
+                observers = []
+                machine.findings.counts_are_complete = len(sample) == launch.blocks
+        if observers or plan.needs_results or plan.hunts_fault:
+            for blocks in batches(launch.blocks, most, without=sample):
+                yield blocks, observers
+
+    def _pulse(self) -> None:
+        self._report(Progress("Emulating", self._blocks_done / self._blocks or None, phase=Phase.EXECUTING))
+
+    def _timeout(self, stop: OutOfTime) -> Finding:
+        place: dict[str, Any] = {"line": stop.line, "block": stop.block, "thread": stop.thread}
+        if self._effort > self._plan.effort:
+            advice = "Check that this loop can end, and that the work is shared between the threads."
+            return Finding("timeout", f"The kernel used up its budget of instructions. {advice}", **place)
+        message = f"The emulator stopped after {self._plan.seconds:g} s"
+        if self._blocks_done:
+            message += f", having run {self._blocks_done:,} of {self._blocks:,} blocks"
+        if stop.line:
+            message += ", still in this loop. Check that the loop can end; if it can, try"
+        else:
+            message += ". Try"
+        message += " smaller sizes or a larger timeout=."
+        return Finding("timeout", message, **place)

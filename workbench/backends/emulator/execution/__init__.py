@@ -1,0 +1,1 @@
+"""The interpreter. It knows instructions by `decoding`, and observers by `observer`."""

@@ -1,0 +1,73 @@
+"""Resolves a memory instruction's addresses, checking bounds and alignment for every lane."""
+
+import numpy as np
+
+from workbench.backends.emulator.execution import faults
+from workbench.backends.emulator.execution.group import Group
+from workbench.backends.emulator.memory.access import NO_BASE, Access, Pointers
+from workbench.backends.emulator.memory.regions import slot_of, slots_of
+from workbench.backends.emulator.memory.site import Site
+from workbench.backends.emulator.ptx.values import UNSIGNED, spread
+from workbench.core.job import Array
+
+
+def base_of(group: Group, site: Site) -> Array:
+    return group[site.address.base] if site.address.base else NO_BASE
+
+
+def resolve(group: Group, site: Site, bases: Array | None = None) -> list[Access]:
+    """Check an instruction's addresses, and split them by region. `bases` replaces its base register."""
+    base = site.address.base
+    source = base_of(group, site) if bases is None else bases
+    pointers = group.derived.get(base or "")
+    if pointers is None or pointers.source is not source:
+        pointers = group.derived[base or ""] = Pointers(source, group.lanes)
+    if access := _within_one_region(group, site, pointers):
+        return [access]
+    addresses = spread(pointers.relative, len(group.lanes)) + pointers.lowest
+    slots = slots_of(addresses + site.address.offset)
+    accesses = []
+    for slot in np.unique(slots):
+        selection = np.flatnonzero(slots == slot)
+        access = _within_one_region(group, site, Pointers(addresses[selection], group.lanes[selection]))
+        if access is None:
+            raise faults.memory_fault(group, site, addresses + site.address.offset)
+        access.selection = selection
+        accesses.append(access)
+    return accesses
+
+
+def load(group: Group, site: Site, size: int, bases: Array | None = None) -> list[Array]:
+    """The elements of this size that make up each lane's access."""
+    accesses, positions = resolve(group, site, bases), range(site.width // size)
+    for observer in group.batch.observers:
+        for access in accesses:
+            observer.accessed(access)
+    if accesses[0].selection is None:
+        return [accesses[0].read(size, position) for position in positions]
+    values = [np.empty(len(group.lanes), UNSIGNED[size]) for _ in positions]
+    for access in accesses:
+        for position in positions:
+            values[position][access.selection] = access.read(size, position)
+    return values
+
+
+def store(group: Group, site: Site, values: list[Array], bases: Array | None = None) -> None:
+    for access in resolve(group, site, bases):
+        shares = [access.share_of(value) for value in values]
+        for observer in group.batch.observers:
+            observer.accessed(access, shares)
+        for position, value in enumerate(shares):
+            access.write(value, position)
+        access.mark_written()
+
+
+def _within_one_region(group: Group, site: Site, pointers: Pointers) -> Access | None:
+    lowest = pointers.lowest + site.address.offset
+    region = group.batch.memory.regions.get(slot_of(lowest))
+    if region is None or (lowest | pointers.varying_bits) & site.width - 1 or not site.may_touch(region):
+        return None
+    start = lowest - region.base
+    if start < 0 or start + pointers.span + site.width > faults.usable_bytes(region, group):
+        return None
+    return Access(site, region, pointers, start, group.batch.stride)

@@ -1,0 +1,1 @@
+"""What watches a launch: the checkers, the profiler and the tracer. `inspection` lists them."""

@@ -1,0 +1,99 @@
+"""Counts what the inspected blocks do, line by line."""
+
+from collections import Counter, defaultdict
+
+import numpy as np
+
+from workbench.backends.emulator.execution.batch import Batch
+from workbench.backends.emulator.execution.flow import Block
+from workbench.backends.emulator.execution.group import Group
+from workbench.backends.emulator.execution.observer import Observer
+from workbench.backends.emulator.memory.access import Access
+from workbench.backends.emulator.observers.tracer import Tracer
+from workbench.backends.emulator.observers.traffic import sectors, wavefronts
+from workbench.core.card import WARP
+from workbench.core.counters import Counters
+from workbench.core.job import Array, Launch
+from workbench.core.trace import TracedLaunch
+
+_MOST_TRACED_KERNELS = 6
+
+
+class Profiler(Observer):
+    """Keeps the counters of a whole job, and hands each access to the tracer with its cost."""
+
+    def __init__(self, counts: bool) -> None:
+        """Without `counts` it keeps only what decides how many blocks are inspected."""
+        self._counts = counts
+        self._by_line: defaultdict[int | None, Counter[str]] = defaultdict(Counter)
+        self._visits: defaultdict[Block, list[int]] = defaultdict(lambda: [0, 0])
+        self.trace: list[TracedLaunch] = []
+        self._tracer: Tracer | None = None
+        self.blocks = 0
+        self.thread_instructions = 0
+        self._launches: list[Counter[str]] = []
+        self._has_waited = False
+
+    def start_launch(self, kernel: str, launch: Launch) -> None:
+        """Start a launch's counters, and its trace if it is its kernel's first."""
+        self._tracer = None
+        self._launches.append(Counter(blocks_launched=launch.blocks, blocks_counted=0))
+        if earlier := next((each for each in self.trace if each.kernel == kernel), None):
+            earlier.launches += 1
+        elif self._counts and len(self.trace) < _MOST_TRACED_KERNELS:
+            self.trace.append(TracedLaunch(kernel, launch.grid, launch.block))
+            self._tracer = Tracer(self.trace[-1])
+
+    def start_batch(self, batch: Batch) -> None:
+        self.blocks += len(batch.blocks)
+        self._launches[-1]["blocks_counted"] += len(batch.blocks)
+        if self._tracer:
+            self._tracer.start_batch(batch)
+
+    def executed(self, group: Group, block: Block) -> None:
+        if (warps := group.derived.get("#warps")) is None:
+            warps = group.derived["#warps"] = 1 + int(np.count_nonzero(np.diff(group.lanes // WARP)))
+        visits = self._visits[block]
+        visits[0] += warps
+        visits[1] += len(group.lanes)
+        self.thread_instructions += len(group.lanes) * len(block.decoded)
+        self._launches[-1]["warp_instructions"] += warps * len(block.decoded)
+        self._has_waited = False
+        if self._tracer:
+            self._tracer.executed(group, block)
+
+    def accessed(self, access: Access, values: list[Array] | None = None) -> None:
+        site, space = access.site, access.region.space
+        if not self._counts or space not in ("global", "shared"):
+            return
+        counts: dict[str, int] = {}
+        cost = 0, 0, 0
+        if site.verb == "updates":
+            counts["atomics"] = len(access.pointers.lanes)
+            counts["global_atomics"] = counts["atomics"] * (space == "global")
+        else:
+            stem = f"{space}_{'load' if site.verb == 'reads' else 'store'}"
+            unit, cost = ("sectors", sectors(access)) if space == "global" else ("wavefronts", wavefronts(access))
+            for name, count in zip(("requests", unit, f"ideal_{unit}"), cost, strict=True):
+                counts[f"{stem}_{name}"] = count
+            # Loads with no branch between them are on their way together.
+            if stem == "global_load" and not self._has_waited:
+                counts["global_load_waits"], self._has_waited = cost[0], True
+        line, launch = self._by_line[site.line], self._launches[-1]
+        for name, count in counts.items():
+            line[name] += count
+            launch[name] += count
+        if self._tracer:
+            self._tracer.accessed(access, cost)
+
+    def by_launch(self) -> list[Counters]:
+        return [Counters(**each, by_line={}) for each in self._launches]
+
+    def counters(self, blocks_launched: int) -> Counters:
+        by_line = defaultdict(Counter[str], {line: counts.copy() for line, counts in self._by_line.items()})
+        for block, (warps, lanes) in self._visits.items():
+            for op in block.decoded:
+                by_line[op.line].update(warp_instructions=warps, thread_instructions=lanes, flops=op.flops * lanes)
+        coverage = {"blocks_counted": self.blocks, "blocks_launched": blocks_launched}
+        lines = {line: Counters(**by_line[line], **coverage, by_line={}) for line in sorted(filter(None, by_line))}
+        return Counters(**sum(by_line.values(), Counter[str]()), **coverage, by_line=lines)

@@ -1,0 +1,173 @@
+"""Finds accesses to the same bytes by different threads, one of them a write, that nothing puts in order."""
+
+import numpy as np
+
+from workbench.backends.emulator.execution.batch import Batch
+from workbench.backends.emulator.execution.group import Frame
+from workbench.backends.emulator.execution.machine import Machine
+from workbench.backends.emulator.memory.access import Access
+from workbench.backends.emulator.memory.regions import Region
+from workbench.backends.emulator.observers.barrier_log import BarrierLog
+from workbench.backends.emulator.observers.dataflow import first_guesses, parameters_never_written
+from workbench.backends.emulator.observers.happens_before import SITE_MASK, HappensBefore
+from workbench.backends.emulator.observers.shadow_memory import ShadowMemory
+from workbench.backends.emulator.observers.speculation import Checker
+from workbench.backends.emulator.ptx.syntax import Instruction
+from workbench.backends.emulator.ptx.values import spread
+from workbench.core.card import WARP
+from workbench.core.finding import Race, RacingAccess
+from workbench.core.job import Array, spelled
+
+# The kinds of access, as (writes, is atomic or volatile), and the earlier kinds that each can race with.
+_Kind = tuple[bool, bool]
+_KINDS: list[_Kind] = [(True, False), (True, True), (False, False), (False, True)]
+_RIVALS = {kind: [other for other in _KINDS if (kind[0] or other[0]) and not (kind[1] and other[1])] for kind in _KINDS}
+_VERBS = {"reads": "reads", "writes": "writes", "updates": "atomically updates"}
+
+
+class RaceChecker(Checker):
+    def __init__(self, machine: Machine, order: HappensBefore) -> None:
+        callees = [each for each in machine.routines.values() if each is not machine.kernel]
+        harmless = parameters_never_written(machine.kernel, callees)
+        self.written = {region for name, region in machine.pointed_at.items() if name not in harmless}
+        # The shared memory that belongs to no variable is the driver's, and its races are the library's own.
+        reserved = {region for region in machine.memory.shared if region.variable is None}
+        self._order, self._unchecked = order, set(machine.pointed_at.values()) - self.written | reserved
+        self._guesses = {site for routine in machine.routines.values() for site in first_guesses(routine)}
+        self._can_race = machine.launch.blocks * machine.launch.threads_per_block > 1
+        self._histories: dict[tuple[Region, _Kind], ShadowMemory] = {}
+        self._sites: dict[tuple[str, int | None], int] = {("accesses", None): 1}
+        self._full_barriers = 0
+        self._barriers = BarrierLog()
+        self._reported: set[object] = set()
+
+    def start_batch(self, batch: Batch) -> None:
+        self._batch = batch
+        self._histories = {key: history for key, history in self._histories.items() if key[0].space != "shared"}
+
+    def barrier(self, lanes: Array, frame: Frame, instruction: Instruction, for_whole_block: bool) -> None:
+        batch = self._batch
+        if not self._barriers.is_full:
+            whole = len(lanes) == len(batch.blocks) * batch.machine.launch.threads_per_block
+            self._barriers.passed(
+                batch.blocks if whole else batch.blocks[batch.count_by_block(lanes) > 0], instruction.line
+            )
+
+    def check(self, access: Access, values: list[Array] | None = None) -> None:
+        if self._can_race and access.site not in self._guesses:
+            self._check(access, values, remember=True)
+
+    def copy_started(self, access: Access) -> None:
+        self._check(access, None, remember=False)
+
+    def _check(self, access: Access, values: list[Array] | None, remember: bool) -> None:
+        region, site, lanes = access.region, access.site, access.pointers.lanes
+        if site.strong:
+            self._order.signalled(site, lanes)
+        if region in self._unchecked:
+            return
+        if self._full_barriers != self._order.full_barriers:
+            self._full_barriers = self._order.full_barriers
+            for (each, _), outdated in self._histories.items():
+                if each.space == "shared":
+                    outdated.outdate()
+        kind = site.verb != "reads", site.strong
+        for rival in _RIVALS[kind]:
+            history = self._histories.get((region, rival))
+            if history and history.is_current and (remember or not rival[0]):
+                self._check_against(history, access, values if rival[0] else None)
+        if not remember:
+            return
+        if values and not site.strong and len(lanes) > 1:
+            self._check_lanes_against_each_other(access, values)
+        if (region, kind) not in self._histories:
+            self._histories[region, kind] = ShadowMemory(region, self._order.flip)
+        self._histories[region, kind].add(access, self._order.stamps(lanes), self._site_number(access))
+
+    def _check_against(self, history: ShadowMemory, access: Access, values: list[Array] | None) -> None:
+        lanes = access.pointers.lanes
+        rivals = np.zeros(len(lanes), np.int64)
+        for earlier in history.earlier(access):
+            positions = self._order.unordered(earlier, lanes)
+            if len(positions):
+                known = rivals[positions]
+                positions = positions[(known == 0) | ~self._order.in_other_warp(known, lanes[positions])]
+                rivals[positions] = earlier[positions]
+        if len(positions := np.flatnonzero(rivals)):
+            same = np.full(len(lanes), values is not None)
+            for position, value in enumerate(values or ()):
+                same &= access.read(value.itemsize, position) == value
+            self._report(access, positions, rivals[positions], same[positions])
+
+    def _check_lanes_against_each_other(self, access: Access, values: list[Array]) -> None:
+        lanes = access.pointers.lanes
+        first, second = _clashes(access)
+        if len(first):
+            columns = [spread(value, len(lanes)) for value in values]
+            same = np.logical_and.reduce([column[first] == column[second] for column in columns])
+            self._report(access, second, self._order.stamps(lanes)[first] | self._site_number(access), same)
+
+    def _site_number(self, access: Access) -> int:
+        site = _VERBS[access.site.verb], access.site.line
+        if site not in self._sites and len(self._sites) < SITE_MASK:
+            self._sites[site] = len(self._sites) + 1
+        return self._sites.get(site, 1)
+
+    def _report(self, access: Access, positions: Array, rivals: Array, same_value: Array) -> None:
+        batch, machine, harmless = self._batch, self._batch.machine, bool(same_value.all())
+        if not harmless:
+            positions, rivals = positions[~same_value], rivals[~same_value]
+        # A pair from two warps makes the better example, since what mends it mends a pair within one warp too.
+        example = int(np.argmax(self._order.in_other_warp(rivals, access.pointers.lanes[positions])))
+        positions, rival = np.roll(positions, -example), int(rivals[example])
+        lanes = access.pointers.lanes[positions]
+        verb, line = list(self._sites)[(rival & SITE_MASK) - 1]
+        block, thread = self._order.author(rival)
+        place = machine.naming.element(access.region, access.offset_of(positions[0]))
+        if harmless:
+            advice = "Both write the same value, so the result is not in doubt; one thread's write would do."
+        elif (verb, access.site.verb, line) == ("reads", "writes", access.site.line) and len(_clashes(access)[0]):
+            advice = "Several threads update one element, so updates are lost: use an atomic, such as atomicAdd."
+        elif block != batch.blocks[lanes[0] // batch.stride] and machine.blocks_interact:
+            advice = "A lock or flag orders blocks only with a __threadfence() between the write and the signal."
+        elif block != batch.blocks[lanes[0] // batch.stride]:
+            advice = (
+                "Nothing orders different blocks: use an atomic, give each thread its own element, or launch twice."
+            )
+        elif (verb == _VERBS["updates"]) != (access.site.verb == "updates"):
+            advice = "An atomic is safe only against other atomics: put a __syncthreads() between the two."
+        elif verb == access.site.verb:
+            advice = "Use an atomic, give each thread its own element, or put a barrier between the two."
+        elif thread // WARP == lanes[0] % batch.stride // WARP:
+            advice = "Even a warp's lanes need not run in step: put __syncthreads() or __syncwarp() between the two."
+        else:
+            advice = "Put a __syncthreads() between the two."
+        message = (
+            f"{batch.who(lanes[0]).capitalize()} {_VERBS[access.site.verb]} {place}, and "
+            f"{machine.who(*machine.locate(block, thread))} {verb} it on line {line}, in either order. {advice}"
+        )
+        pair, race = frozenset((line, access.site.line)), None
+        if (key := (pair, harmless, access.region.name)) not in self._reported:
+            self._reported.add(key)
+            own = self._racer(int(self._order.stamps(lanes)[0]), _VERBS[access.site.verb], access.site.line)
+            race = Race(place, self._racer(rival, verb, line), own, machine.launch.threads_per_block)
+        details = {"severity": "warning" if harmless else "error", "buffer": access.region.name, "count": len(lanes)}
+        machine.findings.add(batch.finding("race", message, access.site.line, lanes[0], _cause=race, **details), pair)
+
+    def _racer(self, stamp: int, verb: str, line: int | None) -> RacingAccess:
+        machine, (block, thread) = self._batch.machine, self._order.author(stamp)
+        who = f"thread {spelled(machine.locate(block, thread)[1], machine.launch.block)}"
+        passed = self._order.barriers_passed(stamp)
+        return RacingAccess(who, block, thread, line, verb, passed, self._barriers.follow(block))
+
+
+def _clashes(access: Access) -> tuple[Array, Array]:
+    """The positions of pairs of lanes that have one address."""
+    derived = access.pointers.derived
+    if "clashes" not in derived:
+        indices = spread(access.indices(1), len(access.pointers.lanes))
+        order = np.argsort(indices, kind="stable")
+        repeated = np.flatnonzero(np.diff(indices[order]) == 0)
+        derived["clashes"] = order[repeated], order[repeated + 1]
+    pairs: tuple[Array, Array] = derived["clashes"]
+    return pairs

@@ -1,0 +1,81 @@
+"""Finds reads of memory that nothing has written."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from workbench.backends.emulator.execution.batch import Batch
+from workbench.backends.emulator.execution.flow import Routine
+from workbench.backends.emulator.memory.access import Access
+from workbench.backends.emulator.memory.regions import ARRIVING
+from workbench.backends.emulator.memory.site import Site
+from workbench.backends.emulator.observers.dataflow import Use, uses_of_load
+from workbench.backends.emulator.observers.speculation import Checker
+from workbench.backends.emulator.ptx.values import spread
+from workbench.core.job import Array
+
+
+class UnwrittenReads(Checker):
+    def __init__(self, routines: Iterable[Routine], sees_all_global_writes: bool) -> None:
+        self._routines, self._checks_global = list(routines), sees_all_global_writes
+        self._uses: dict[Site, Array] = {}
+
+    def start_batch(self, batch: Batch) -> None:
+        self._batch = batch
+        for region in (batch.memory.stack, *batch.memory.shared):
+            region.track_writes(region.space == "shared" or region.size > 0)
+
+    def copy_started(self, access: Access) -> None:
+        access.mark(ARRIVING)
+
+    def accessed(self, access: Access, values: list[Array] | None = None) -> None:
+        if access.region.space == "local" and access.site.verb == "reads":
+            self._check_read(access)
+
+    def check(self, access: Access, values: list[Array] | None = None) -> None:
+        if access.site.verb != "writes" and (access.region.space == "shared" or self._checks_global):
+            self._check_read(access)
+
+    def _check_read(self, access: Access) -> None:
+        batch, region, lanes, width = self._batch, access.region, access.pointers.lanes, access.site.width
+        if region.unwritten is None or region.is_known_whole(cheaply_for_lanes=len(lanes)):
+            return
+        size = min(width, 8)
+        marks = region.unwritten.view(f"u{size}")[access.start // size :]
+        words = [marks[position:].take(access.indices(size)) for position in range(width // size)]
+        if not any(map(np.count_nonzero, words)):
+            return
+        found = np.stack([spread(word, len(lanes)) for word in words], axis=1).view(np.uint8)
+        found = self._that_matter(batch, access, found)
+        if not len(positions := np.flatnonzero(found.any(axis=1))):
+            return
+        first = found[positions[0]]
+        place = batch.machine.naming.element(region, access.offset_of(positions[0]) + int(np.argmax(first > 0)))
+        if ARRIVING in first:
+            problem = " while an asynchronous copy to it is still on its way. Wait for the copy first."
+        elif region.space == "shared":
+            problem = ", which nothing has written. Shared memory does not start at zero: write all that is read."
+        elif region.space == "local":
+            problem = ", which nothing has written. A local array does not start at zero: declare it with = {0}."
+        elif not region.itemsize:
+            problem = ", which nothing has written. Memory from malloc does not start at zero: write it first."
+        else:
+            problem = ", which nothing has written. Write it first, or pass an array of zeros instead of an empty one."
+        message = f"{batch.who(lanes[positions[0]]).capitalize()} reads {place}{problem}"
+        batch.report("uninitialized", message, access.site.line, lanes[positions], buffer=region.name)
+
+    def _that_matter(self, batch: Batch, access: Access, marks: Array) -> Array:
+        """Clear the marks of a wide load's unused members, and of a copied struct's padding."""
+        if (site := access.site) not in self._uses:
+            self._uses[site] = np.array(uses_of_load(self._routines, site))
+        uses = self._uses[site]
+        elements = marks.reshape(len(marks), len(uses), -1)
+        # A local array that is only partly filled is often copied whole.
+        copies_matter = (uses == Use.COPIED) & (access.region.space != "local")
+        if copies_matter.any() and len(uses) == site.width:
+            # Single bytes copied out of larger elements are a struct's padding.
+            layout = batch.machine.naming.layout(access.region)
+            copies_matter &= layout is None or layout.itemsize == 1
+        matters = (uses == Use.COMPUTED) | copies_matter & elements.all(axis=2)
+        kept: Array = (elements * matters[:, :, None]).reshape(marks.shape)
+        return kept

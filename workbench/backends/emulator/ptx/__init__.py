@@ -1,0 +1,1 @@
+"""PTX as data: its syntax, its parser and its number formats."""

@@ -1,0 +1,34 @@
+"""The vendor's libraries, reached through PyTorch, as peers for our kernels. Nothing else needs PyTorch."""
+
+import functools
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+
+from workbench.core.calling import bound_by_name
+from workbench.core.job import Array
+
+
+def prepared(
+    routes: Sequence[Callable[..., Any]], values: Mapping[str, Any], card: int
+) -> tuple[Array, list[Callable[[Any], None]]]:
+    """The first route's first output, and for each route a function that queues it on a PyCUDA stream."""
+    torch.cuda.set_device(card)
+    torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = False
+    torch.backends.cudnn.benchmark = True
+    torch.cuda.empty_cache()
+    named = {"torch": torch} | {
+        name: torch.from_numpy(np.array(each)).cuda() if np.ndim(each) else np.asarray(each).item()
+        for name, each in values.items()
+    }
+    calls = [bound_by_name("library", each, named) for each in routes]
+
+    def queue(call: Callable[[], Any], stream: Any) -> None:
+        with torch.cuda.stream(torch.cuda.ExternalStream(stream.handle)):
+            call()
+
+    result = calls[0]()
+    output = (result[0] if isinstance(result, tuple) else result).cpu().numpy()
+    return output, [functools.partial(queue, each) for each in calls]

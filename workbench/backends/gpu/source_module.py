@@ -1,0 +1,46 @@
+"""nvcc as a Compiler, through PyCUDA's SourceModule."""
+
+import contextlib
+import io
+import shutil
+import tempfile
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+
+import pycuda.driver as cuda
+from pycuda.compiler import SourceModule
+from pycuda.compiler import compile as compile_to_cubin
+
+from workbench.compiler.base import Compilation
+from workbench.compiler.nvcc import nvcc_identity
+from workbench.compiler.nvrtc import source_options, specialised
+from workbench.compiler.source.text import instantiations
+from workbench.core.job import Program
+
+
+class Nvcc:
+    def __init__(self, path: str, has_context: bool) -> None:
+        """Choose how to build. With no context there is no SourceModule, only the function beneath it."""
+        self._path, self._build = path, SourceModule if has_context else compile_to_cubin
+
+    def identity(self) -> str:
+        return str(nvcc_identity())
+
+    def compile(self, program: Program, target: str, names: Sequence[str]) -> Compilation:
+        # nvcc splits an option at its commas, unless they are in quotes.
+        options = [f'-I"{o[2:]}"' if o.startswith("-I") and "," in o else o for o in source_options(program)]
+        settings = {"nvcc": self._path, "arch": specialised(target, program), "options": options}
+        text = program.with_macros(program.text + instantiations(names))
+        # SourceModule drops its cubin unless told to keep its files, which it puts in a temporary folder.
+        outer = tempfile.tempdir
+        folder = tempfile.tempdir = tempfile.mkdtemp()
+        try:
+            with warnings.catch_warnings(action="ignore"), contextlib.redirect_stdout(io.StringIO()):
+                self._build(text, keep=True, no_extern_c=True, cache_dir=False, **settings)
+            return Compilation(True, "", cubin=next(Path(folder).glob("*/kernel.cubin")).read_bytes())
+        except cuda.CompileError as error:
+            return Compilation(False, f"{error.stdout}\n{error.stderr}")
+        finally:
+            tempfile.tempdir = outer
+            shutil.rmtree(folder, ignore_errors=True)

@@ -1,0 +1,1 @@
+"""Reads and splits a user's text, without compiling it."""

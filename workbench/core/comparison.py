@@ -1,0 +1,77 @@
+"""An output held against its reference, element by element."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from workbench.core.finding import Finding
+from workbench.core.job import POISON, Array
+
+_PIECE = 1 << 16
+
+
+@dataclass(frozen=True, eq=False)
+class Expected:
+    values: Array
+    tolerance: Array
+
+
+def unwritten_in(array: Array) -> Array:
+    """Which elements still hold the poison. Only floats show it: a kernel may well write that integer."""
+    if array.dtype.kind != "f":
+        return np.zeros(array.shape, bool)
+    poison = np.frombuffer(bytes([POISON]) * array.itemsize, f"u{array.itemsize}")
+    return np.asarray(array.view(poison.dtype) == poison[0])
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    name: str
+    actual: Array
+    expected: Expected
+    excess: Array
+    """Each element's error over its tolerance: above 1 is wrong, and a wrong NaN is infinite."""
+    unwritten: Array
+
+    @classmethod
+    def of(cls, name: str, actual: Array, expected: Expected) -> "Comparison":
+        unwritten, excess = unwritten_in(actual), np.empty(actual.shape, np.float32)
+        arrays: list[Array] = [
+            each.reshape(-1) for each in (actual, expected.values, expected.tolerance, unwritten, excess)
+        ]
+        # In pieces that stay in the cache: an output may have a hundred million elements.
+        for start in range(0, actual.size, _PIECE):
+            got, wanted, tolerance, poisoned, result = (each[start : start + _PIECE] for each in arrays)
+            with np.errstate(all="ignore"):
+                result[:] = np.abs(got.astype(np.float64) - wanted) / tolerance
+                if not np.isfinite(result).all():
+                    # A value too large for the output's type is right as an infinity.
+                    same = got == (wanted.astype(got.dtype) if got.dtype.kind == "f" else wanted)
+                    result[np.isnan(result)] = np.inf
+                    result[np.isinf(result) & (same | (np.isnan(got) & np.isnan(wanted) & ~poisoned))] = 0
+        return cls(name, actual, expected, excess, unwritten)
+
+    @property
+    def worst(self) -> float:
+        return float(self.excess.max(initial=0))
+
+    def finding(self) -> Finding | None:
+        wrong = int(np.count_nonzero(self.excess > 1))
+        if not wrong:
+            return None
+        unwritten = int(np.count_nonzero(self.unwritten))
+        nans = int(np.count_nonzero(np.isnan(self.actual) & (self.excess > 1))) - unwritten
+        kinds = [f"{n:,} {what}" for n, what in ((unwritten, "never written"), (nans, "NaN")) if n]
+        at = np.unravel_index(np.argmax(self.excess), self.excess.shape)
+        got = "was never written" if self.unwritten[at] else f"is {self.actual[at]:.7g}"
+        if self.actual.dtype.kind in "iu" and set(self.actual[at].tobytes()) == {POISON}:
+            got += " (so perhaps never written)"
+        return Finding(
+            "mismatch",
+            f"{wrong:,} of {self.actual.size:,} elements of {self.name} differ from NumPy"
+            f"{' (' + ', '.join(kinds) + ')' if kinds else ''}. "
+            f"{self.name}[{', '.join(map(str, at))}] {got} and should be "
+            f"{self.expected.values[at]:.7g} ± {self.expected.tolerance[at]:.2g}.",
+            buffer=self.name,
+            count=wrong,
+        )

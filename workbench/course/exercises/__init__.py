@@ -1,0 +1,1 @@
+"""Exercises: their descriptions, learners' answers, and the checker."""

@@ -1,0 +1,56 @@
+"""A learner's answer as a file, and `wb.check`."""
+
+from pathlib import Path
+
+from workbench.compiler.source.reading import read_source
+from workbench.course.exercises.checker import check_answer, fresh_seed
+from workbench.course.exercises.lookup import Folder, find_assignment
+from workbench.ops.problem import checked_seed
+from workbench.ops.sources import check_source
+from workbench.system.folders import move_aside, write_atomically
+
+
+class Answer:
+    def __init__(self, name: str, folder: Folder) -> None:
+        self.path = Path(folder).absolute() / f"{name}.cu"
+        self._last_seen: str | None = None
+
+    def read(self) -> str | None:
+        self._last_seen = self._on_disk()
+        return self._last_seen
+
+    def save(self, text: str) -> Path | None:
+        """Write the answer. If something else had changed the file, say where that text is kept."""
+        kept = move_aside(self.path) if self._on_disk() not in (None, text, self._last_seen) else None
+        write_atomically(self.path, text.encode(errors="replace"))
+        self._last_seen = self._on_disk()
+        return kept
+
+    @property
+    def has_changed(self) -> bool:
+        return self._on_disk() not in (None, self._last_seen)
+
+    def _on_disk(self) -> str | None:
+        return read_source(self.path) if self.path.is_file() else None
+
+
+def check(
+    name: str,
+    source: str | None = None,
+    *,
+    at_least: float = 1.0,
+    seed: int | None = None,
+    folder: Folder = ".",
+    exercises: Folder | None = None,
+) -> float:
+    """The score of `source`, or else of the saved answer. Raises AssertionError if it is under `at_least`."""
+    assignment = find_assignment(name, exercises)
+    if source is None and (source := (answer := Answer(name, folder)).read()) is None:
+        raise AssertionError(f"{name}: there is no answer at {answer.path}.")
+    source = getattr(source, "source", source)  # a cell of %%kernel
+    check_source(source)
+    found = check_answer(assignment, source, fresh_seed() if seed is None else checked_seed(seed))
+    if found.score is None or found.score < at_least:
+        score = "could not be marked" if found.score is None else f"scores {found.score:g}"
+        raise AssertionError(f"{name} {score} (seed {found.seed}): {found.reason}")
+    return found.score

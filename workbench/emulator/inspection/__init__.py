@@ -1,1 +1,0 @@
-"""Checks and counts that watch a launch without taking part in it."""

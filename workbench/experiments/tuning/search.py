@@ -1,0 +1,208 @@
+"""`wb.tune`: every candidate is verified, then timed, and whatever it does is charged to it alone."""
+
+import contextlib
+import math
+import queue
+import random
+import threading
+import time
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from workbench.core.finding import Breakdown, Rejected, cause_of, lost_worker
+from workbench.core.operation import Operation
+from workbench.core.request import RunRequest
+from workbench.core.result import Refusal, Run
+from workbench.experiments.tuning.cache import TuningCache
+from workbench.experiments.tuning.candidates import (
+    Sources,
+    candidate_label,
+    candidates_of,
+    digest_of,
+    implausible,
+    is_own,
+)
+from workbench.experiments.tuning.tuning import CLEAR_LOSS, Entry, Tuning, tuning_progress
+from workbench.experiments.tuning.verdicts import CandidateResult, one_line
+from workbench.ops.catalogue import find_operation
+from workbench.ops.fitting import refusal_on
+from workbench.ops.jobs import build_job
+from workbench.ops.problem import Problem
+from workbench.ops.sizes import flops_of, with_derived
+from workbench.ops.sources import is_shipped
+from workbench.runner.execution import DEFAULT_SECONDS, Options
+from workbench.runner.host import Host
+from workbench.runner.pool import card_of, choose_device, missing_gpu
+from workbench.runner.worker import SECONDS_TO_PREPARE
+from workbench.runner.workspace import Workspace
+from workbench.system.progress import ProgressMonitor
+from workbench.system.status_line import StatusLine
+from workbench.system.threads import ThreadPool, as_done
+
+_MOST_WORKERS = 8
+# A candidate's time limit: these seconds, and one more for so many operations.
+_PATIENCE = {"gpu": (2.0, 1e10), "cpu": (5.0, 2e6)}
+
+
+def tune(
+    operation: str | Operation,
+    variants: str | Sequence[str] | None = None,
+    *,
+    sources: Sources | None = None,
+    budget: float | None = None,
+    cache: bool = True,
+    seed: int = 0,
+    device: str = "auto",
+    timeout: float | None = None,
+    **sizes: int | Iterable[int],
+) -> Tuning:
+    """Finds the fastest right kernel at one shape, among the variants, their parameters and your `sources`."""
+    search = Search(find_operation(operation), variants, sources, sizes, device, budget, cache, seed, timeout)
+    with (
+        StatusLine() as line,
+        contextlib.suppress(KeyboardInterrupt),
+        contextlib.closing(search.run(ProgressMonitor())) as steps,
+    ):
+        for entry in steps:
+            done = "{} of {}".format(*tuning_progress(search.tuning))
+            line.show(f"{done}. {candidate_label(entry.candidate)}: {entry.result.verdict}")
+    return search.tuning
+
+
+class Search:
+    def __init__(
+        self,
+        operation: Operation,
+        variants: str | Sequence[str] | None,
+        sources: Sources | None,
+        sizes: Mapping[str, object],
+        device: str,
+        budget: float | None = None,
+        cache: bool = True,
+        seed: int = 0,
+        timeout: float | None = None,
+    ) -> None:
+        if budget is not None and not (isinstance(budget, int | float) and budget > 0):
+            raise ValueError(f"budget must be a positive number of seconds, not {budget!r}.")
+        self._candidates = candidates_of(operation, variants, sources, sizes)
+        operation, values = self._candidates[0].operation, self._candidates[0].values
+        with_derived(operation, values)
+        self._problem, self._device = Problem(operation, values, seed), choose_device(device)
+        self._budget, self._reads_cache, self._is_patient = budget or math.inf, cache, timeout is not None
+        base, rate = _PATIENCE[self._device]
+        usual = min(DEFAULT_SECONDS[self._device], math.ceil(base + flops_of(operation, values) / rate - 0.5))
+        self._seconds = Options(timeout=timeout).timeout or usual
+        self._card_lock, self._best_us = threading.Lock(), math.inf
+        self.tuning = Tuning(operation, values, self._device, len(self._candidates))
+
+    def run(self, monitor: ProgressMonitor) -> Generator[Entry, None, None]:
+        """Adds each entry to `tuning` as it is known."""
+        deadline, waiting = time.monotonic() + self._budget, dict.fromkeys(self._candidates)
+
+        def ended(candidate: RunRequest, result: CandidateResult, cached: bool = False) -> Entry:
+            del waiting[candidate]
+            self._best_us = min(self._best_us, result.us or math.inf)
+            self.tuning._entries.append(Entry(candidate, result, cached))
+            return self.tuning._entries[-1]
+
+        yield from (ended(*each) for each in list(self._ruled_out()))
+        if waiting:
+            cache = TuningCache(self._problem, self._device)
+            self.tuning.notes = cache.notes
+            for each in list(waiting) if self._reads_cache else ():
+                known = cache.results.get(digest_of(each))
+                if known and (known.verdict not in ("timed out", "skipped") or known.seconds >= self._seconds):
+                    yield ended(each, known, cached=True)
+            order = [each for each in waiting if not is_own(each)]
+            own = [each for each in waiting if is_own(each)]
+            # In a new order each time, or one that hangs would use up every budget before the next had its turn.
+            order += random.sample(own, len(own))
+            with contextlib.closing(self._tried(order, deadline, monitor)) as runs:
+                for each, run in runs:
+                    result = CandidateResult.of(run, self._seconds)
+                    if result.verdict == "timed out" and self._device == "cpu" and is_shipped(each.variant):
+                        reason = f"too slow to emulate in {self._seconds:g} s. A larger timeout= would wait for it"
+                        result = replace(result, verdict="skipped", reason=reason)
+                    if _would_recur(run):
+                        cache.add(digest_of(each), result)
+                    yield ended(each, result)
+        self.tuning.complete = not waiting
+        if waiting:
+            self.tuning.notes.append(f"The budget of {self._budget:g} s ran out. Tune again to go on from here.")
+        yield from (ended(each, CandidateResult("skipped", "the time budget ran out first")) for each in list(waiting))
+
+    def _ruled_out(self) -> Iterator[tuple[RunRequest, CandidateResult]]:
+        able, no_card = [], missing_gpu() if self._device == "gpu" else None
+        for each in self._candidates:
+            try:
+                refusal = Refusal(no_card) if no_card else refusal_on(self._device, each, self._is_patient)
+            except ValueError as error:
+                refusal = Refusal(str(error))  # a description that fails for some parameters costs only those
+            if refusal:
+                yield each, CandidateResult("refused", one_line(refusal.text))
+            else:
+                able.append(each)
+        yield from ((each, CandidateResult("skipped", why)) for each, why in implausible(able, card_of(self._device)))
+
+    def _tried(
+        self, candidates: list[RunRequest], deadline: float, monitor: ProgressMonitor
+    ) -> Generator[tuple[RunRequest, Run], None, None]:
+        """Run the candidates. Several workers compile or emulate at once; a card runs one at a time."""
+        if not candidates:
+            return
+        monitor.announce("Making inputs")
+        pool = ThreadPool(_MOST_WORKERS)
+        with contextlib.ExitStack() as stack:
+            card, idle = stack.enter_context(Workspace(self._device, pool.monitor)), queue.SimpleQueue[Workspace]()
+            for _ in range(pool.size):
+                idle.put(stack.enter_context(Workspace("cpu", pool.monitor)))
+            self._problem.keep_in(card)
+            _ = self._problem.expected
+
+            def tried(candidate: RunRequest) -> tuple[RunRequest, Run]:
+                own = idle.get()
+                try:
+                    return candidate, self._try(candidate, own, card)
+                finally:
+                    idle.put(own)
+
+            with pool:
+                for each in as_done([pool.submit(tried, each) for each in candidates], monitor, deadline):
+                    yield each.result()
+
+    def _try(self, candidate: RunRequest, own: Workspace, card: Workspace) -> Run:
+        if self._device == "cpu":
+            return self._confirmed(candidate, own)
+        try:
+            own.call(SECONDS_TO_PREPARE, Host.compile_ahead, build_job(candidate), card_of("gpu"))
+        except Rejected as rejection:
+            # If this worker is lost, the card's worker compiles.
+            if not lost_worker(*rejection.findings):
+                return Run("gpu", list(rejection.findings))
+        with self._card_lock:
+            return self._confirmed(candidate, card)
+
+    def _confirmed(self, candidate: RunRequest, workspace: Workspace) -> Run:
+        """Run a candidate, and again in a new worker if its failure may be another's doing."""
+        run = self._once(candidate, workspace)
+        kinds = {each.kind for each in run.findings if each.severity == "error"}
+        is_doubtful = self._device == "gpu" and kinds & {"mismatch", "crash"} and not candidate.variant.fault
+        if is_doubtful or lost_worker(*run.findings):
+            workspace.replace_worker()
+            run = self._once(candidate, workspace)
+        return run
+
+    def _once(self, candidate: RunRequest, workspace: Workspace) -> Run:
+
+        options = Options(timeout=self._seconds, give_up_us=CLEAR_LOSS * self._best_us)
+        run = self._problem.run(workspace, candidate, options)
+        if self._device == "gpu" and not run.ok and not candidate.variant.fault:
+            workspace.replace_worker()  # it may have written anywhere
+        return run
+
+
+def _would_recur(run: Run) -> bool:
+    """Whether a verdict is worth caching: not if a limit, the card's memory or the worker caused it."""
+    return not (
+        run.reason or any(isinstance(cause_of(each), Breakdown) or each.kind == "launch" for each in run.findings)
+    )

@@ -1,0 +1,62 @@
+"""Our best kernels against the vendor's library, at the shapes that the performance page reports."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from workbench.analysis.peers import CEILINGS
+from workbench.analysis.recorded import LIBRARY, key_of, library_key
+from workbench.core.operation import Operation, Values
+from workbench.core.result import Run, without_arrays
+from workbench.experiments.benchmark import Wanted, measure_at
+from workbench.ops.catalogue import operations
+from workbench.ops.choosing import resolve
+from workbench.ops.sizes import checked_values
+from workbench.runner.pool import card_of
+
+
+@dataclass
+class LibraryComparison:
+    operation: Operation
+    sizes: Values
+    variant: str = "auto"
+    """Once it has run, the variant that was chosen."""
+    run: Run | None = None
+    library_us: float | None = None
+
+
+def _shapes() -> Iterator[LibraryComparison]:
+    for inputs, outputs in ((785, 6000), (788, 6000), (6000, 784), (25088, 4096), (4096, 1024)):
+        for batch in (1, 16, 256):
+            yield LibraryComparison(operations["linear"], {"batch": batch, "inputs": inputs, "outputs": outputs})
+    for batch in (16, 256):
+        yield LibraryComparison(operations["linear_moments"], {"batch": batch, "inputs": 785, "outputs": 6000})
+    yield LibraryComparison(operations["matmul"], {**dict.fromkeys("mnk", 4096), "depth": 16}, "unguarded")
+    for side in (1024, 4096, 4097):
+        yield LibraryComparison(operations["matmul"], dict.fromkeys("mnk", side))
+    for label, sizes in operations["conv2d"].presets.items():
+        if label.startswith("conv"):
+            yield LibraryComparison(operations["conv2d"], sizes)
+    for rows, cols in ((8192, 1000), (4096, 4096), (1024, 50257), (1, 1 << 20)):
+        yield LibraryComparison(operations["softmax"], {"rows": rows, "cols": cols})
+    for operation in (*(operations[name] for name in ("relu", "add", "dot", "max")), CEILINGS[0]):
+        yield LibraryComparison(operation, {"n": 1 << 26})
+    yield LibraryComparison(operations["transpose"], {"rows": 8192, "cols": 8192})
+
+
+def versus_library() -> Iterator[LibraryComparison]:
+    """Time ours and the library's at each shape: in turn, on the same inputs, by one method."""
+    comparisons, shapes = list(_shapes()), []
+    for compared in comparisons:
+        operation, values = compared.operation, checked_values(compared.operation, compared.sizes)
+        request = resolve(operation, compared.variant, values, card_of("gpu"))
+        wanted: Wanted = {library_key(operation, values): None, key_of(request): request}
+        compared.variant = request.variant.name
+        shapes.append((operation, values, wanted))
+    waiting, library_us = iter(comparisons), None
+    for each in measure_at(shapes):
+        if each.label == LIBRARY:
+            library_us = each.run.timing.median_us if each.run.timing else None
+        else:
+            compared = next(waiting)
+            compared.run, compared.library_us, library_us = without_arrays(each.run), library_us, None
+            yield compared

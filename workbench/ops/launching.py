@@ -1,0 +1,109 @@
+"""`wb.launch`: any kernel, with NumPy arrays for arguments."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from workbench.core.comparison import unwritten_in
+from workbench.core.job import Buffer, Job, Pointer
+from workbench.core.operation import Launch, Variant
+from workbench.core.outcome import Outcome
+from workbench.core.request import BareLaunch, RunRequest
+from workbench.core.result import Run
+from workbench.ops.jobs import build_job
+from workbench.ops.sources import Folders, make_program
+from workbench.ops.user_reference import expectations
+from workbench.ops.values import as_argument, as_buffer, dim3, whole_numbers
+from workbench.runner.execution import Options, array_after, execute
+from workbench.runner.pool import choose_device
+from workbench.runner.workspace import Workspace
+
+
+def launch(
+    source: str,
+    kernel: str | None = None,
+    *,
+    grid: int | Sequence[int],
+    block: int | Sequence[int],
+    args: Sequence[Any] = (),
+    shared: int = 0,
+    symbols: Mapping[str, Any] | None = None,
+    defines: Mapping[str, object] | None = None,
+    include_dirs: Folders = (),
+    options: str | Sequence[str] = (),
+    reference: Callable[..., Any] | None = None,
+    tolerance: float | None = None,
+    device: str = "auto",
+    inspect: bool | None = None,
+    timeout: float | None = None,
+) -> Run:
+    """Compiles `source` and launches one of its kernels. Arrays are copied in; yours never change."""
+    if not isinstance(args, list | tuple):
+        raise ValueError(f"args must be a list with an item for each parameter, not {type(args).__name__}.")
+    if not isinstance(kernel, str | None):
+        raise ValueError(f"kernel must be a kernel's name, not {kernel!r}.")
+    if reference is not None and not callable(reference):
+        raise ValueError("reference must be a function that computes the outputs from the inputs.")
+    if tolerance is not None and not (isinstance(tolerance, int | float) and tolerance >= 0):
+        raise ValueError(f"tolerance must be a number, zero or more, not {tolerance!r}.")
+    (shared,) = whole_numbers("shared", [shared])
+    if shared < 0:
+        raise ValueError(f"shared must not be negative: {shared}.")
+    settings, symbols = Options(inspect, timeout), symbols or {}
+    program = make_program(source, defines or {}, include_dirs, options, symbols)
+    buffers: dict[int, Buffer] = {}
+    arguments = [as_argument(f"args[{position}]", value, buffers) for position, value in enumerate(args)]
+    described = Launch(kernel=kernel, grid=dim3("grid", grid), block=block, args=arguments, shared=shared)
+    variant = Variant("kernel", "", lambda: described)
+    request = RunRequest(
+        BareLaunch(
+            "launch",
+            sizes={},
+            inputs={},
+            outputs={},
+            reference=reference or dict,
+            variants=[variant],
+            defines=program.defines,
+        ),
+        variant,
+        source=source,
+        include_folders=program.include_folders,
+        options=program.options,
+        buffers=tuple(buffers.values()),
+        symbols=tuple(as_buffer(name, value) for name, value in symbols.items()),
+    )
+    job = build_job(request)
+    with Workspace(choose_device(device)) as workspace:
+        run, outcome = execute(
+            workspace,
+            request,
+            job,
+            settings,
+            lambda done: expectations(reference, tolerance, job, done) if reference else {},
+        )
+    if run.reason:
+        return replace(
+            run, arrays=[job.buffer(v.buffer).contents if isinstance(v, Pointer) else None for v in arguments]
+        )
+    after = {each.name: array_after(job, outcome, each.name).copy() for each in job.buffers}
+    typed = [value for _, _, value in outcome.bound[0].arguments] if outcome.bound else arguments
+    unchecked = range(len(arguments)) if outcome.completed and not reference else ()
+    return replace(
+        run,
+        arrays=[after[each.buffer] if isinstance(each, Pointer) else None for each in typed],
+        notes=[*run.notes, *filter(None, (_left_unwritten(job, outcome, position) for position in unchecked))],
+        symbols={name: outcome.changed[name] for name in symbols if name in outcome.changed},
+    )
+
+
+def _left_unwritten(job: Job, outcome: Outcome, position: int) -> str | None:
+    """A note on an output's unwritten elements. No fault, since a kernel may mean to fill a part."""
+    name, _, value = outcome.bound[0].arguments[position]
+    if not isinstance(value, Pointer) or job.buffer(value.buffer).contents is not None:
+        return None
+    array = array_after(job, outcome, value.buffer)
+    if len(left := np.flatnonzero(unwritten_in(array))):
+        return f"{len(left):,} of the {array.size:,} elements of {name} were never written, the first at {left[0]:,}."
+    return None

@@ -1,0 +1,82 @@
+"""A user's own NumPy function as the reference of a launch."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from workbench.core.comparison import Expected
+from workbench.core.job import Array, Job, Pointer
+from workbench.core.outcome import Outcome
+
+# Relative to an element's size plus the array's typical size, by the bytes in a float.
+_TOLERANCES = {2: 4e-3, 4: 2e-5, 8: 1e-12}
+
+
+def expectations(
+    function: Callable[..., Any], tolerance: float | None, job: Job, outcome: Outcome
+) -> dict[str, Expected]:
+    inputs: list[Any] = []
+    outputs: list[str] = []
+    buffers: dict[object, str] = {}
+    for position, (name, _, typed) in enumerate(outcome.bound[0].arguments):
+        given = job.launches[0].args[position]
+        if not isinstance(given, Pointer):
+            inputs.append(given)
+            continue
+        contents = outcome.converted.get(given.buffer, job.buffer(given.buffer).contents)
+        if isinstance(typed, Pointer):
+            buffers[position] = buffers[name] = given.buffer
+        if contents is not None:
+            inputs.append(contents.copy())
+        elif given.buffer not in outputs:
+            outputs.append(given.buffer)
+    result = function(*inputs[: _most_arguments(function)])
+    if isinstance(result, Mapping):
+        if unknown := [key for key in result if key not in buffers]:
+            choices = ", ".join(key for key in buffers if isinstance(key, str))
+            raise ValueError(f"reference gave a result for {unknown[0]!r}, but the kernel's arrays are {choices}.")
+        results = {buffers[key]: value for key, value in result.items()}
+    else:
+        values = result if isinstance(result, tuple) else (result,)
+        if result is None or len(values) != len(outputs):
+            raise ValueError(
+                f"reference must return an array for each of the {len(outputs)} wb.empty arguments, "
+                "or a dict of arrays by parameter name."
+            )
+        results = dict(zip(outputs, values, strict=True))
+    like = {name: outcome.converted.get(name, job.buffer(name)) for name in results}
+    return {
+        name: _expected(np.asarray(value), like[name].shape, like[name].dtype, tolerance)
+        for name, value in results.items()
+    }
+
+
+def _most_arguments(function: Callable[..., Any]) -> int | None:
+    if isinstance(function, np.ufunc):
+        return function.nin
+    try:
+        parameters = list(inspect.signature(function).parameters.values())
+    except ValueError:
+        return None
+    if any(each.kind == each.VAR_POSITIONAL for each in parameters):
+        return None
+    return sum(each.default is each.empty and each.kind <= each.POSITIONAL_OR_KEYWORD for each in parameters)
+
+
+def _expected(values: Array, shape: tuple[int, ...], dtype: np.dtype[Any], tolerance: float | None) -> Expected:
+    if dtype.kind not in "biuf" or values.dtype.kind not in "biuf":
+        raise ValueError(f"reference can compare arrays of numbers, not {values.dtype} with {dtype}.")
+    if values.size != np.prod(shape):
+        raise ValueError(f"reference returned shape {values.shape} for an array of shape {shape}.")
+    return Expected(values.reshape(shape), relative_tolerance(values.reshape(shape), dtype, tolerance))
+
+
+def relative_tolerance(values: Array, dtype: np.dtype[Any], share: float | None) -> Array:
+    if share is None:
+        share = _TOLERANCES[dtype.itemsize] if dtype.kind == "f" else 0
+    if not share or not values.size:
+        return np.broadcast_to(0.0, values.shape)
+    sizes = np.nan_to_num(np.abs(values.astype(np.float64)), posinf=0)
+    return np.asarray(share * (sizes + np.median(sizes)))

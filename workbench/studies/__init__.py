@@ -1,1 +1,0 @@
-"""Work that takes many runs: comparing variants and benchmarking them."""

@@ -1,0 +1,1 @@
+"""The machine's services: folders, locks, limits, progress and threads."""

@@ -1,0 +1,53 @@
+"""A user's edits, kept on disk so that they outlive the notebook's kernel."""
+
+import hashlib
+import json
+from pathlib import Path
+
+from workbench.core.operation import Variant
+from workbench.ops.sources import is_shipped, text_of
+from workbench.system.folders import data_folder, move_aside, write_atomically
+
+_VERSION = 1
+
+
+class UnreadableDraft(Exception):
+    pass
+
+
+def draft_name(operation: str, variant: Variant) -> str:
+    """A variant's draft's name. A user's own goes by its text, so that no draft hides a change to it."""
+    if is_shipped(variant):
+        return f"{operation}/{Path(variant.source).name}"
+    return f"own/{operation}/{hashlib.sha256(text_of(variant).encode(errors='replace')).hexdigest()[:16]}.cu"
+
+
+def load_draft(file: str) -> str | None:
+    """Read a draft. An unreadable one is moved aside, so that the next edit does not overwrite it."""
+    path = _path(file)
+    try:
+        stored = json.loads(path.read_bytes())
+        if stored["version"] == _VERSION and isinstance(text := stored["text"], str):
+            return text
+        problem = "comes from a newer workbench"
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except (ValueError, KeyError, TypeError):
+        problem = "is damaged"
+    raise UnreadableDraft(f"Your draft of {file} {problem}. It is kept as {set_aside(file)}.")
+
+
+def set_aside(file: str) -> Path:
+    return move_aside(_path(file))
+
+
+def save_draft(file: str, text: str) -> None:
+    write_atomically(_path(file), json.dumps({"version": _VERSION, "text": text}).encode())
+
+
+def discard_draft(file: str) -> None:
+    _path(file).unlink(missing_ok=True)
+
+
+def _path(file: str) -> Path:
+    return data_folder() / "drafts" / f"{file}.json"

@@ -1,0 +1,1 @@
+"""HTML for results and tabs. No widgets."""

@@ -1,0 +1,36 @@
+"""What a panel says of its operation, its device and the chosen variant."""
+
+from collections.abc import Iterable
+
+from workbench.core.card import Card
+from workbench.core.job import Device
+from workbench.core.operation import Dispatch, Operation, Variant
+from workbench.core.result import Refusal
+from workbench.runner.pool import NO_PYCUDA, find_gpu
+from workbench.ui.pages.markup import Markup, tag
+
+
+def device_chip(wanted: str, device: Device) -> Markup:
+    gpu = None if wanted == "cpu" or (device == "cpu" and isinstance(find_gpu(), Card)) else find_gpu()
+    if isinstance(gpu, Card):
+        where = gpu.name
+    elif device == "gpu":
+        where = f"No GPU: {gpu}"
+    else:
+        where = "CPU emulator" if gpu in (None, NO_PYCUDA) else f"CPU emulator, because {gpu}"
+    return tag("span", "kw-chip", where)
+
+
+def heading(operation: Operation, wanted: str, device: Device) -> Markup:
+    defines = tag("span", "kw-quiet kw-defines", *(f" {name}={value}" for name, value in operation.defines.items()))
+    formula = tag("span", "kw-quiet", operation.formula)
+    return tag("div", "kw-heading", tag("b", "", operation.name), formula, defines, device_chip(wanted, device))
+
+
+def about(variant: Variant | Dispatch, obstacle: Refusal | None, remarks: Iterable[str | None]) -> Markup:
+    parts: list[str] = [variant.summary]
+    if variant.fault:
+        parts += [" ", tag("span", "kw-chip kw-alert", "faulty"), f" It {variant.fault}."]
+    if obstacle:
+        parts += [" ", tag("span", "kw-chip", "refused"), f" {obstacle}"]
+    return tag("div", "", *parts, *(tag("div", "kw-quiet", each) for each in remarks if each))

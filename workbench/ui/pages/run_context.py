@@ -1,0 +1,28 @@
+"""A run with what its tabs need besides."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from workbench.analysis.insights import Insight
+from workbench.core.result import Run
+from workbench.core.timing import Timing
+from workbench.experiments.crash_map import CrashMap
+from workbench.experiments.ladder import Rung
+
+
+@dataclass
+class RunContext:
+    run: Run
+    title: str
+    """The variant and its sizes. Empty for a kernel that belongs to no operation."""
+    timeout: float | None = None
+    earlier: Sequence[Rung] = ()
+    """Other variants that were timed at these sizes."""
+    numpy: Callable[[], Timing | None] = lambda: None
+    insights: list[Insight] = field(default_factory=list)
+    maps: list[CrashMap] = field(default_factory=list)
+
+    @property
+    def caption(self) -> str:
+        where = str(self.run.timing or f"on the {'GPU' if self.run.device == 'gpu' else 'emulator'}")
+        return f"{self.title} · {where}" if self.title else where

@@ -1,0 +1,1 @@
+"""The panels that users open, put together from widgets and pages."""

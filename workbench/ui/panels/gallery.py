@@ -1,0 +1,61 @@
+"""`wb.bugs`: the gallery, one exhibit at a time."""
+
+from typing import Any
+
+import ipywidgets as widgets
+
+from workbench.core.result import Run
+from workbench.course.bugs.gallery import BUGS, find_bug
+from workbench.ui.pages import markup
+from workbench.ui.pages.code import changed_lines
+from workbench.ui.pages.markup import tag
+from workbench.ui.panels.operation import panel
+
+
+def bugs(name: str | None = None, variant: str | None = None, *, device: str = "auto", **state: Any) -> "Gallery":
+    """The gallery, opened at a bug. Further keywords are those of `wb.panel`."""
+    return Gallery(name or next(iter(BUGS)), device, {"variant": variant, **state})
+
+
+class Gallery:
+    names = tuple(BUGS)
+
+    def __init__(self, name: str, device: str, state: dict[str, Any]) -> None:
+        self._device, self._symptom, self._answer, self._stage = device, widgets.HTML(), widgets.HTML(), widgets.VBox()
+        self._open(name, state)
+        options = [(f"{number}. {each.title}", key) for number, (key, each) in enumerate(BUGS.items(), start=1)]
+        self._menu = widgets.Dropdown(description="bug", options=options, value=name, layout={"width": "fit-content"})
+        self._menu.observe(self._chosen, "value")
+        top = widgets.VBox([self._menu.add_class("kw-field"), self._symptom, self._answer]).add_class("kw-panel")
+        self._widget = widgets.VBox([top, self._stage])
+
+    def run(self) -> "Gallery":
+        """Presses Run. It returns at once."""
+        self._panel.run()
+        return self
+
+    def compare(self) -> "Gallery":
+        self._panel.compare()
+        return self
+
+    def wait(self) -> Run | None:
+        return self._panel.wait()
+
+    def _repr_mimebundle_(self, **options: Any) -> Any:
+        return self._widget._repr_mimebundle_(**options) | {"text/plain": f"A gallery of bugs: {', '.join(BUGS)}."}
+
+    def _chosen(self, _change: object) -> None:
+        self._panel._stop()
+        self._open(self._menu.value, {})
+
+    def _open(self, name: str, state: dict[str, Any]) -> None:
+        bug = find_bug(name)
+        self._panel = panel(bug.operation, **{"device": self._device, "timeout": bug.timeout, **state})
+        self._panel._opening = f"wb.bugs({name!r}"
+        self._stage.children = [self._panel._widget]
+        self._symptom.value = markup.notice(bug.title, bug.symptom)
+        answer = tag("div", "kw-message", bug.cause), changed_lines(bug.fix())
+        self._answer.value = markup.result(
+            tag("details", "", tag("summary", "", "The cause, and the fix as a diff"), *answer)
+        )
+        self._panel.run()

@@ -1,0 +1,74 @@
+"""The work behind a panel's Run, and what it remembers from one press to the next."""
+
+import functools
+from dataclasses import replace
+
+from workbench.analysis import history
+from workbench.analysis.insights import insights
+from workbench.analysis.inspection import inspection_of, known_inspection
+from workbench.core.job import Device
+from workbench.core.operation import Operation
+from workbench.core.request import RunRequest
+from workbench.core.result import Run, ladder_request, without_arrays
+from workbench.experiments.crash_map import CrashMap
+from workbench.experiments.ladder import Rung, rung_of, time_numpy
+from workbench.ops.jobs import parameters_used
+from workbench.ops.problem import Problem
+from workbench.ops.sizes import describe
+from workbench.ops.sources import is_edited
+from workbench.runner.execution import Options
+from workbench.runner.workspace import Workspace
+from workbench.system.progress import ProgressMonitor
+from workbench.ui.drafts import draft_name
+from workbench.ui.pages.run_context import RunContext
+
+
+class RunLog:
+    def __init__(self, operation: Operation, device: Device, options: Options) -> None:
+        self._operation, self._device, self._options = operation, device, options
+        self._measured: dict[object, dict[str, Rung]] = {}
+        self._originals: dict[object, Run] = {}
+        self._maps: list[CrashMap] = []
+
+    def run(self, request: RunRequest, monitor: ProgressMonitor) -> RunContext:
+        operation, values, problem = self._operation, request.values, Problem(self._operation, request.values)
+        with Workspace(self._device, monitor) as workspace:
+            run = problem.run(workspace, request, self._options)
+        if run.status != "refused":
+            history.note(run, draft_name(operation.name, request.variant), describe(operation, values))
+        title = f"{rung_of(request, run).label} · {describe(operation, values, parameters_used(request))}"
+        earlier = list(self.remember(rung_of(replace(request, rule=None), run)).values())
+        numpy = functools.cache(lambda: time_numpy(problem) if run.ok else None)
+        found = insights(run) if run.ok and known_inspection(run) else []
+        return RunContext(run, title, self._options.timeout, earlier, numpy, found, self._maps)
+
+    def follow_up(self, context: RunContext, monitor: ProgressMonitor) -> None:
+        """What can wait until the verdict is shown: counting a GPU's run, and holding an edit against its original."""
+        run, request = context.run, ladder_request(context.run)
+        if not (run.ok and request and (journal := history.journal_of(run))):
+            return
+        monitor.announce("Counting")
+        inspection_of(run)
+        history.note(run, *journal)
+        key, original = (request.variant.name, *request.values.values()), None
+        if self._device == "cpu" and not is_edited(request):
+            self._originals[key] = without_arrays(run)
+        elif self._device == "cpu":
+            if key not in self._originals:
+                with Workspace("cpu", ProgressMonitor(stop=monitor.stop)) as workspace:
+                    unedited = Problem(self._operation, request.values).run(
+                        workspace, replace(request, source=None), self._options
+                    )
+                history.note(unedited, *journal, as_first=True)
+                self._originals[key] = without_arrays(unedited)
+            original = self._originals[key]
+        context.insights = insights(run, original)
+
+    def remember(self, measured: Rung) -> dict[str, Rung]:
+        """Keep a rung's time, and give all those measured at its sizes so far."""
+        known = self._measured.setdefault(tuple(measured.values.values()), {})
+        if measured.run and measured.run.timing:
+            known[measured.label] = Rung(
+                measured.name, measured.label, Run("gpu", timing=measured.run.timing), measured.edited
+            )
+        return known
