@@ -57,16 +57,17 @@ def launch(
     arguments = [as_argument(f"args[{position}]", value, buffers) for position, value in enumerate(args)]
     described = Launch(kernel=kernel, grid=dim3("grid", grid), block=block, args=arguments, shared=shared)
     variant = Variant("kernel", "", lambda: described)
+    operation = BareLaunch(
+        "launch",
+        sizes={},
+        inputs={},
+        outputs={},
+        reference=reference or dict,
+        variants=[variant],
+        defines=program.defines,
+    )
     request = RunRequest(
-        BareLaunch(
-            "launch",
-            sizes={},
-            inputs={},
-            outputs={},
-            reference=reference or dict,
-            variants=[variant],
-            defines=program.defines,
-        ),
+        operation,
         variant,
         source=source,
         include_folders=program.include_folders,

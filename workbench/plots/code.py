@@ -9,20 +9,10 @@ from workbench.analysis.costs import costliest_line, off_the_lines
 from workbench.analysis.inspection import inspection_of
 from workbench.core.counters import COSTS, cost
 from workbench.core.result import Run, checked_run, evidence
-from workbench.plots.boxes import draw_boxes
+from workbench.plots.marks import draw_boxes
+from workbench.plots.palette import BLUE, GREY, INK, PALE_BLUE, PALE_RED, VERMILION
 from workbench.plots.speed.costs import short_count
-from workbench.plots.style import (
-    BLUE,
-    GREY,
-    INK,
-    PALE_BLUE,
-    PALE_RED,
-    VERMILION,
-    Picture,
-    counted,
-    grid_picture,
-    picture,
-)
+from workbench.plots.style import Picture, counted, grid_picture, picture
 
 _ROW_INCHES, _MOST_ROWS = 0.155, 70
 

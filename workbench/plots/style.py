@@ -10,9 +10,8 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-# From Okabe and Ito's palette, which stays distinct under colour blindness.
-BLUE, SKY, VERMILION, PURPLE, ORANGE, GREEN = "#0072B2", "#56B4E9", "#D55E00", "#CC79A7", "#E69F00", "#009E73"
-INK, GREY, PALE, PALE_BLUE, PALE_RED = "#1f2933", "#66727f", "#e4e8ec", "#cfe6f5", "#fbdcc4"
+from workbench.plots.palette import GREY, INK
+
 WIDTH = 7.6
 
 _DRAWING = threading.RLock()
@@ -52,16 +51,8 @@ def grid_picture(
         (title, 0.09, 12.5, "bold", INK),
         (lines, below_title, 10, "normal", GREY),
     ):
-        figure.text(
-            0.012,
-            1 - inches_down / height,
-            "\n".join(text),
-            size=size,
-            weight=weight,
-            color=colour,
-            va="top",
-            parse_math=False,
-        )
+        top = 1 - inches_down / height
+        figure.text(0.012, top, "\n".join(text), size=size, weight=weight, color=colour, va="top", parse_math=False)
     panels = list(figure.subplots(rows, cols, sharey="row", squeeze=False, gridspec_kw=grid).flat)
     for axes in panels:
         axes.spines[["top", "right"]].set_visible(False)

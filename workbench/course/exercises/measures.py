@@ -11,7 +11,7 @@ class Measure:
     noun: str
     count: Callable[[Counters], float]
     advice: str
-    picture: str
+    picture: str = "source"
     """The function of wb.plots that shows it."""
 
 
@@ -40,34 +40,27 @@ MEASURES = {
         "global memory requests",
         lambda c: c.global_load_requests + c.global_store_requests,
         "Load each value once, and keep whole warps busy.",
-        "source",
     ),
     "global_sectors": Measure(
         "global memory sectors",
         lambda c: cost(c, "global_sectors").actual,
         "Fetch each value once, and use all of each sector.",
-        "source",
     ),
     "global_atomics": Measure(
-        "atomics on global memory", lambda c: c.global_atomics, "Combine within the block first.", "source"
+        "atomics on global memory", lambda c: c.global_atomics, "Combine within the block first."
     ),
-    "atomics": Measure("atomics", lambda c: c.atomics, "Combine without atomics where you can.", "source"),
+    "atomics": Measure("atomics", lambda c: c.atomics, "Combine without atomics where you can."),
     "shared_requests": Measure(
         "shared memory requests",
         lambda c: c.shared_load_requests + c.shared_store_requests,
         "Keep more of the work in registers.",
-        "source",
     ),
     "shared_wavefronts": Measure(
         "shared wavefronts",
         lambda c: cost(c, "shared_wavefronts").actual,
         "Keep whole warps busy, and spread each warp's accesses over the 32 banks.",
-        "source",
     ),
     "warp_instructions": Measure(
-        "warp instructions",
-        lambda c: c.warp_instructions,
-        "Share the work out evenly, and do none of it twice.",
-        "source",
+        "warp instructions", lambda c: c.warp_instructions, "Share the work out evenly, and do none of it twice."
     ),
 }

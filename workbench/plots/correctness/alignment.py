@@ -10,7 +10,9 @@ from matplotlib.patches import Patch, Rectangle
 from workbench.analysis.inspection import inspection_of
 from workbench.core.finding import FaultingAccesses, Finding, cause_of
 from workbench.core.result import Run, checked_run
-from workbench.plots.style import BLUE, INK, PALE, PALE_BLUE, PALE_RED, VERMILION, Picture, add_key, counted, picture
+from workbench.plots.marks import draw_label
+from workbench.plots.palette import BLUE, INK, PALE, PALE_BLUE, PALE_RED, VERMILION
+from workbench.plots.style import Picture, add_key, counted, picture
 
 _MOST_ROWS = 6
 _BOUNDARIES = 5
@@ -122,17 +124,8 @@ def _draw_strip(axes: Axes, accesses: FaultingAccesses, position: int, shown: li
         )
         if offset == accesses.culprit and style is _FAULTY:
             box = {"facecolor": VERMILION, "edgecolor": "none", "boxstyle": "round,pad=0.25"}
-            axes.text(
-                offset - origin + width / 2,
-                position,
-                "reported",
-                ha="center",
-                va="center",
-                color="white",
-                weight="bold",
-                size=9,
-                bbox=box,
-                zorder=5,
+            draw_label(
+                axes, offset - origin + width / 2, position, "reported", "white", 9, weight="bold", bbox=box, zorder=5
             )
     past = [each - _boundary_before(accesses, each) for each in shown]
     if not any(past):

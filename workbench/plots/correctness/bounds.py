@@ -8,7 +8,8 @@ from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
 from workbench.core.finding import FaultingAccesses, Finding, cause_of
 from workbench.core.result import Run, checked_run
-from workbench.plots.style import BLUE, INK, PALE_RED, VERMILION, Picture, add_key, counted, picture
+from workbench.plots.palette import BLUE, INK, PALE_RED, VERMILION
+from workbench.plots.style import Picture, add_key, counted, picture
 
 
 def overrun(run: Run) -> Finding | None:

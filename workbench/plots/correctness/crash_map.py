@@ -6,23 +6,9 @@ from matplotlib.lines import Line2D
 
 from workbench.experiments.ladder import Rung
 from workbench.experiments.results import Results, record_of
-from workbench.plots.boxes import draw_boxes
-from workbench.plots.style import (
-    BLUE,
-    GREY,
-    INK,
-    ORANGE,
-    PALE,
-    PALE_BLUE,
-    PALE_RED,
-    PURPLE,
-    VERMILION,
-    Picture,
-    add_key,
-    offer_choice,
-    picture,
-    without_frame,
-)
+from workbench.plots.marks import draw_boxes, draw_label
+from workbench.plots.palette import BLUE, GREY, INK, ORANGE, PALE, PALE_BLUE, PALE_RED, PURPLE, VERMILION
+from workbench.plots.style import Picture, add_key, offer_choice, picture, without_frame
 
 # Each outcome's background, symbol and ink.
 _OUTCOMES = {
@@ -86,16 +72,7 @@ def drawn_map(
     )
     for (x, y), outcome in cells.items():
         size = 12 if max(len(xs), 2 * len(ys)) <= 24 else 7
-        axes.text(
-            x,
-            y,
-            _OUTCOMES[outcome][1],
-            color=_OUTCOMES[outcome][2],
-            ha="center",
-            va="center_baseline",
-            size=size,
-            in_layout=False,
-        )
+        draw_label(axes, x, y, _OUTCOMES[outcome][1], _OUTCOMES[outcome][2], size)
     if here and all(here[name] in values for name, values in sizes.items()):
         x, y = cell_of(here)
         draw_boxes(axes, x - 0.5, y - 0.5, 1, 1, facecolor="none", edgecolor=INK, linewidth=2, clip_on=False)

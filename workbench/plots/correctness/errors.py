@@ -11,7 +11,8 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
 
 from workbench.core.job import Array
 from workbench.core.result import Run, evidence
-from workbench.plots.style import BLUE, INK, PURPLE, VERMILION, Picture, add_key, picture
+from workbench.plots.palette import BLUE, INK, PURPLE, VERMILION
+from workbench.plots.style import Picture, add_key, picture
 
 _MOST_ROWS, _MOST_COLUMNS = 48, 160
 _WITHIN = LinearSegmentedColormap.from_list("within", ["#f3f8fc", "#56B4E9", BLUE])

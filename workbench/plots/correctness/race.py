@@ -7,7 +7,9 @@ from matplotlib.axes import Axes
 from workbench.core.card import WARP
 from workbench.core.finding import Finding, Race, RacingAccess, cause_of
 from workbench.core.result import Run, checked_run
-from workbench.plots.style import BLUE, GREY, INK, PALE, VERMILION, Picture, picture, without_frame
+from workbench.plots.marks import draw_label
+from workbench.plots.palette import BLUE, GREY, INK, PALE, VERMILION
+from workbench.plots.style import Picture, picture, without_frame
 
 _MOST_WARPS = 4
 _BARRIERS, _ACCESSES, _END = (1.3, 8.7), (3.3, 6.7), 10
@@ -44,17 +46,7 @@ def race(run: Run) -> Picture:
         axes.plot(
             x, y, "o" if reads else "s", color=BLUE if reads else VERMILION, markersize=13, gid="access", zorder=4
         )
-        axes.text(
-            x,
-            y,
-            "R" if reads else "W",
-            color="white",
-            weight="bold",
-            ha="center",
-            va="center_baseline",
-            size=9,
-            zorder=5,
-        )
+        draw_label(axes, x, y, "R" if reads else "W", "white", 9, weight="bold", zorder=5)
         label = f"{access.who} {access.verb}, line {access.line}"
         box = {"facecolor": "white", "edgecolor": "none", "pad": 1}
         axes.annotate(

@@ -6,7 +6,8 @@ from matplotlib.ticker import EngFormatter
 
 from workbench.core.counters import COSTS
 from workbench.experiments.ladder import Rung
-from workbench.plots.style import BLUE, GREY, INK, VERMILION, Picture, grid_picture
+from workbench.plots.palette import BLUE, GREY, INK, VERMILION
+from workbench.plots.style import Picture, grid_picture
 
 
 def ladder_costs(rungs: Sequence[Rung]) -> Picture:

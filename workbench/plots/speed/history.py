@@ -8,8 +8,9 @@ from workbench.analysis.inspection import inspection_of
 from workbench.core.counters import COSTS
 from workbench.core.result import Run
 from workbench.core.timing import format_time
+from workbench.plots.palette import BLUE, GREY, INK, SKY, VERMILION
 from workbench.plots.speed.costs import short_count
-from workbench.plots.style import BLUE, GREY, INK, SKY, VERMILION, Picture, grid_picture
+from workbench.plots.style import Picture, grid_picture
 
 _MOST_SHOWN = 12
 

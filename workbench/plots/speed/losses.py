@@ -4,7 +4,8 @@ import numpy as np
 from matplotlib.ticker import MaxNLocator
 
 from workbench.networks.report import NetworkRun, steps_asked_for
-from workbench.plots.style import BLUE, GREY, INK, SKY, Picture, counted, picture
+from workbench.plots.palette import BLUE, GREY, INK, SKY
+from workbench.plots.style import Picture, counted, picture
 
 _NOISY_FROM, _WINDOWS = 40, 20
 

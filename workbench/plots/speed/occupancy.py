@@ -5,7 +5,8 @@ from workbench.compiler.resources import Resources, target_for
 from workbench.core.card import WARP
 from workbench.core.job import Launch
 from workbench.core.result import Run
-from workbench.plots.style import BLUE, GREY, INK, PALE_BLUE, VERMILION, Picture, counted, picture
+from workbench.plots.palette import BLUE, GREY, INK, PALE_BLUE, VERMILION
+from workbench.plots.style import Picture, counted, picture
 
 
 def occupancy(run: Run, *, kernel: str | None = None) -> Picture:

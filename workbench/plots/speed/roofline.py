@@ -7,8 +7,9 @@ from matplotlib.ticker import NullFormatter, StrMethodFormatter
 from workbench.core.result import Run
 from workbench.experiments.leaderboard import Leaderboard, leaderboard_of
 from workbench.experiments.results import Results
+from workbench.plots.palette import BLUE, GREY, INK, ORANGE, PALE, SKY
 from workbench.plots.speed.timings import ladder_times
-from workbench.plots.style import BLUE, GREY, INK, ORANGE, PALE, SKY, Picture, picture
+from workbench.plots.style import Picture, picture
 
 
 def ladder(run: Run | Results) -> Picture:

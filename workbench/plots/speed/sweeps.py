@@ -12,22 +12,10 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from workbench.core.timing import format_time
 from workbench.experiments.ladder import Rung
+from workbench.plots.marks import draw_label
+from workbench.plots.palette import BLUE, GREEN, GREY, INK, ORANGE, PALE, PURPLE, SKY, VERMILION
 from workbench.plots.speed.costs import short_count
-from workbench.plots.style import (
-    BLUE,
-    GREEN,
-    GREY,
-    INK,
-    ORANGE,
-    PALE,
-    PURPLE,
-    SKY,
-    VERMILION,
-    Picture,
-    add_key,
-    counted,
-    grid_picture,
-)
+from workbench.plots.style import Picture, add_key, counted, grid_picture
 
 _COLOURS = (BLUE, ORANGE, GREEN, PURPLE, SKY, INK)
 _MARKERS = "osD^vP*"
@@ -97,15 +85,7 @@ def sweep_maps(rungs: Sequence[Rung], varied: Sequence[str], metric: str) -> Pic
                     axes.text(cell[1] + 0.5, cell[0] + 0.5, "✗", ha="center", va="center", color="white")
             elif len(across) * cols <= 12 and len(down) <= _MOST_TICKS:
                 ink = "white" if scale(shades[cell]) > 0.6 else INK
-                axes.text(
-                    cell[1] + 0.5,
-                    cell[0] + 0.5,
-                    _formatter(metric)(shades[cell]),
-                    ha="center",
-                    va="center",
-                    color=ink,
-                    size=7.5,
-                )
+                draw_label(axes, cell[1] + 0.5, cell[0] + 0.5, _formatter(metric)(shades[cell]), ink, 7.5)
         mesh = axes.pcolormesh(shades, cmap=_SHADES, norm=scale, edgecolors="white", linewidth=0.5)
         colours = ListedColormap(list(_WITHOUT_VALUE.values()))
         axes.pcolormesh(kinds, cmap=colours, vmin=-0.5, vmax=2.5, edgecolors="white", linewidth=0.5)

@@ -9,7 +9,8 @@ from matplotlib.ticker import FuncFormatter
 from workbench.core.result import Run
 from workbench.core.timing import Timing, format_time
 from workbench.experiments.ladder import Rung
-from workbench.plots.style import BLUE, GREY, INK, ORANGE, SKY, VERMILION, Picture, picture
+from workbench.plots.palette import BLUE, GREY, INK, ORANGE, SKY, VERMILION
+from workbench.plots.style import Picture, picture
 
 _WIDEST_RANGE = 50
 _OVER_THE_LINE = {"facecolor": "white", "edgecolor": "none", "pad": 1}

@@ -8,19 +8,9 @@ from matplotlib.patches import Patch
 from workbench.analysis.memory_requests import find_request, find_traffic
 from workbench.core.card import BANK_BYTES, BANKS
 from workbench.core.result import Run
-from workbench.plots.boxes import draw_boxes
-from workbench.plots.style import (
-    BLUE,
-    INK,
-    PALE_BLUE,
-    PALE_RED,
-    VERMILION,
-    Picture,
-    add_key,
-    counted,
-    picture,
-    without_frame,
-)
+from workbench.plots.marks import draw_boxes, draw_label
+from workbench.plots.palette import BLUE, INK, PALE_BLUE, PALE_RED, VERMILION
+from workbench.plots.style import Picture, add_key, counted, picture, without_frame
 
 
 def banks(
@@ -68,16 +58,7 @@ def banks(
         )
     for (first, row), lanes in cells.items():
         label = str(lanes[0]) if len(lanes) == 1 else f"{lanes[0]}+"
-        axes.text(
-            first + (span - 1) / 2,
-            row,
-            label,
-            ha="center",
-            va="center_baseline",
-            size=6.5 if count > 16 or len(label) > 2 * span else 8.5,
-            color=INK,
-            in_layout=False,
-        )
+        draw_label(axes, first + (span - 1) / 2, row, label, INK, 6.5 if count > 16 or len(label) > 2 * span else 8.5)
     axes.set(
         xlim=(-0.5, BANKS - 0.5), ylim=(count - 0.5, -0.5), xticks=[*range(0, BANKS, 4), BANKS - 1], ylabel="wavefront"
     )

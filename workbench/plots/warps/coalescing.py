@@ -7,21 +7,9 @@ from matplotlib.patches import Patch
 from workbench.analysis.memory_requests import find_request, find_traffic
 from workbench.core.card import SECTOR_BYTES, WARP
 from workbench.core.result import Run
-from workbench.plots.boxes import draw_boxes
-from workbench.plots.style import (
-    BLUE,
-    GREY,
-    INK,
-    PALE,
-    PALE_BLUE,
-    PALE_RED,
-    VERMILION,
-    Picture,
-    add_key,
-    counted,
-    picture,
-    without_frame,
-)
+from workbench.plots.marks import draw_boxes, draw_label
+from workbench.plots.palette import BLUE, GREY, INK, PALE, PALE_BLUE, PALE_RED, VERMILION
+from workbench.plots.style import Picture, add_key, counted, picture, without_frame
 
 _FEWEST_SLOTS, _MOST_LABELS, _GAP = 4, 8, 0.3
 
@@ -61,7 +49,7 @@ def coalescing(
     active = np.isin(np.arange(WARP), request.lanes)
     draw_boxes(axes, np.arange(WARP), 2.6, 1, 0.7, facecolor=np.where(active, PALE_BLUE, PALE), edgecolor="white")
     for lane in range(WARP):
-        axes.text(lane + 0.5, 2.95, str(lane) if active[lane] else "·", ha="center", va="center", size=8, color=INK)
+        draw_label(axes, lane + 0.5, 2.95, str(lane) if active[lane] else "·", INK, 8)
     threads = [[(lane + 0.5, 2.6), (start + width / 2, 1)] for lane, start in zip(request.lanes, starts, strict=True)]
     axes.add_collection(LineCollection(threads, color=GREY, linewidth=0.7))
     step = -(-count // _MOST_LABELS)

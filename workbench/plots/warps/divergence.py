@@ -3,7 +3,6 @@
 import itertools
 
 import numpy as np
-from matplotlib.colors import ListedColormap
 from matplotlib.patches import Patch
 
 from workbench.analysis.code import find_launch
@@ -13,8 +12,9 @@ from workbench.core.finding import Finding
 from workbench.core.job import Array
 from workbench.core.result import Run
 from workbench.core.trace import TracedLaunch
-from workbench.plots.boxes import draw_boxes
-from workbench.plots.style import BLUE, GREY, PALE_RED, VERMILION, Picture, add_key, picture
+from workbench.plots.marks import draw_boxes, draw_mask
+from workbench.plots.palette import BLUE, GREY, PALE_RED, VERMILION
+from workbench.plots.style import Picture, add_key, picture
 
 _MOST_INSTRUCTIONS = 1200
 
@@ -84,14 +84,7 @@ def divergence(run: Run, *, kernel: str | None = None, block: int | None = None,
         axes, 0, -0.5, len(lines), WARP, facecolor=PALE_RED, edgecolor=VERMILION, hatch="////", linewidth=0, zorder=0
     )
     extent = 0, len(lines), WARP - 0.5, -0.5
-    axes.imshow(
-        np.ma.masked_equal(active, False),
-        cmap=ListedColormap([BLUE]),
-        extent=extent,
-        aspect="auto",
-        interpolation="nearest",
-        zorder=1,
-    )
+    draw_mask(axes, active, BLUE, extent=extent)
     axes.hlines(np.arange(WARP) - 0.5, 0, len(lines), color="white", linewidth=0.5)
     axes.set(yticks=[0, 8, 16, 24, 31], ylabel="lane", xlabel="PTX instructions, in the order that the warp ran them")
     top = axes.secondary_xaxis("top")

@@ -17,8 +17,9 @@ from workbench.core.card import WARP
 from workbench.core.job import Array, Dim3, spelled, unflattened
 from workbench.core.result import Run
 from workbench.core.trace import TracedLaunch
-from workbench.plots.boxes import draw_boxes
-from workbench.plots.style import GREY, INK, PALE, Picture, add_key, counted, grid_picture, offer_choice, without_frame
+from workbench.plots.marks import draw_boxes, draw_label, draw_mask, outline_cells
+from workbench.plots.palette import GREY, INK, PALE
+from workbench.plots.style import Picture, add_key, counted, grid_picture, offer_choice, without_frame
 
 # A block's colour, in two shades for its even and odd warps.
 _SHADES = ["#9ecae8", "#cfe6f5", "#f3c566", "#f9e3b3", "#7fd0b8", "#c3e9dd", "#e2b3cd", "#f1d9e6"]
@@ -155,26 +156,9 @@ def _draw_threads(
     )
     axes.imshow(shades, cmap=_COLOURS, vmin=-0.5, vmax=7.5, aspect="auto", interpolation="nearest", zorder=1)
     elsewhere = np.isin(numbers, working) & np.isnan(shades)
-    axes.imshow(
-        np.ma.masked_equal(elsewhere, False),
-        cmap=ListedColormap([PALE]),
-        aspect="auto",
-        interpolation="nearest",
-        zorder=1,
-    )
+    draw_mask(axes, elsewhere, PALE)
     axes.hlines(np.arange(1, len(shown)) - 0.5, -0.5, count - 0.5, color="white", linewidth=1.5)
-    draw_boxes(
-        axes,
-        thread - 0.5,
-        shown.index(block) - 0.5,
-        1,
-        1,
-        facecolor="none",
-        edgecolor=INK,
-        linewidth=1.6,
-        clip_on=False,
-        zorder=3,
-    )
+    outline_cells(axes, thread, shown.index(block), linewidth=1.6)
     axes.set_yticks(range(len(shown)), [f"block {each:,}" for each in shown], size=9)
     axes.xaxis.set_major_locator(MaxNLocator(8, integer=True, steps=[1, 2, 3.2, 4, 6.4, 8], min_n_ticks=1))
     axes.set_xlabel("thread in its block")
@@ -226,23 +210,11 @@ class _Window:
         if self.cols <= _MOST_NUMBERED_COLUMNS and self.rows <= _MOST_NUMBERED_ROWS:
             draw_boxes(axes, col - 0.5, row - 0.5, 1, 1, facecolor="none", edgecolor="white")
             for x, y, thread in zip(col, row, threads, strict=True):
-                axes.text(x, y, str(thread), ha="center", va="center_baseline", size=8, color=INK, in_layout=False)
+                draw_label(axes, x, y, str(thread), INK, 8)
         else:
             self._name_blocks(axes, blocks, row, col)
         row, col = np.divmod(own[self._inside(own)], self.width)
-        draw_boxes(
-            axes,
-            col - 0.5,
-            row - 0.5,
-            1,
-            1,
-            facecolor="none",
-            edgecolor=INK,
-            linewidth=1.4,
-            clip_on=False,
-            gid="chosen",
-            zorder=3,
-        )
+        outline_cells(axes, col, row, linewidth=1.4, gid="chosen")
         for axis in (axes.xaxis, axes.yaxis):
             axis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 4, 8], min_n_ticks=1))
         part = touches.buffer if self._is_whole else f"{touches.buffer} (a part)"
@@ -272,4 +244,4 @@ class _Window:
             if len(corners):
                 placed.append(corners[0])
                 y, x = corners[0] + (self.top + (high - 1) / 2, self.left + (wide - 1) / 2)
-                axes.text(x, y, f"block {block:,}", ha="center", va="center", size=9, color=INK, in_layout=False)
+                draw_label(axes, x, y, f"block {block:,}", INK, 9)

@@ -1,19 +1,7 @@
-"""The instruction families. Importing one registers its decoders."""
+"""The instruction families. Each file here is imported, which registers its decoders."""
 
-from workbench.backends.emulator.instructions import (  # noqa: F401
-    async_copy,
-    atomic,
-    barrier,
-    bits,
-    call,
-    compare,
-    control,
-    convert,
-    floating,
-    integer,
-    matrix,
-    mbarrier,
-    move,
-    transfer,
-    warp,
-)
+import importlib
+import pkgutil
+
+for _family in pkgutil.iter_modules(__path__):
+    importlib.import_module(f"{__name__}.{_family.name}")
