@@ -166,3 +166,9 @@ def test_a_stub_with_no_kernel_is_the_instructors_mistake(tmp_path):
     (own / "stub.cu").write_text("// TODO")
     with pytest.raises(ValueError, match="must declare the kernel"):
         wb.check("blank", SOLUTION, exercises=tmp_path)
+
+
+def test_an_answer_with_other_parameters_is_told_to_keep_the_stubs():
+    assignment = find_assignment("vector_add")
+    reason = check_answer(assignment, assignment.files["solution.cu"].replace("float", "double"), 0).reason
+    assert reason.endswith("is float32. The checker passes what the stub takes, so keep its parameters as they were.")

@@ -10,7 +10,7 @@ from support import edited, line_of, rogue_convolutions, sampled
 import workbench as wb
 from workbench.networks.examples import EXAMPLES, accuracy, held_out
 from workbench.networks.sequential import training_reports
-from workbench.system.progress import ProgressMonitor
+from workbench.system.progress import ProgressMonitor, Stopped
 
 RNG = np.random.default_rng(0)
 
@@ -179,3 +179,26 @@ def test_a_wrong_call(options, message):
 def test_cross_entropy_of_one_output_is_refused():
     with pytest.raises(ValueError, match="an output for each class"):
         wb.Sequential(wb.Linear(3, 1), wb.Sigmoid(), device="cpu").train(np.eye(3), [0, 1, 0])
+
+
+def test_a_loss_that_runs_away_without_overflowing_fails_and_is_not_kept():
+    network = wb.Sequential(wb.Linear(2, 4), wb.Tanh(), wb.Linear(4, 2), device="cpu")
+    before = network.weights[0]["w"]
+    training = network.train(*wb.dataset("xor"), steps=10, rate=5, loss="squared_error", batch=4)
+    assert (training.status, training.steps_kept) == ("failed", 0)
+    assert "The loss grew from" in training.notes[0]
+    assert np.array_equal(network.weights[0]["w"], before)
+
+
+def test_stopping_in_a_slow_step_keeps_those_before_it(monkeypatch):
+    monkeypatch.setattr("workbench.networks.training._SECONDS_PER_CALL", 0)
+    monkeypatch.setattr("workbench.networks.training._SECONDS_TO_FINISH_A_STEP", 0)
+    # It spins on the third sample, whose first value is 7.
+    slow = edited("naive", "y[", "while (*(volatile float*)x == 7) {} y[")
+    x, targets = np.float32([[1, 0], [0, 1], [7, 0]]), [0, 1, 0]
+    stopped, short = (wb.Sequential(wb.Linear(2, 2, "naive", source=slow), device="cpu") for _ in range(2))
+    monitor = ProgressMonitor(lambda progress: progress.stage.startswith("Step 3") and monitor.stop.set())
+    with pytest.raises(Stopped):
+        list(training_reports(stopped, x, targets, 3, 0.1, 1, "cross_entropy", False, 25, monitor))
+    assert short.train(x, targets, steps=2, batch=1, shuffle=False).ok
+    assert np.array_equal(stopped.weights[0]["w"], short.weights[0]["w"])

@@ -31,6 +31,14 @@ class Entry:
     blocks_counted: int
     blocks_launched: int
 
+    def __post_init__(self) -> None:
+        texts, counts = (self.source, self.setting, self.verdict, self.card or ""), dict(self.costs).values()
+        numbers = self.time_us or 0, self.blocks_counted, self.blocks_launched, *counts
+        if not (
+            all(isinstance(each, str) for each in texts) and all(isinstance(each, int | float) for each in numbers)
+        ):
+            raise TypeError("A field of the entry has the wrong type.")
+
     @classmethod
     def of(cls, run: Run, setting: str) -> "Entry":
         counters = known_counters(run) if run.ok else None
@@ -91,7 +99,7 @@ def _read(journal: str) -> list[Entry]:
     path = _path(journal)
     if not path.exists():
         return []
-    with contextlib.suppress(ValueError, KeyError, TypeError):
+    with contextlib.suppress(ValueError, KeyError, TypeError, RecursionError):
         stored = json.loads(path.read_bytes())
         if stored["version"] == _VERSION:
             return [Entry(**each) for each in stored["entries"]]

@@ -15,6 +15,10 @@ from workbench.core.job import Argument, Array, Buffer, Launch, Pointer
 class _Mismatch(Exception):
     """A value does not fit. Its text completes the sentence "n is int, but"."""
 
+    def __init__(self, problem: str, advice: str = "") -> None:
+        super().__init__(f"{problem} {advice}".rstrip())
+        self.for_caller = str(self).removeprefix(problem)
+
 
 def typed_launch(launch: Launch, kernel: Kernel, buffers: dict[str, Buffer]) -> Launch:
     """The launch with each value in its parameter's own type. Untyped buffers are replaced in `buffers`."""
@@ -28,7 +32,7 @@ def typed_launch(launch: Launch, kernel: Kernel, buffers: dict[str, Buffer]) -> 
             arguments.append(_typed_argument(parameter, value, buffers))
         except _Mismatch as problem:
             message = f"Parameter {parameter.name} is {parameter.type_name}, but {problem}"
-            findings.append(Finding("argument", message, buffer=parameter.name))
+            findings.append(Finding("argument", message, buffer=parameter.name, _for_caller=problem.for_caller))
     if findings:
         raise Rejected(*findings)
     return replace(launch, args=tuple(arguments))
@@ -70,25 +74,45 @@ def buffer_names(launch: Launch, kernel: Kernel) -> dict[str, str]:
     return {buffer: "/".join(aliases) for buffer, aliases in names.items()}
 
 
+def read_as_bytes(parameter: Parameter, buffer: Buffer) -> str | None:
+    """A note that wider numbers go to a char*. No fault, since a kernel may mean to take them apart."""
+    if parameter.element_bytes != 1 or buffer.dtype.itemsize == 1 or buffer.dtype.kind not in "iuf":
+        return None
+    return (
+        f"{parameter.name} is {parameter.type_name} and its array is {buffer.dtype}, so the kernel sees "
+        f"{buffer.dtype.itemsize} raw bytes for each number. For one number a byte, make it {_dtype(parameter)}."
+    )
+
+
+def format_in_bits(parameter: Parameter, buffer: Buffer) -> str | None:
+    """The 16-bit float that the kernel takes a buffer's elements for, unless they are NumPy's own float16."""
+    is_narrow = parameter.kind in "fB" and parameter.element_bytes == 2
+    return parameter.type_name.removesuffix("*") if is_narrow and buffer.dtype.kind != "f" else None
+
+
 def _typed_argument(parameter: Parameter, value: Argument, buffers: dict[str, Buffer]) -> Argument:
     if parameter.is_pointer:
         if value is None:
             return np.uint64(0)
         if not isinstance(value, Pointer):
-            raise _Mismatch(f"it was given the number {value}. Pass an array, or wb.empty(...) for an output.")
+            raise _Mismatch(f"it was given the number {value}.", "Pass an array, or wb.empty(...) for an output.")
         buffers[value.buffer] = _typed_buffer(parameter, buffers[value.buffer])
         return value
     if parameter.is_scalar:
         if value is None or isinstance(value, Pointer | np.void):
-            raise _Mismatch(f"it was given {'None' if value is None else 'an array'}. Pass a number.")
+            raise _Mismatch(f"it was given {'None' if value is None else 'an array'}.", "Pass a number.")
         return cast(np.generic, _converted(np.array(value), parameter)[()])
     contents = (
         _typed_buffer(parameter, buffers[value.buffer]).contents if isinstance(value, Pointer) else np.array(value)
     )
-    if contents is None or contents.nbytes != parameter.size or not isinstance(value, Pointer | np.void):
+    if (
+        contents is None
+        or contents.nbytes != parameter.size
+        or not isinstance(value, Pointer | np.void | np.complexfloating)
+    ):
         wanted = f"{parameter.size // parameter.element_bytes} numbers" if parameter.element_bytes else "a NumPy record"
-        hint = "" if parameter.element_bytes else " Make its dtype with align=True."
-        raise _Mismatch(f"it needs {wanted} of {parameter.size} bytes in all.{hint}")
+        hint = "" if parameter.element_bytes else "Make its dtype with align=True."
+        raise _Mismatch(f"it needs {wanted} of {parameter.size} bytes in all.", hint)
     return np.void(contents.tobytes())
 
 
@@ -97,12 +121,15 @@ def _typed_buffer(parameter: Parameter, buffer: Buffer) -> Buffer:
         if buffer.untyped or buffer.dtype.kind not in "iu" or buffer.dtype.itemsize != 8:
             raise _Mismatch(
                 "an array is one block of numbers, not a table of row pointers. Take a plain pointer and index it with "
-                "row * columns + column, or pass uint64 for a table that the kernel fills."
+                "row * columns + column.",
+                "Or pass uint64 for a table that the kernel fills.",
             )
         return buffer
     if buffer.untyped and buffer.contents is not None:
         if parameter.kind == "V":
             raise _Mismatch("a list does not say how to lay that out. Pass a NumPy array or record.")
+        if buffer.dtype.kind == "c" and (pairs := _complex_dtype(parameter)):
+            return Buffer.holding(buffer.name, buffer.contents.astype(pairs))
         return Buffer.holding(buffer.name, _converted(buffer.contents, parameter))
     dtype, size = buffer.dtype, parameter.element_bytes
     if parameter.kind == "V" or (size == 1 and parameter.kind != "b"):
@@ -111,8 +138,20 @@ def _typed_buffer(parameter: Parameter, buffer: Buffer) -> Buffer:
     kinds = {"f": "fu" if size == 2 else "f", "B": "uiV", "b": "biu"}.get(parameter.kind, "iu")
     if dtype.itemsize == size and dtype.kind in kinds:
         return buffer
+    if dtype.kind == "c":
+        if (pairs := _complex_dtype(parameter)) == dtype.name:
+            return buffer
+        advice = (
+            f"Pass array.astype(np.{pairs})." if pairs else "Take float2* for complex64, or double2* for complex128."
+        )
+        raise _Mismatch(f"its array is {dtype}.", advice)
     advice = "Pass its bits as uint16" if parameter.kind == "B" else f"Pass array.astype(np.{_dtype(parameter)})"
-    raise _Mismatch(f"its array is {dtype}. {advice}.")
+    raise _Mismatch(f"its array is {dtype}.", f"{advice}.")
+
+
+def _complex_dtype(parameter: Parameter) -> str | None:
+    """The complex type that is a pair of the parameter's elements."""
+    return {("f", 4): "complex64", ("f", 8): "complex128"}.get((parameter.kind, parameter.element_bytes))
 
 
 def _dtype(parameter: Parameter) -> np.dtype[Any]:

@@ -11,10 +11,12 @@ from workbench.compiler.source.host_code import HostCode
 from workbench.compiler.source.languages import other_language
 from workbench.compiler.source.outline import Declaration, Outline
 from workbench.compiler.source.text import without_comments
+from workbench.compiler.syntax_errors import unclosed_brace
 from workbench.core.job import Program
 
 _ERROR = re.compile(r"^(.+?)\((\d+)\): (?:catastrophic )?error.*\n(?: .*\n)*", re.MULTILINE)
 _UNUSED = re.compile(r"^.+?\((\d+)\): warning #(?:(?:177|550)-D|.*redeclared without __device__).*\n", re.MULTILINE)
+_FALSE_ASSERTION = "error: static assertion failed"
 _WHOLE_PROGRAM = re.compile(r"<<<|\bmain\s*+\(")
 _HOST_LIBRARY = re.compile(r"<(?:thrust/|cu(?:blas|rand\.|fft|dnn|sparse|solver)|nccl|nvtx)")
 # The compiler gives up at a missing header and after a hundred errors, and one removal can break another declaration.
@@ -38,7 +40,8 @@ def compile_device_code(compiler: Compiler, program: Program, target: str, names
         return replace(compilation, log=_lone_brace(host.outline))
     for _ in range(_MOST_PASSES):
         errors = [_Error(PurePath(each[1]).name, int(each[2]), each[0]) for each in _ERROR.finditer(compilation.log)]
-        own = {each.line: each.text for each in reversed(errors) if each.file == SOURCE_NAME}
+        # A static_assert that could be evaluated, and is false, stops nvcc wherever it stands.
+        own = {e.line: e.text for e in reversed(errors) if e.file == SOURCE_NAME and _FALSE_ASSERTION not in e.text}
         failed = {line for line in _failed_includes(host.text, errors) if is_whole or '"' not in lines[line - 1]}
         taken = [] if failed else host.take_out_at(own)
         if not (failed or taken):
@@ -92,6 +95,6 @@ def _without_noise(log: str, outline: Outline) -> str:
 
 
 def _lone_brace(outline: Outline) -> str:
-    position = outline.lone_brace or 0
-    problem = "A { here is never closed" if outline.code[position] == "{" else "A } here closes nothing"
-    return f"{SOURCE_NAME}({outline.line_of(position)}): error: {problem}. Check the braces of this function.\n"
+    extra = "A } here closes nothing. Check the braces of this function.", outline.line_of(outline.lone_brace or 0)
+    problem, line = unclosed_brace(outline.code) or extra
+    return f"{SOURCE_NAME}({line}): error: {problem}\n"

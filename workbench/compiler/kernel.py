@@ -9,6 +9,7 @@ from workbench.compiler import cache
 from workbench.compiler.base import Compilation, Compiler
 from workbench.compiler.device_code import compile_device_code
 from workbench.compiler.diagnostics import findings_in
+from workbench.compiler.lint import source_warnings, variable_warnings
 from workbench.compiler.mangling import function_name
 from workbench.compiler.nvrtc import Nvrtc
 from workbench.compiler.signature import (
@@ -61,8 +62,12 @@ def compile_kernel(program: Program, name: str | None, target: str) -> Kernel:
         if not compilation.succeeded:
             if program.symbols and compile_source(replace(program, symbols=()), target, chosen).succeeded:
                 raise Rejected(_unknown_symbol(program, target, chosen))
-            reason = findings_in(compilation.log, program.text, failed=True)[0].message
-            reason = re.sub(r"^In __nv_name_map, line \d+: (Error in parsing name expression.*)?", "", reason)
+            findings = findings_in(compilation.log, program.text, failed=True)
+            if in_source := [each for each in findings if each.line]:
+                raise Rejected(*in_source)  # the template fails with these arguments
+            reason = re.sub(
+                r"^In __nv_name_map, line \d+: (Error in parsing name expression.*)?", "", findings[0].message
+            )
             raise Rejected(Finding("compile", f"{chosen} does not name one kernel of this source. {reason}"))
     entry, probe, *symbols = compilation.lowered_names
     report = re.search(rf"entry function '{re.escape(entry)}'.*?Used (\d+) registers([^\n]*)", compilation.log, re.S)
@@ -78,7 +83,11 @@ def compile_kernel(program: Program, name: str | None, target: str) -> Kernel:
         text=compilation.text or program.text,
         ptx=compilation.ptx,
         cubin=compilation.cubin,
-        warnings=tuple(findings_in(compilation.log, program.text, failed=False)),
+        warnings=(
+            *findings_in(compilation.log, program.text, failed=False),
+            *source_warnings(compilation.text or program.text),
+            *variable_warnings(program.text, compilation.ptx, entry, symbols[::2]),
+        ),
         launch_bound=math.prod(map(int, bound[1].split(","))) if bound else None,
         registers=int(report[1]) if report else None,
         static_shared_bytes=int(shared[1]) if shared else 0,

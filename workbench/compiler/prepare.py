@@ -1,12 +1,13 @@
 """What happens to a job before any backend sees it: it is compiled, and its arguments are typed."""
 
+import itertools
 from dataclasses import replace
 
-from workbench.compiler.arguments import parameter_offsets, typed_launch, typed_symbol
+from workbench.compiler.arguments import format_in_bits, parameter_offsets, read_as_bytes, typed_launch, typed_symbol
 from workbench.compiler.kernel import Kernel, compile_kernel
 from workbench.compiler.locations import files_in
 from workbench.core.finding import Finding, Rejected
-from workbench.core.job import Job
+from workbench.core.job import Job, Pointer
 from workbench.core.outcome import BoundLaunch, Outcome
 
 
@@ -33,4 +34,12 @@ def prepare(job: Job, target: str) -> tuple[Job, list[Kernel], Outcome]:
         entries = {name: symbol.entry for name, symbol in kernel.symbols.items()}
         bound.append(BoundLaunch(kernel.name, kernel.entry, arguments, entries, kernel.text, files))
     typed_job = Job(tuple(buffers.values()), tuple(launches), tuple(symbols.values()))
-    return typed_job, kernels, Outcome(warnings, converted=converted, bound=bound)
+    pointed = [
+        (parameter, buffers[value.buffer])
+        for launch, kernel in zip(launches, kernels, strict=True)
+        for parameter, value in zip(kernel.parameters, launch.args, strict=True)
+        if isinstance(value, Pointer)
+    ]
+    notes = list(filter(None, itertools.starmap(read_as_bytes, pointed)))
+    as_bits = {buffer.name: form for parameter, buffer in pointed if (form := format_in_bits(parameter, buffer))}
+    return typed_job, kernels, Outcome(warnings, notes=notes, converted=converted, as_bits=as_bits, bound=bound)

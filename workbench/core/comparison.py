@@ -1,5 +1,6 @@
 """An output held against its reference, element by element."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +15,8 @@ _PIECE = 1 << 16
 class Expected:
     values: Array
     tolerance: Array
+    as_numbers: Callable[[Array], Array] = np.asarray
+    """Reads the output as the real numbers that `values` has, where it holds bits or complex numbers."""
 
 
 def unwritten_in(array: Array) -> Array:
@@ -35,6 +38,7 @@ class Comparison:
 
     @classmethod
     def of(cls, name: str, actual: Array, expected: Expected) -> "Comparison":
+        actual = expected.as_numbers(actual)
         unwritten, excess = unwritten_in(actual), np.empty(actual.shape, np.float32)
         arrays: list[Array] = [
             each.reshape(-1) for each in (actual, expected.values, expected.tolerance, unwritten, excess)

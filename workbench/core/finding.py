@@ -1,7 +1,8 @@
 """Something wrong with a kernel or its launch."""
 
+import textwrap
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum
 from typing import Literal
 
@@ -93,6 +94,8 @@ class Finding:
     buffer: str | None = None
     count: int = 1
     _cause: Cause | None = field(default=None, repr=False, compare=False)
+    _for_caller: str = field(default="", repr=False, compare=False)
+    """The end of the message, where that is advice which only the launch's caller can follow."""
 
     def __str__(self) -> str:
         return f"{label_of(self)}: {self.message}"
@@ -103,9 +106,22 @@ def label_of(finding: Finding) -> str:
     return f"{label}, line {finding.line}" if finding.line else label
 
 
+def quoted(finding: Finding, source: str) -> str:
+    """The finding's line with its number, or nothing where it has none."""
+    lines = source.split("\n")[finding.line - 1 : finding.line] if finding.line else []
+    return f"{finding.line:>3} │ {textwrap.shorten(lines[0], 160, placeholder=' …')}" if lines else ""
+
+
 def cause_of(finding: Finding) -> Cause | None:
     """What lies behind a finding, as a typed value. Decisions and pictures read this, never the message."""
     return finding._cause
+
+
+def with_fixed_launch(finding: Finding, advice: str = "") -> Finding:
+    """The finding for a reader who edits the kernel but not its launch, with any advice that suits them better."""
+    if not finding._for_caller:
+        return finding
+    return replace(finding, message=finding.message.removesuffix(finding._for_caller) + advice, _for_caller="")
 
 
 def lost_worker(*findings: Finding) -> bool:

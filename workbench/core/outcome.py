@@ -52,6 +52,8 @@ class Outcome:
     """What the emulator spent of its budget."""
     converted: dict[str, Array] = field(default_factory=dict)
     """What the job's untyped buffers and symbols became, once the signature was known."""
+    as_bits: dict[str, str] = field(default_factory=dict)
+    """The buffers of integers that hold 16-bit floats, each with its format's name."""
     bound: list[BoundLaunch] = field(default_factory=list)
     entries: dict[str, str] = field(default_factory=dict)
     """Each kernel's name in the module that ran, where the device has a compiler of its own."""

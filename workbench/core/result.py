@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from workbench.core.comparison import Comparison
 from workbench.core.counters import Counters
-from workbench.core.finding import Finding, has_error
+from workbench.core.finding import Finding, has_error, quoted
 from workbench.core.job import Array, Device, Job, Launch
 from workbench.core.outcome import Inspected, Inspection
 from workbench.core.request import BareLaunch, RunRequest
@@ -89,7 +89,10 @@ class Run:
             headline += f": {self.reason}"
         if self.timing:
             headline += f": {self.timing}"
-        return "\n  ".join([headline, *map(str, self.findings), *self.notes])
+        lines = [headline]
+        for each in self.findings:
+            lines += filter(None, [str(each), quoted(each, self._evidence.source) * (each.kind == "compile")])
+        return "\n  ".join([*lines, *self.notes])
 
 
 def refused(device: Device, refusal: Refusal, request: RunRequest | None = None) -> Run:

@@ -19,12 +19,14 @@ from workbench.networks.resident import Fault, Feed, ResidentStep, StrayWrite
 from workbench.networks.stages import RATE, Stage
 from workbench.runner.execution import DEFAULT_SECONDS
 from workbench.runner.workspace import Workspace
-from workbench.system.progress import Progress, ProgressMonitor
+from workbench.system.progress import Progress, ProgressMonitor, Stopped
 
 _SECONDS_PER_CALL = 0.2
 _SECONDS_TO_FINISH_A_STEP = 2.0
 _RUNAWAY = 2
 """A checkpoint whose loss is this many times the first is not one to go back to after an overflow."""
+_RUINED, _SMALL_LOSS = 100, 0.1
+"""A training has diverged if it ends with this many times its first loss, or this small one if that is more."""
 _MOST_FED_BYTES = 32 << 20
 
 
@@ -45,6 +47,7 @@ class Training:
     def run(self) -> Iterator[None]:
         """Train, and yield whenever the report has changed."""
         report, self._last_sound = self.report, (self.weights, 0)
+        self._latest = self._last_sound
         # A rehearsal of the first step, which chooses and checks every kernel, and changes no weight.
         for each in self.checker.through(self.stages, self._arrays(self.weights, 0)):
             report._add(each)
@@ -57,6 +60,10 @@ class Training:
                 yield from self._descend(resident)
             except Fault as fault:
                 self._trace(fault, resident, workspace)
+            except (Stopped, KeyboardInterrupt):
+                if self._latest[1] > report.steps_kept:
+                    self._go_to(*self._latest)
+                raise
             finally:
                 workspace.replace_worker()  # which frees the buffers, whatever state they are in
         yield
@@ -69,13 +76,19 @@ class Training:
             monitor.report(Progress(f"Step {done + 1:,} of {self.steps:,}", done / self.steps))
             end, began = min(done + count, self.steps, report.steps_kept + self.checkpoint), time.monotonic()
             losses = resident.steps([self.feed(step) for step in range(done, end)])
-            count = max(1, min(most, int((end - done) * _SECONDS_PER_CALL / (time.monotonic() - began))))
+            seconds_a_step = (time.monotonic() - began) / (end - done)
+            count = max(1, min(most, int(_SECONDS_PER_CALL / seconds_a_step)))
             report.losses += itertools.takewhile(math.isfinite, losses)
             if len(report.losses) < end or (end == report.steps_kept + self.checkpoint and not self._save(resident)):
                 return self._explain_overflow(resident)
+            # Stop cannot wait for a slow step to end, and the weights go with the worker.
+            if seconds_a_step > _SECONDS_PER_CALL and (weights := self._finite_weights(resident)):
+                self._latest = weights, end
             yield
         if len(report.losses) > report.steps_kept and not self._save(resident):
             return self._explain_overflow(resident)
+        if report.losses and report.losses[-1] > _RUINED * max(abs(report.losses[0]), _SMALL_LOSS):
+            return self._diverged(f"The loss grew from {report.losses[0]:.3g} to {report.losses[-1]:.3g}.")
         report.complete = report.steps_kept == self.steps
         return None
 
@@ -112,9 +125,12 @@ class Training:
         if last.run.status == "failed":
             report._fail(len(passed), last, step)
         else:
-            self._go_to(*self._last_sound)
-            report._diverged = True
-            report.notes.append(f"In step {step + 1:,} the numbers overflowed. Try a lower rate.")
+            self._diverged(f"In step {step + 1:,} the numbers overflowed.")
+
+    def _diverged(self, sign: str) -> None:
+        self._go_to(*self._last_sound)
+        self.report._diverged = True
+        self.report.notes.append(f"{sign} Try a lower rate.")
 
     def _arrays(self, weights: Feed, step: int) -> dict[str, Array]:
         return {**weights, **self.feed(step), RATE: np.array(self.rate, np.float32)}

@@ -1,5 +1,6 @@
 """A user's own NumPy function as the reference of a launch."""
 
+import functools
 import inspect
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -12,6 +13,7 @@ from workbench.core.outcome import Outcome
 
 # Relative to an element's size plus the array's typical size, by the bytes in a float.
 _TOLERANCES = {2: 4e-3, 4: 2e-5, 8: 1e-12}
+_NARROW = {"half": _TOLERANCES[2], "bfloat16": 8 * _TOLERANCES[2]}  # it has three bits fewer
 
 
 def expectations(
@@ -29,7 +31,9 @@ def expectations(
         if isinstance(typed, Pointer):
             buffers[position] = buffers[name] = given.buffer
         if contents is not None:
-            inputs.append(contents.copy())
+            # A list was given as numbers, so the reference gets numbers. Bits that were given stay bits.
+            form = outcome.as_bits.get(given.buffer) if given.buffer in outcome.converted else None
+            inputs.append(_from_bits(form, contents) if form else contents.copy())
         elif given.buffer not in outputs:
             outputs.append(given.buffer)
     result = function(*inputs[: _most_arguments(function)])
@@ -48,7 +52,7 @@ def expectations(
         results = dict(zip(outputs, values, strict=True))
     like = {name: outcome.converted.get(name, job.buffer(name)) for name in results}
     return {
-        name: _expected(np.asarray(value), like[name].shape, like[name].dtype, tolerance)
+        name: _expected(np.asarray(value), like[name].shape, like[name].dtype, outcome.as_bits.get(name), tolerance)
         for name, value in results.items()
     }
 
@@ -65,12 +69,31 @@ def _most_arguments(function: Callable[..., Any]) -> int | None:
     return sum(each.default is each.empty and each.kind <= each.POSITIONAL_OR_KEYWORD for each in parameters)
 
 
-def _expected(values: Array, shape: tuple[int, ...], dtype: np.dtype[Any], tolerance: float | None) -> Expected:
-    if dtype.kind not in "biuf" or values.dtype.kind not in "biuf":
-        raise ValueError(f"reference can compare arrays of numbers, not {values.dtype} with {dtype}.")
+def _expected(
+    values: Array, shape: tuple[int, ...], dtype: np.dtype[Any], form: str | None, tolerance: float | None
+) -> Expected:
     if values.size != np.prod(shape):
         raise ValueError(f"reference returned shape {values.shape} for an array of shape {shape}.")
-    return Expected(values.reshape(shape), relative_tolerance(values.reshape(shape), dtype, tolerance))
+    values, as_numbers = values.reshape(shape), Expected.as_numbers
+    if form:
+        as_numbers, tolerance = functools.partial(_from_bits, form), _NARROW[form] if tolerance is None else tolerance
+        values, dtype = as_numbers(values) if values.dtype == dtype else values, np.dtype(np.float32)
+    elif dtype.kind == "c" and values.dtype.kind in "biufc":
+        values, dtype, as_numbers = _as_pairs(values), np.finfo(dtype).dtype, _as_pairs
+    if dtype.kind not in "biuf" or values.dtype.kind not in "biuf":
+        raise ValueError(f"reference can compare arrays of numbers, not {values.dtype} with {dtype}.")
+    return Expected(values, relative_tolerance(values, dtype, tolerance), as_numbers)
+
+
+def _from_bits(form: str, array: Array) -> Array:
+    """16-bit floats as float32. An element that was never written stays so."""
+    bits = array.view(np.uint16)
+    wide = bits.astype(np.uint32) << 16 if form == "bfloat16" else bits.view("f2").astype("f4").view(np.uint32)
+    return np.where(bits == 0xFFFF, np.uint32(0xFFFFFFFF), wide).view(np.float32)
+
+
+def _as_pairs(array: Array) -> Array:
+    return np.stack([array.real, array.imag], axis=-1)
 
 
 def relative_tolerance(values: Array, dtype: np.dtype[Any], share: float | None) -> Array:

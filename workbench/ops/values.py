@@ -53,7 +53,8 @@ def whole_numbers(what: str, sizes: Any) -> tuple[int, ...]:
     try:
         return tuple(map(operator.index, sizes if np.iterable(sizes) else [sizes]))
     except TypeError:
-        raise ValueError(f"{what} must be in whole numbers, not {sizes!r}. Divide with //.") from None
+        rounding = ", and round up: (n + block - 1) // block" * (what == "grid")
+        raise ValueError(f"{what} must be in whole numbers, not {sizes!r}. Divide with //{rounding}.") from None
 
 
 def as_argument(name: str, value: Any, buffers: dict[int, Buffer]) -> Argument:
@@ -73,7 +74,7 @@ def as_argument(name: str, value: Any, buffers: dict[int, Buffer]) -> Argument:
 def as_buffer(name: str, value: Any) -> Buffer:
     if isinstance(value, Unwritten):
         return Buffer(name, value.shape, value.dtype)
-    untyped = isinstance(value, list | tuple | range | int | float)
+    untyped = isinstance(value, list | tuple | range | int | float | complex)
     try:
         array = np.array(value, order="C", ndmin=1)
     except ValueError:

@@ -77,7 +77,8 @@ def array_after(job: Job, outcome: Outcome, name: str) -> Array:
 def _judged(workspace: Workspace, request: RunRequest, job: Job, reference: Reference, outcome: Outcome) -> Run:
     """The run that an outcome amounts to, with its outputs held against the reference."""
     notes, bound, comparisons = list(outcome.notes), outcome.bound, {}
-    if len(outcome.stdout.encode()) >= limits.printf_bytes:
+    stdout = outcome.stdout.encode()[: limits.printf_bytes].decode(errors="ignore")
+    if stdout != outcome.stdout:
         notes.append(f"printf output was cut off at {limits.printf_bytes:,} bytes. {how_to_raise('printf_bytes')}")
     if outcome.completed:
         workspace.monitor.announce("Checking the results")
@@ -87,7 +88,7 @@ def _judged(workspace: Workspace, request: RunRequest, job: Job, reference: Refe
             comparisons[label] = Comparison.of(label, array_after(job, outcome, name), expected)
     findings = [*outcome.findings, *filter(None, (each.finding() for each in comparisons.values()))]
     return with_evidence(
-        Run(workspace.device, findings, notes=notes, stdout=outcome.stdout),
+        Run(workspace.device, findings, notes=notes, stdout=stdout),
         request=request,
         job=job,
         source=job.launches[0].program.text,

@@ -14,6 +14,7 @@ from workbench.backends.calls import Allocate, CheckBounds, CopyIn, CopyOut, Syn
 from workbench.compiler.diagnostics import findings_in
 from workbench.compiler.kernel import Kernel, compile_source
 from workbench.compiler.launch_checks import check_limits
+from workbench.compiler.lint import source_warnings
 from workbench.compiler.prepare import prepare
 from workbench.core.card import Card
 from workbench.core.finding import Finding, Rejected
@@ -57,7 +58,8 @@ class Host:
 
     def diagnose(self, program: Program) -> list[Finding]:
         compilation = self.compile(compile_source, program, self.backend.target)
-        return findings_in(compilation.log, program.text, failed=not compilation.succeeded)
+        findings = findings_in(compilation.log, program.text, failed=not compilation.succeeded)
+        return [*findings, *source_warnings(compilation.text or program.text)] if compilation.succeeded else findings
 
     def compile_ahead(self, job: Job, card: Card) -> None:
         """Leave a job's modules for the GPU in the cache. It needs no context, so many workers can do it at once."""
@@ -82,8 +84,10 @@ class Host:
         if not self.backend.stopwatch:
             self.release()
         bound = [replace(each, entry=ran.entries.get(each.kernel, each.entry)) for each in known.bound]
-        findings = known.findings + ran.findings
-        return replace(ran, findings=findings, notes=self.backend.notes, converted=known.converted, bound=bound)
+        findings, notes = known.findings + ran.findings, known.notes + self.backend.notes
+        return replace(
+            ran, findings=findings, notes=notes, converted=known.converted, as_bits=known.as_bits, bound=bound
+        )
 
     def time(self, give_up_us: float) -> tuple[Timing, list[str]]:
         assert self.backend.stopwatch

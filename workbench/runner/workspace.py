@@ -1,13 +1,9 @@
 """One worker, and the arrays that outlive a job."""
 
-import atexit
 import contextlib
 import functools
-import shutil
-import tempfile
 import uuid
 from collections.abc import Callable
-from pathlib import Path
 from typing import Concatenate, ParamSpec, Self, TypeVar
 
 import numpy as np
@@ -19,6 +15,7 @@ from workbench.runner.host import Host
 from workbench.runner.pool import POOLS
 from workbench.runner.worker import SECONDS_TO_PREPARE, Overdue, Worker
 from workbench.system.progress import Phase, ProgressMonitor
+from workbench.system.scratch import ScratchFolder, remove_abandoned
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -28,7 +25,8 @@ class Workspace:
     def __init__(self, device: Device, monitor: ProgressMonitor | None = None) -> None:
         self.device, self.monitor = device, monitor or ProgressMonitor()
         self._worker: Worker | None = None
-        self._folder: tempfile.TemporaryDirectory[str] | None = None
+        self._folder: ScratchFolder | None = None
+        remove_abandoned()
 
     def __enter__(self) -> Self:
         return self
@@ -40,15 +38,12 @@ class Workspace:
                     self._worker.call(ProgressMonitor(), SECONDS_TO_PREPARE, Host.release)
             POOLS[self.device].give_back(self._worker)
         if self._folder:
-            self._folder.cleanup()
-            # Windows cannot delete a file while it is mapped, so what is left goes at exit.
-            if Path(self._folder.name).exists():
-                atexit.register(shutil.rmtree, self._folder.name, ignore_errors=True)
+            self._folder.remove()
 
     def keep(self, array: Array) -> Array:
         """The array as a file that every job can name. It goes to the card once, and again only if the worker dies."""
-        self._folder = self._folder or tempfile.TemporaryDirectory(prefix="workbench-", ignore_cleanup_errors=True)
-        path = Path(self._folder.name) / f"{uuid.uuid4().hex}.npy"
+        self._folder = self._folder or ScratchFolder()
+        path = self._folder.path / f"{uuid.uuid4().hex}.npy"
         np.save(path, array)
         kept: Array = np.load(path, mmap_mode="r")
         return kept

@@ -32,7 +32,7 @@ def load_draft(file: str) -> str | None:
         problem = "comes from a newer workbench"
     except (FileNotFoundError, NotADirectoryError):
         return None
-    except (ValueError, KeyError, TypeError):
+    except (ValueError, KeyError, TypeError, RecursionError):
         problem = "is damaged"
     raise UnreadableDraft(f"Your draft of {file} {problem}. It is kept as {set_aside(file)}.")
 

@@ -36,7 +36,7 @@ def test_a_race_names_both_accesses(device):
         ),
         ("((char*)y)[t] = t;", {}, []),
         ("((char*)y)[t] = t;\nif (t == 0) x[0] = y[0];", {}, [("race", 3)]),
-        ("atomicAdd(x, 1); y[t] = *(volatile int*)x;", {}, []),
+        ("atomicAdd(x, 1); y[t] = *(volatile int*)x;", {}, [("race", 2)]),
         ("atomicAdd(x, 1);\ny[t] = x[n - 16];", {}, [("race", 3)]),
         ("s[t] = t; __syncwarp();\ny[t] = s[t ^ 1];", {}, []),
         ("s[t] = t; __syncwarp();\ny[t] = s[t ^ 32];", {}, [("race", 3)]),
@@ -201,6 +201,8 @@ def test_endless_recursion_and_endless_printing_end():
     run = launch('for (int i = 0; i < 300; ++i) printf("%100d", t);')
     assert len(run.stdout) == 1 << 20
     assert "cut off" in run.notes[0]
+    exactly = launch('for (int i = 0; i < 256; ++i) printf("%64d", t);')
+    assert (len(exactly.stdout), exactly.notes) == (1 << 20, [])
 
 
 def test_counters_by_line_against_the_ideal():

@@ -51,7 +51,7 @@ class Emulation:
             return Outcome([*self._findings, *rejection.findings], effort=self._effort)
         except Unsupported as error:
             return Outcome([*self._findings, unsupported(str(error))], effort=self._effort)
-        stdout, profiler = self._printed[: limits.printf_bytes].decode(errors="replace"), self._profiler
+        stdout, profiler = self._printed[: limits.printf_bytes + 1].decode(errors="replace"), self._profiler
         outcome = Outcome(self._findings, self._blocks_done == self._blocks, stdout=stdout, effort=self._effort)
         if not profiler.blocks:
             return outcome

@@ -18,7 +18,7 @@ class PrintfCapture:
         """What was printed since the last call."""
         self._c_library.fflush(None)
         self._file.seek(0)
-        printed = self._file.read(limits.printf_bytes)
+        printed = self._file.read(limits.printf_bytes + 1)  # the one more shows that it was cut off
         self._file.seek(0)
         self._file.truncate()
         return printed.decode(errors="replace")

@@ -95,7 +95,7 @@ def declared_kernels(text: str) -> Mapping[str, list[str | None]]:
     for code in re.split(r"\b__global__\b", only_code(as_typed(text)))[1:]:
         position = 0
         while call := _CALL_LIKE.search(code, position):
-            *parameters, last = list(_split_arguments(code, call.end())) or [("", len(code))]
+            *parameters, last = list(split_arguments(code, call.end())) or [("", len(code))]
             position = last[1]
             if call[1] not in _ATTRIBUTES:
                 texts = [piece for piece, _ in (*parameters, last) if piece.strip() not in ("", "void")]
@@ -106,7 +106,7 @@ def declared_kernels(text: str) -> Mapping[str, list[str | None]]:
     return kernels
 
 
-def _split_arguments(code: str, start: int) -> Iterator[tuple[str, int]]:
+def split_arguments(code: str, start: int) -> Iterator[tuple[str, int]]:
     """The comma-separated pieces up to the bracket that closes at or after `start`, with their ends."""
     depth = angles = 0
     for position in range(start, len(code)):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from workbench import plots
 from workbench.analysis.insights import EXPLAINED_BY
-from workbench.core.finding import Finding, lost_worker
+from workbench.core.finding import Finding, lost_worker, with_fixed_launch
 from workbench.core.operation import Values
 from workbench.core.result import Run, evidence, verdict_of
 from workbench.course.exercises.exercise import Assignment
@@ -21,6 +21,7 @@ from workbench.system.progress import ProgressMonitor
 FOR_BEING_RIGHT = 0.5
 # Only for work that the budget of instructions does not count. Running into it is no verdict on the answer.
 _BACKSTOP_SECONDS = 120.0
+_KEEP_PARAMETERS = " The checker passes what the stub takes, so keep its parameters as they were."
 
 
 @dataclass(frozen=True)
@@ -76,9 +77,10 @@ def check_answer(assignment: Assignment, source: str, seed: int, monitor: Progre
 
         def attempt(values: Values, number: int) -> Run:
             problem = Problem(operation, values, seed * len(shapes) + number)
-            return problem.run(
-                workspace, replace(problem.request(assignment.name, "cpu", source), is_answer=True), options
-            )
+            request = replace(problem.request(assignment.name, "cpu", source), is_answer=True)
+            run = problem.run(workspace, request, options)
+            findings = [with_fixed_launch(each, _KEEP_PARAMETERS * (each.kind == "argument")) for each in run.findings]
+            return replace(run, findings=findings)
 
         for number, values in enumerate(shapes):
             run = attempt(values, number)

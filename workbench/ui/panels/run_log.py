@@ -6,6 +6,7 @@ from dataclasses import replace
 from workbench.analysis import history
 from workbench.analysis.insights import insights
 from workbench.analysis.inspection import inspection_of, known_inspection
+from workbench.core.finding import with_fixed_launch
 from workbench.core.job import Device
 from workbench.core.operation import Operation
 from workbench.core.request import RunRequest
@@ -34,6 +35,10 @@ class RunLog:
         operation, values, problem = self._operation, request.values, Problem(self._operation, request.values)
         with Workspace(self._device, monitor) as workspace:
             run = problem.run(workspace, request, self._options)
+        keep = " The panel passes what the original takes, so keep its parameters as they were."
+        run = replace(
+            run, findings=[with_fixed_launch(each, keep * (each.kind == "argument")) for each in run.findings]
+        )
         if run.status != "refused":
             history.note(run, draft_name(operation.name, request.variant), describe(operation, values))
         title = f"{rung_of(request, run).label} · {describe(operation, values, parameters_used(request))}"

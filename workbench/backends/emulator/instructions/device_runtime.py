@@ -75,7 +75,7 @@ def _printf(group: Group, words: list[Array], line: int | None) -> list[Array]:
     templates, packs = (joined_words(words[at], words[at + 1], len(counts)) for at in (0, 2))
     calls = zip(group.lanes.tolist(), templates, packs, strict=True)
     for position, (lane, template, arguments) in enumerate(calls):
-        if len(printed) >= limits.printf_bytes:
+        if len(printed) > limits.printf_bytes:
             break
         packed = _bytes_at(group, lane, arguments, 512)
         text, counts[position] = _formatted(group, lane, _string_at(group, lane, template), packed)

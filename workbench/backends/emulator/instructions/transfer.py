@@ -25,6 +25,10 @@ def _shape(op: Decoding) -> tuple[str | None, bool, str]:
     return space, strong, op.type()
 
 
+def _is_volatile(op: Decoding) -> bool:
+    return not {"volatile", "cv"}.isdisjoint(op.instruction.spelling.split("."))
+
+
 @decodes("ld", "ldu")
 def load(op: Decoding) -> Step:
     space, strong, type_name = _shape(op)
@@ -34,7 +38,9 @@ def load(op: Decoding) -> Step:
     dtype = dtype_of(type_name)
     size = dtype.itemsize
     targets = [op.writer(each) for each in op.elements(0)]
-    site = op.site = Site("reads", space, op.address(1), size * len(targets), op.line, strong)
+    site = op.site = Site(
+        "reads", space, op.address(1), size * len(targets), op.line, strong, volatile=_is_volatile(op)
+    )
     wide = op.register_dtype(targets[0], UNSIGNED[size])
     narrow = dtype if dtype.kind == "i" else UNSIGNED[size]
 
@@ -55,7 +61,7 @@ def store(op: Decoding) -> Step:
     type_name = with_immediates_as_bits(op, type_name)
     readers = [op.source(1 + position, type_name) for position in range(count)]
     width = dtype_of(type_name).itemsize * count
-    site = op.store = Site("writes", space, op.address(0), width, op.line, strong, releases)
+    site = op.store = Site("writes", space, op.address(0), width, op.line, strong, releases, volatile=_is_volatile(op))
 
     def step(group: Group) -> None:
         addressing.store(group, site, [read(group) for read in readers])

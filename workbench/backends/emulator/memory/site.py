@@ -21,6 +21,7 @@ class Site:
     """It includes a fence."""
     lanes_can_pair: bool = True
     """Whether neighbours that load one shared address are served together."""
+    volatile: bool = False
 
     def may_touch(self, region: Region) -> bool:
         writable = region.space not in ("const", "param")

@@ -1,5 +1,8 @@
 """Finds accesses to the same bytes by different threads, one of them a write, that nothing puts in order."""
 
+import itertools
+from enum import IntEnum
+
 import numpy as np
 
 from workbench.backends.emulator.execution.batch import Batch
@@ -7,10 +10,12 @@ from workbench.backends.emulator.execution.group import Frame
 from workbench.backends.emulator.execution.machine import Machine
 from workbench.backends.emulator.memory.access import Access
 from workbench.backends.emulator.memory.regions import Region
+from workbench.backends.emulator.memory.site import Site
 from workbench.backends.emulator.observers.barrier_log import BarrierLog
 from workbench.backends.emulator.observers.dataflow import first_guesses, parameters_never_written
 from workbench.backends.emulator.observers.happens_before import SITE_MASK, HappensBefore
 from workbench.backends.emulator.observers.shadow_memory import ShadowMemory
+from workbench.backends.emulator.observers.signals import awaited, peeks
 from workbench.backends.emulator.observers.speculation import Checker
 from workbench.backends.emulator.ptx.syntax import Instruction
 from workbench.backends.emulator.ptx.values import spread
@@ -18,10 +23,20 @@ from workbench.core.card import WARP
 from workbench.core.finding import Race, RacingAccess
 from workbench.core.job import Array, spelled
 
-# The kinds of access, as (writes, is atomic or volatile), and the earlier kinds that each can race with.
-_Kind = tuple[bool, bool]
-_KINDS: list[_Kind] = [(True, False), (True, True), (False, False), (False, True)]
-_RIVALS = {kind: [other for other in _KINDS if (kind[0] or other[0]) and not (kind[1] and other[1])] for kind in _KINDS}
+
+class _Strength(IntEnum):
+    PLAIN, VOLATILE, ATOMIC, SIGNAL = range(4)
+
+
+def _may_meet(a: _Strength, b: _Strength) -> bool:
+    """Atomics may meet each other. A volatile access may meet only a signal, such as the load that waits for it."""
+    return min(a, b) >= _Strength.ATOMIC or {a, b} == {_Strength.VOLATILE, _Strength.SIGNAL}
+
+
+# The kinds of access, as whether it writes and its strength, and the earlier kinds that each can race with.
+_Kind = tuple[bool, _Strength]
+_KINDS: list[_Kind] = list(itertools.product((True, False), _Strength))
+_RIVALS = {a: [b for b in _KINDS if (a[0] or b[0]) and not _may_meet(a[1], b[1])] for a in _KINDS}
 _VERBS = {"reads": "reads", "writes": "writes", "updates": "atomically updates"}
 
 
@@ -34,6 +49,10 @@ class RaceChecker(Checker):
         reserved = {region for region in machine.memory.shared if region.variable is None}
         self._order, self._unchecked = order, set(machine.pointed_at.values()) - self.written | reserved
         self._guesses = {site for routine in machine.routines.values() for site in first_guesses(routine)}
+        self._awaited = {site for routine in machine.routines.values() for site in awaited(routine)}
+        self._signals = self._awaited.union(*map(peeks, machine.routines.values()))
+        self._flags: dict[Region, ShadowMemory] = {}
+        """The cells that a thread has waited on. The waiting orders their volatile accesses."""
         self._can_race = machine.launch.blocks * machine.launch.threads_per_block > 1
         self._histories: dict[tuple[Region, _Kind], ShadowMemory] = {}
         self._sites: dict[tuple[str, int | None], int] = {("accesses", None): 1}
@@ -44,6 +63,7 @@ class RaceChecker(Checker):
     def start_batch(self, batch: Batch) -> None:
         self._batch = batch
         self._histories = {key: history for key, history in self._histories.items() if key[0].space != "shared"}
+        self._flags = {region: flags for region, flags in self._flags.items() if region.space != "shared"}
 
     def barrier(self, lanes: Array, frame: Frame, instruction: Instruction, for_whole_block: bool) -> None:
         batch = self._batch
@@ -71,20 +91,30 @@ class RaceChecker(Checker):
             for (each, _), outdated in self._histories.items():
                 if each.space == "shared":
                     outdated.outdate()
-        kind = site.verb != "reads", site.strong
+        kind = site.verb != "reads", self._strength(site)
+        if site in self._awaited:
+            flags = self._flags.setdefault(region, ShadowMemory(region, self._order.flip))
+            flags.add(access, self._order.stamps(lanes), 1)
         for rival in _RIVALS[kind]:
             history = self._histories.get((region, rival))
             if history and history.is_current and (remember or not rival[0]):
-                self._check_against(history, access, values if rival[0] else None)
+                self._check_against(history, access, values if rival[0] else None, min(kind[1], rival[1]))
         if not remember:
             return
-        if values and not site.strong and len(lanes) > 1:
+        if values and len(lanes) > 1 and (not site.strong or (site.volatile and region not in self._flags)):
             self._check_lanes_against_each_other(access, values)
         if (region, kind) not in self._histories:
             self._histories[region, kind] = ShadowMemory(region, self._order.flip)
         self._histories[region, kind].add(access, self._order.stamps(lanes), self._site_number(access))
 
-    def _check_against(self, history: ShadowMemory, access: Access, values: list[Array] | None) -> None:
+    def _strength(self, site: Site) -> _Strength:
+        if site in self._signals or (site.strong and not site.volatile and site.verb == "reads"):
+            return _Strength.SIGNAL
+        return _Strength.VOLATILE if site.volatile else _Strength.ATOMIC if site.strong else _Strength.PLAIN
+
+    def _check_against(
+        self, history: ShadowMemory, access: Access, values: list[Array] | None, weaker: _Strength
+    ) -> None:
         lanes = access.pointers.lanes
         rivals = np.zeros(len(lanes), np.int64)
         for earlier in history.earlier(access):
@@ -93,11 +123,14 @@ class RaceChecker(Checker):
                 known = rivals[positions]
                 positions = positions[(known == 0) | ~self._order.in_other_warp(known, lanes[positions])]
                 rivals[positions] = earlier[positions]
+        if weaker is _Strength.VOLATILE and access.region in self._flags:
+            for waiter in self._flags[access.region].earlier(access):
+                rivals[waiter != 0] = 0
         if len(positions := np.flatnonzero(rivals)):
             same = np.full(len(lanes), values is not None)
             for position, value in enumerate(values or ()):
                 same &= access.read(value.itemsize, position) == value
-            self._report(access, positions, rivals[positions], same[positions])
+            self._report(access, positions, rivals[positions], same[positions], weaker is _Strength.VOLATILE)
 
     def _check_lanes_against_each_other(self, access: Access, values: list[Array]) -> None:
         lanes = access.pointers.lanes
@@ -113,7 +146,9 @@ class RaceChecker(Checker):
             self._sites[site] = len(self._sites) + 1
         return self._sites.get(site, 1)
 
-    def _report(self, access: Access, positions: Array, rivals: Array, same_value: Array) -> None:
+    def _report(
+        self, access: Access, positions: Array, rivals: Array, same_value: Array, are_volatile: bool = False
+    ) -> None:
         batch, machine, harmless = self._batch, self._batch.machine, bool(same_value.all())
         if not harmless:
             positions, rivals = positions[~same_value], rivals[~same_value]
@@ -124,10 +159,15 @@ class RaceChecker(Checker):
         verb, line = list(self._sites)[(rival & SITE_MASK) - 1]
         block, thread = self._order.author(rival)
         place = machine.naming.element(access.region, access.offset_of(positions[0]))
+        loses_updates = access.site.verb == "writes" and len(_clashes(access)[0]) > 0
+        in_one_warp = not self._order.in_other_warp(np.array([rival]), lanes[:1])[0]
         if harmless:
             advice = "Both write the same value, so the result is not in doubt; one thread's write would do."
-        elif (verb, access.site.verb, line) == ("reads", "writes", access.site.line) and len(_clashes(access)[0]):
+        elif (verb, line) == ("reads", access.site.line) and loses_updates:
             advice = "Several threads update one element, so updates are lost: use an atomic, such as atomicAdd."
+        elif are_volatile and in_one_warp and not loses_updates and {verb, access.site.verb} == {"reads", "writes"}:
+            advice = "volatile was enough while a warp's lanes ran in step. Now they need not: add __syncwarp()."
+            harmless = True
         elif block != batch.blocks[lanes[0] // batch.stride] and machine.blocks_interact:
             advice = "A lock or flag orders blocks only with a __threadfence() between the write and the signal."
         elif block != batch.blocks[lanes[0] // batch.stride]:
@@ -142,6 +182,7 @@ class RaceChecker(Checker):
             advice = "Even a warp's lanes need not run in step: put __syncthreads() or __syncwarp() between the two."
         else:
             advice = "Put a __syncthreads() between the two."
+        advice += " volatile orders nothing." * (are_volatile and not harmless)
         message = (
             f"{batch.who(lanes[0]).capitalize()} {_VERBS[access.site.verb]} {place}, and "
             f"{machine.who(*machine.locate(block, thread))} {verb} it on line {line}, in either order. {advice}"
