@@ -24,6 +24,10 @@ from workbench.core.finding import Rejected
 from workbench.core.job import Array
 
 _TYPES = ("f16", "bf16", "tf32", "f32", "f64", "s8", "u8", "s32")
+_ALIGN = (
+    "wmma needs a pointer that is a multiple of 32 bytes, and a leading dimension that is a multiple of 16 bytes. "
+    "Otherwise a GPU may fault or use the wrong elements: pad the rows, or mend the offset."
+)
 _TF32_BITS = np.uint32(0xFFFFE000)
 
 
@@ -141,6 +145,9 @@ def transfer_fragment(op: Decoding) -> Step:
     targets = [op.writer(each) for each in op.elements(0)] if loads else []
     readers = [] if loads else [op.reader(each, fragment.register_type) for each in op.elements(1)]
     op.touches_memory, op.store = True, None if loads else site
+    # As on an H100, which reads shared halves by rows of 16 bytes, and stores floats in pairs.
+    stores_pairs = (role, type_name, rows_are_contiguous) == ("d", "f32", True)
+    faults_off = 16 if (space, size) == ("shared", 2) and role in "ab" else 8 if stores_pairs else 1
 
     def step(group: Group) -> None:
         _require_whole_warps(group, op.line)
@@ -148,12 +155,11 @@ def transfer_fragment(op: Decoding) -> Step:
         offsets = (major[own] * read_stride(group)[:, None] + minor[own]) * size
         base = addressing.base_of(group, site).astype(np.int64)
         addresses = base + offsets.T
-        if len(op.operands) > 2 and ((base + site.address.offset | read_stride(group) * size) % 16).any():
-            message = (
-                "wmma needs a pointer that is a multiple of 32 bytes, and a leading dimension that is a multiple of "
-                "16 bytes. Otherwise a GPU may fault or use the wrong elements: pad the rows, or mend the offset."
-            )
-            group.batch.report("misaligned", message, op.line, group.lanes, severity="warning")
+        starts = base + site.address.offset | read_stride(group) * size
+        if (starts % faults_off).any():
+            raise Rejected(group.batch.finding("misaligned", _ALIGN, op.line, group.lanes[0], count=count))
+        if len(op.operands) > 2 and (starts % 16).any():
+            group.batch.report("misaligned", _ALIGN, op.line, group.lanes, severity="warning")
         if loads:
             columns = [column for each in addresses[::run] for column in addressing.load(group, site, size, each)]
             group.update(zip(targets, fragment.registers(np.stack(columns, axis=1), len(targets)), strict=True))
