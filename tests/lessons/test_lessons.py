@@ -38,7 +38,7 @@ def executed(request, tmp_path_factory):
 
 def pictures_in(cell):
     bundles = [output.get("data", {}) for output in cell.get("outputs", [])]
-    return sum("image/png" in each or each.get("text/html", "").count("<img ") for each in bundles)
+    return sum("image/png" in each for each in bundles)
 
 
 def test_the_results_are_what_the_prose_says(executed):
@@ -61,8 +61,9 @@ def test_every_picture_is_drawn(executed):
 def test_it_exports_with_its_figures(executed):
     nbconvert = pytest.importorskip("nbconvert")
     notebook, _ = executed
-    page, _ = nbconvert.HTMLExporter().from_notebook_node(notebook)
+    page, _ = nbconvert.HTMLExporter(sanitize_html=True).from_notebook_node(notebook)
     figures = len(re.findall(r'<img [^>]*src="data:image/png;base64,', page))
     assert figures == sum(map(pictures_in, notebook.cells))
+    assert "&lt;style" not in page
     is_entry_page = notebook.cells[0].cell_type == "markdown"
     assert is_entry_page or figures >= 2

@@ -53,11 +53,13 @@ def test_the_server_ends_with_a_request_in_flight(tmp_path):
 
 
 def test_the_785_story(page):
-    title, line = page.locator(".kw-title"), line_of(source_of("packed"), "reinterpret_cast")
+    title, line = page.locator(".kw-live .kw-title"), line_of(source_of("packed"), "reinterpret_cast")
     field(page, "variant").select_option(label="packed (faulty)")
     press(page, "Run")
     expect(title).to_have_text(f"✗ Misaligned address on line {line}")
-    expect(page.locator(".kw-verdict")).to_contain_text(re.compile(r"Thread 4 of block 0 .* w\[785\] .* address 0x"))
+    expect(page.locator(".kw-live .kw-verdict")).to_contain_text(
+        re.compile(r"Thread 4 of block 0 .* w\[785\] .* address 0x")
+    )
     expect(page.locator(".kw-gutter .kw-error")).to_have_text(str(line))
     expect(page.get_by_alt_text("3 in 4 rows of w start between 16-byte boundaries")).to_be_visible()
 
@@ -72,7 +74,7 @@ def test_the_785_story(page):
 
     field(page, "preset").select_option(label="16 × 13 → 50: a small layer")
     press(page, "Compare")
-    expect(title).to_have_text("10 of 12 variants match NumPy")
+    expect(title).to_have_text("10 of 13 variants match NumPy; 1 not run")
 
     page.locator(".kw-input").fill(runaway(choose_device("auto")))
     press(page, "Run")
@@ -88,7 +90,7 @@ def test_every_tab_opens_and_a_warp_can_be_stepped_through(page):
     def run(source, title):
         page.locator(".kw-input").fill(source)
         press(page, "Run")
-        expect(page.locator(".kw-title")).to_contain_text(title)
+        expect(page.locator(".kw-live .kw-title")).to_contain_text(title)
 
     def visit(name, shown):
         press(page, TABS[name].group)
@@ -160,12 +162,12 @@ def test_the_editor_with_real_keys(page):
     expect(page.locator(".kw-code .kw-line").last).to_have_text("<b>dd")
 
     keys.press("Control+Enter")
-    expect(page.locator(".kw-title")).to_contain_text("✗ Does not compile")
+    expect(page.locator(".kw-live .kw-title")).to_contain_text("✗ Does not compile")
     expect(page.locator(".kw-gutter .kw-error").last).to_have_text(str(line_of(typed, "void f() {")))
 
     field(page, "variant").select_option(label="tiled")
     expect(editor).to_have_value(source_of("tiled"))
-    field(page, "variant").select_option(label="naive")
+    field(page, "variant").select_option(label="naive · draft")
     expect(editor).to_have_value(typed)
 
     page.get_by_role("menuitem", name="Kernel").click()
@@ -195,13 +197,13 @@ def test_an_exercise_and_a_network(page, tmp_path):
     page.keyboard.press("End")
     page.keyboard.type(" int i = blockIdx.x * 256 + threadIdx.x; if (i < n) c[i] = a[i] + b[i];")
     page.keyboard.press("Control+Enter")
-    expect(page.get_by_text("Full marks").last).to_have_text("✓ Full marks")
+    expect(page.locator(".kw-live").get_by_text("Full marks").last).to_have_text("✓ Full marks")
     assert "if (i < n)" in (tmp_path / "notebooks" / "vector_add.cu").read_text()
 
     run_cell("wb.network_panel('xor', steps=10**6)")
     press(page, "Train")
     expect(page.get_by_alt_text("the loss is")).to_be_visible()
     press(page, "Stop")
-    expect(page.get_by_text("The network has its weights from after step")).to_be_visible()
+    expect(page.locator(".kw-live").get_by_text("The network has its weights from after step")).to_be_visible()
     page.get_by_role("button", name="fully_connected").first.click()
-    expect(page.get_by_text("✓ Matches NumPy")).to_be_visible()
+    expect(page.locator(".kw-live").get_by_text("✓ Matches NumPy")).to_be_visible()

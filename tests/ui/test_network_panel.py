@@ -2,7 +2,7 @@ import time
 
 import numpy as np
 import pytest
-from support import SMALL, edited, type_source
+from support import SMALL, edited, runaway, type_source
 
 import workbench as wb
 
@@ -77,6 +77,39 @@ def test_a_network_with_a_bad_size_keeps_its_weights_while_another_is_open():
     panel._editor.adder.value = "Linear"
     built = panel.network
     panel._editor.rows[0].sizes["filters"].value = "none"
+    panel._fields["rate"].value = "0.25"
     panel._example.value = "shapes"
     panel._example.value = "xor"
+    assert (panel._editor.rows[0].sizes["filters"].value, panel._fields["rate"].value) == ("none", "0.25")
+    panel._editor.rows[0].sizes["filters"].value = str(built.weights[0]["w"].shape[0])
     assert panel.network is built
+
+
+def test_a_layer_goes_anywhere_and_undo_brings_back_layers_and_weights():
+    panel = wb.network_panel(network := small("cpu"), batch=2)
+    editor = panel._editor
+    editor.place.label, editor.adder.value = "before layer 1", "Linear"
+    assert repr(editor.layers()[1]) == "Linear(8, 10)"
+    editor.undo.click()
+    editor._remove(editor.rows[2])
+    assert len(panel.network.layers) == 2
+    editor.undo.click()
+    assert panel.network.weights[2]["w"] is network.weights[2]["w"]
+
+
+def test_the_panel_says_when_it_no_longer_trains_the_callers_network():
+    panel = wb.network_panel(network := small("cpu"), batch=2)
+    assert panel._copy.value == ""
+    panel._renew()
+    assert "changes a copy" in panel._copy.value
+    panel._editor.undo.click()
+    assert (panel._copy.value, panel.network) == ("", network)
+    panel._editor.rows[0].variants["forward"].value = "tiled"
+    assert "changes a copy" in panel._copy.value
+
+
+def test_the_time_limit_can_be_set_in_the_panel():
+    network = wb.Sequential(wb.Linear(3, 2, "naive", source=runaway("cpu")), device="cpu")
+    panel = wb.network_panel(network, batch=1)
+    panel._timeout.value = "0.25"
+    assert "stopped after 0.25 s" in panel.check().wait().findings[0].message

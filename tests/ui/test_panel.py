@@ -1,13 +1,16 @@
 import json
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from support import SMALL, edited, errors, runaway, sampled, source_of, type_source
+from support import SMALL, edited, errors, line_of, runaway, sampled, source_of, type_source
 
 import workbench as wb
 from workbench.core.card import HOPPER
 from workbench.runner.pool import card_of
 from workbench.system.folders import data_folder
+from workbench.ui import cells
+from workbench.ui.drafts import saved_texts
 from workbench.ui.widgets.background import Background
 
 NAIVE = source_of("naive")
@@ -37,8 +40,9 @@ def test_compare_runs_every_variant_with_its_draft(device):
     type_source(panel, edited("naive", "sum + b[output]", "sum"))
     panel._controls.variant.value = "tiled"
     assert panel.compare().wait().ok
-    ran = 12 + (card_of(device).capability == HOPPER)
-    assert f"{ran - 3} of {ran} variants match NumPy" in panel._explorer._html
+    has_hopper = card_of(device).capability == HOPPER
+    assert f"{9 + has_hopper} of 13 variants match NumPy" in panel._explorer._html
+    assert ("warpgroups was not run: " in panel._explorer._html) != has_hopper
     assert ("(recorded)" in panel._explorer._html) == (device == "cpu")
 
 
@@ -196,3 +200,84 @@ def test_a_refusal_shows_before_run_is_pressed_and_unused_parameters_dim():
 def test_operations_that_share_a_file_do_not_share_its_draft():
     type_source(wb.panel("add", device="cpu"), "// mine")
     assert wb.panel("subtract", device="cpu")._source.editor.text == source_of("scalar", "subtract")
+
+
+def test_a_cells_source_passes_over_a_draft_that_can_be_read_and_restored():
+    type_source(wb.panel("linear", device="cpu"), "// newer")
+    panel = wb.panel("linear", source="// the cell's", device="cpu")
+    type_source(panel, "// the cell's, edited")
+    earlier = panel._source.earlier
+    assert "Another panel" not in panel._source.problem.value
+    earlier.menu.index = 1
+    assert "// newer" in earlier._preview.value
+    earlier.restore.click()
+    assert panel._source.editor.text == "// newer"
+    assert [text for _, text in earlier.menu.options[1:]] == ["// the cell's, edited"]
+
+
+def test_panels_that_save_at_once_lose_no_text():
+    panels, together = [wb.panel("linear", device="cpu") for _ in range(2)], threading.Barrier(2)
+
+    def edit(which, number):
+        together.wait()
+        type_source(panels[which], f"// {which} {number}")
+
+    with ThreadPoolExecutor(2) as pool:
+        for number in range(15):
+            list(pool.map(edit, (0, 1), (number, number)))
+            assert {f"// 0 {number}", f"// 1 {number}"} <= saved_texts("linear/naive.cu").keys()
+
+
+def test_a_cell_run_again_opens_its_panel_as_it_was_left(monkeypatch):
+    monkeypatch.setattr(cells.running, "id", "first")
+    panel = wb.panel("linear", "tiled", source="// the cell's", device="cpu")
+    type_source(panel, "// mine")
+    panel._controls.sizes["inputs"].value = "788"
+    again = wb.panel("linear", "tiled", source="// the cell's", device="cpu")
+    assert (again._controls.values()["inputs"], again._source.editor.text) == (788, "// mine")
+    assert again._controls.variant.label == "tiled · draft"
+    assert wb.panel("linear", "tiled", batch=2, device="cpu")._controls.values()["inputs"] == 785
+    monkeypatch.setattr(cells.running, "id", "second")
+    assert wb.panel("linear", "tiled", source="// the cell's", device="cpu")._controls.values()["inputs"] == 785
+
+
+@pytest.mark.parametrize("damage", ["[" * 100_000, None])
+def test_a_damaged_history_is_set_aside(damage):
+    panel = wb.panel("linear", device="cpu", **SMALL)
+    panel.run().wait()
+    (path,) = data_folder().glob("history/linear/*")
+    stored = json.loads(path.read_text())
+    stored["entries"][0]["source"] = None
+    path.write_text(damage or json.dumps(stored))
+    assert panel.run().wait().ok
+    assert len(list(path.parent.glob("*.kept"))) == 1
+
+
+def test_a_tuning_dims_with_the_sizes_and_the_source_but_not_the_variant():
+    panel = wb.panel("relu", device="cpu", n=64)
+    panel.tune().wait()
+    stale = []
+    for field, value in [(panel._controls.variant, "packed"), *((panel._controls.sizes["n"], n) for n in ("65", "64"))]:
+        field.value = value
+        stale.append("kw-stale" in panel._widget._dom_classes)
+    type_source(panel, "// edited")
+    assert [*stale, "kw-stale" in panel._widget._dom_classes] == [False, True, False, True]
+
+
+def test_a_bug_opens_by_its_number_and_an_edit_is_not_said_to_have_it():
+    gallery = wb.bugs(3, device="cpu")
+    gallery.wait()
+    assert gallery._menu.label.startswith("3. ")
+    assert "It has the bug" in gallery._panel._about.value
+    type_source(gallery._panel, "// mended")
+    assert "The original has the bug" in gallery._panel._about.value
+    with pytest.raises(ValueError, match="numbered from 1"):
+        wb.bugs(0)
+
+
+def test_a_pinned_picture_follows_the_access():
+    panel = wb.panel("linear", "tiled", beside={"variant": "naive"}, tab="coalescing", device="cpu", **SMALL)
+    panel.run().wait()
+    panel._explorer._choose("coalescing", {"line": line_of(source_of("tiled"), "? x["), "buffer": "x", "verb": "reads"})
+    panel.wait()
+    assert [(view["verb"], view["buffer"]) for _, view in panel._explorer._shown] == [("reads", "x")] * 2

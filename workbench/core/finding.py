@@ -1,6 +1,5 @@
 """Something wrong with a kernel or its launch."""
 
-import textwrap
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from enum import Enum
@@ -14,6 +13,7 @@ Kind = Literal[
     "barrier", "assert", "timeout", "mismatch", "unsupported", "crash",
 ]  # fmt: skip
 Severity = Literal["error", "warning"]
+_LONGEST_QUOTE = 200
 
 
 @dataclass(frozen=True)
@@ -109,7 +109,7 @@ def label_of(finding: Finding) -> str:
 def quoted(finding: Finding, source: str) -> str:
     """The finding's line with its number, or nothing where it has none."""
     lines = source.split("\n")[finding.line - 1 : finding.line] if finding.line else []
-    return f"{finding.line:>3} │ {textwrap.shorten(lines[0], 160, placeholder=' …')}" if lines else ""
+    return f"{finding.line:>3} │ {lines[0].strip()[:_LONGEST_QUOTE]}" if lines else ""
 
 
 def cause_of(finding: Finding) -> Cause | None:

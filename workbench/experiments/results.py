@@ -102,8 +102,9 @@ def record_of(results: Results) -> Record:
 
 def results_title(results: Results) -> str:
     verdicts = [each.verdict for each in results._record.rungs]
-    ran, what = len(verdicts) - verdicts.count("refused"), "runs" if results._record.varied else "variants"
-    title = f"{verdicts.count('passed')} of {ran} {what} match NumPy" if ran else "Not run"
+    refused, what = verdicts.count("refused"), "runs" if results._record.varied else "variants"
+    title = f"{verdicts.count('passed')} of {len(verdicts)} {what} match NumPy" + f"; {refused} not run" * bool(refused)
+    title = title if refused < len(verdicts) else "Not run"
     return title if results.complete else f"Stopped early: {title}"
 
 

@@ -2,7 +2,7 @@
 
 import contextlib
 import math
-from collections.abc import Generator, Mapping
+from collections.abc import Generator, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -169,6 +169,16 @@ forward_reports, training_reports = Sequential._forward, Sequential._train
 def settings_of(network: Sequential) -> dict[str, Any]:
     """The keywords that the network was made with."""
     return {"tune": network._tunes, "seed": network._seed, "device": network._device, "timeout": network._timeout}
+
+
+@contextlib.contextmanager
+def with_timeout(network: Sequential, seconds: float | None) -> Iterator[None]:
+    """Give the network's kernels this time limit for a while. None leaves it its own."""
+    own, network._timeout = network._timeout, Options(timeout=seconds).timeout or network._timeout
+    try:
+        yield
+    finally:
+        network._timeout = own
 
 
 def _initial(layer: Layer, rng: np.random.Generator) -> dict[str, Array]:

@@ -76,8 +76,10 @@ def _expected(
         raise ValueError(f"reference returned shape {values.shape} for an array of shape {shape}.")
     values, as_numbers = values.reshape(shape), Expected.as_numbers
     if form:
-        as_numbers, tolerance = functools.partial(_from_bits, form), _NARROW[form] if tolerance is None else tolerance
-        values, dtype = as_numbers(values) if values.dtype == dtype else values, np.dtype(np.float32)
+        as_numbers = functools.partial(_from_bits, form)
+        # A reference that gives bits means those very bits.
+        values, usual = (as_numbers(values), 0.0) if values.dtype == dtype else (values, _NARROW[form])
+        dtype, tolerance = np.dtype(np.float32), usual if tolerance is None else tolerance
     elif dtype.kind == "c" and values.dtype.kind in "biufc":
         values, dtype, as_numbers = _as_pairs(values), np.finfo(dtype).dtype, _as_pairs
     if dtype.kind not in "biuf" or values.dtype.kind not in "biuf":

@@ -1,6 +1,7 @@
 """Where the workbench finds what it ships and keeps what it writes."""
 
 import contextlib
+import glob
 import importlib.metadata
 import os
 import shutil
@@ -48,6 +49,11 @@ def is_file(path: Path) -> bool:
 def move_aside(path: Path) -> Path:
     """Keeps a user's file, under a name that nothing will overwrite."""
     return _renamed(path, path.with_name(f"{path.name}.{time.time_ns()}.kept"))
+
+
+def kept_beside(path: Path) -> list[Path]:
+    """What `move_aside` has kept of a file, the oldest first."""
+    return sorted(path.parent.glob(f"{glob.escape(path.name)}.*.kept"))
 
 
 def write_atomically(path: Path, contents: bytes) -> None:

@@ -11,11 +11,13 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from filelock import lock_descriptor
+from filelock import FileLock, lock_descriptor
+
+from workbench.system.folders import data_folder
 
 _NAME = "kernel-workbench-locks"
 _POLL_SECONDS, _SECONDS_BETWEEN_REPORTS = 0.002, 0.25
-_MOST_SEATS = 1000
+_MOST_SEATS, _SECONDS_TO_SAVE = 1000, 10
 
 
 def locks_folder() -> Path:
@@ -43,6 +45,15 @@ def turn_at(name: str, still_waiting: Callable[[float], None]) -> Iterator[float
                     still_waiting(waited)
         queued.close()
         yield waited
+
+
+@contextlib.contextmanager
+def saving() -> Iterator[None]:
+    """Keep this user's other notebooks from saving between a look at a file and its replacement."""
+    with contextlib.ExitStack() as held:
+        with contextlib.suppress(OSError):  # saving without the lock is better than not saving
+            held.enter_context(FileLock(data_folder() / "saving.lock", timeout=_SECONDS_TO_SAVE))
+        yield
 
 
 @functools.cache

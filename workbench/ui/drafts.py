@@ -1,12 +1,13 @@
 """A user's edits, kept on disk so that they outlive the notebook's kernel."""
 
+import contextlib
 import hashlib
 import json
 from pathlib import Path
 
 from workbench.core.operation import Variant
 from workbench.ops.sources import is_shipped, text_of
-from workbench.system.folders import data_folder, move_aside, write_atomically
+from workbench.system.folders import data_folder, kept_beside, move_aside, write_atomically
 
 _VERSION = 1
 
@@ -35,6 +36,16 @@ def load_draft(file: str) -> str | None:
     except (ValueError, KeyError, TypeError, RecursionError):
         problem = "is damaged"
     raise UnreadableDraft(f"Your draft of {file} {problem}. It is kept as {set_aside(file)}.")
+
+
+def saved_texts(file: str) -> dict[str, float]:
+    """The draft's text and those that were set aside, with their times."""
+    texts = {}
+    for path in (*kept_beside(_path(file)), _path(file)):
+        with contextlib.suppress(OSError, ValueError, KeyError, TypeError, RecursionError):
+            if isinstance(text := json.loads(path.read_bytes())["text"], str):
+                texts[text] = path.stat().st_mtime
+    return texts
 
 
 def set_aside(file: str) -> Path:

@@ -1,5 +1,7 @@
 """`%%kernel`: a cell of CUDA becomes something to launch."""
 
+import builtins
+import re
 import shlex
 from collections.abc import MutableMapping
 from dataclasses import dataclass
@@ -9,14 +11,15 @@ import numpy as np
 
 from workbench.analysis import history
 from workbench.compiler.source.text import declared_kernels
-from workbench.core.finding import Finding, Rejected
-from workbench.core.result import Run
+from workbench.core.finding import Finding, Rejected, has_error
+from workbench.core.job import Program
 from workbench.ops.launching import launch
 from workbench.ops.sources import make_program
 from workbench.runner.capacity import too_long
 from workbench.runner.host import Host
 from workbench.runner.worker import SECONDS_TO_PREPARE
 from workbench.runner.workspace import Workspace
+from workbench.ui import cells
 
 
 @dataclass(frozen=True, repr=False)
@@ -27,8 +30,14 @@ class CellKernel:
     _name: str
     _kernel: str | None
     _defines: dict[str, str]
+    _cell: str | None = None
 
-    def __call__(self, **options: Any) -> Run:
+    def __call__(self, *values: Any, **options: Any) -> Any:
+        # A kernel named sum or max has taken that name from Python, which never passes it a grid.
+        if "grid" not in options and hasattr(builtins, self._name):
+            return getattr(builtins, self._name)(*values, **options)
+        if values:
+            raise TypeError(repr(self))
         defines = self._defines | (options.pop("defines", None) or {})
         run = launch(self.source, options.pop("kernel", self._kernel), defines=defines, **options)
         if not run.reason:
@@ -43,27 +52,46 @@ class CellKernel:
         return f"A CUDA kernel. Launch it as {self._name}(grid=…, block=…, args=[…])."
 
 
+def source_of(cell: str) -> str:
+    """The cell after blank lines that stand for the magic's own and any above it, so that lines keep their numbers."""
+    above, magic, _ = cells.running.text.partition("%%kernel")
+    return "\n" * (1 + (above.count("\n") if magic and above.isspace() else 0)) + cell
+
+
 def compile_cell(line: str, cell: str, namespace: MutableMapping[str, Any]) -> tuple[list[str], list[Finding]]:
     """The names that were bound, and what the compiler said.
 
-    A cell that does not compile is bound too, so that launching it fails instead of running its last good version.
+    Whatever is wrong with a cell, its names are bound anew, so that a launch never runs its last good version.
     """
+    source = source_of(cell)
+    declared, functions = declared_kernels(source), re.findall(r"\bvoid\s+(\w+)\s*\(", source)
+    outdated = [
+        name
+        for name, each in namespace.items()
+        if isinstance(each, CellKernel)
+        and ((each._cell and each._cell == cells.running.id) or (not declared and name in functions))
+    ]
+    for name in outdated:
+        namespace[name] = CellKernel(source, name, namespace[name]._kernel, {}, cells.running.id)
     words = shlex.split(line)
     names = [word for word in words if "=" not in word]
     if len(names) > 1 or not all(name.isidentifier() for name in names):
         raise ValueError("Write %%kernel, then at most one Python name, then any defines such as TILE=16.")
     defines = {name: value for name, _, value in (word.partition("=") for word in words if "=" in word)}
-    # The blank line stands for the magic's own, so that findings have the cell's line numbers.
-    source = f"\n{cell}"
-    program, declared = make_program(source, defines), declared_kernels(source)
-    if not (names := names or list(declared)):
-        raise ValueError("The cell has no __global__ function to take a name from.")
+    program, names = make_program(source, defines), names or list(declared)
     for name in names:
-        namespace[name] = CellKernel(source, name, name if name in declared else None, defines)
-    if reason := too_long(source):
-        return names, [Finding("compile", reason)]
+        namespace[name] = CellKernel(source, name, name if name in declared else None, defines, cells.running.id)
+    findings = _diagnosed(program)
+    if not (names or has_error(findings)):
+        findings.append(Finding("compile", "The cell has no kernel to take a name from. Mark one function __global__."))
+    return names, findings
+
+
+def _diagnosed(program: Program) -> list[Finding]:
+    if reason := too_long(program.text):
+        return [Finding("compile", reason)]
     with Workspace("cpu") as workspace:
         try:
-            return names, workspace.call(SECONDS_TO_PREPARE, Host.diagnose, program)
+            return workspace.call(SECONDS_TO_PREPARE, Host.diagnose, program)
         except Rejected as rejection:
-            return names, list(rejection.findings)
+            return list(rejection.findings)

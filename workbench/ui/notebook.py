@@ -1,49 +1,90 @@
 """Adds `%%kernel` and the display of results to IPython. It loads the rest only when they are used."""
 
+import threading
 from typing import Any
+
+from workbench.ui import cells
 
 
 def register(shell: Any) -> None:
-    def kernel(line: str, cell: str) -> None:
-        """%%kernel [name] [MACRO=value ...]: compiles the cell as CUDA and binds its kernels, or this name."""
-        from workbench.ui.magic import compile_cell
-        from workbench.ui.pages.markup import compile_report
+    shell.register_magic_function(_kernel, "cell", "kernel")
+    if _before_cell not in shell.events.callbacks["pre_run_cell"]:
+        shell.events.register("pre_run_cell", _before_cell)
+        shell.events.register("post_run_cell", _after_cell)
+    if not (kernel := getattr(shell, "kernel", None)):
+        return  # a terminal shows each result's repr
+    cells.begin(kernel.get_parent().get("metadata", {}).get("cellId"), "")
+    # The kernel puts this handler in place between cells, where it would otherwise ignore Interrupt.
+    kernel.saved_sigint_handler = lambda *_: threading.Thread(target=cells.stop_all, daemon=True).start()
+    shown_by = shell.display_formatter.ipython_display_formatter.for_type_by_name
+    shown_by("workbench.core.result", "Run", _show_run)
+    shown_by("workbench.experiments.results", "Results", _show_results)
+    shown_by("workbench.experiments.tuning.tuning", "Tuning", _show_tuning)
+    shown_by("workbench.networks.report", "NetworkRun", _show_network_run)
+    shell.display_formatter.mimebundle_formatter.for_type_by_name("workbench.plots.style", "Picture", _picture_bundle)
 
-        names, findings = compile_cell(line, cell, shell.user_ns)
-        plain = "\n".join(map(str, findings)) or f"Compiled {', '.join(names)}."
-        shell.display_pub.publish({"text/html": str(compile_report(names, findings)), "text/plain": plain})
 
-    def with_tabs(run: Any, **options: Any) -> Any:
-        from workbench.ui.panels.explorer import explore
+def _before_cell(info: Any) -> None:
+    cells.begin(info.cell_id, info.raw_cell)
 
-        return explore(run)._repr_mimebundle_(**options)
 
-    def results_as_html(results: Any) -> str:
-        from workbench import plots
-        from workbench.experiments.results import record_of, results_title
-        from workbench.ui.pages.markup import results_report
+def _after_cell(result: Any) -> None:
+    cells.end()
+    if result and isinstance(result.error_in_exec, KeyboardInterrupt):
+        cells.stop_all()
 
-        return str(
-            results_report(
-                results, results_title(results), [plots.results(results)] if record_of(results).rungs else [], True
-            )
-        )
 
-    def tuning_as_html(tuning: Any) -> str:
-        from workbench.ui.pages.tuning import tuning_page
+def _kernel(line: str, cell: str) -> None:
+    """%%kernel [name] [MACRO=value ...]: compiles the cell as CUDA and binds its kernels, or this name."""
+    from IPython.core.error import UsageError
 
-        return str(tuning_page(tuning))
+    from workbench.ui.magic import compile_cell, source_of
+    from workbench.ui.pages.markup import compile_report
 
-    def network_run_as_html(report: Any) -> str:
-        from workbench.ui.panels.explorer import network_page
+    try:
+        names, findings = compile_cell(line, cell, cells.shell().user_ns)
+    except ValueError as error:
+        raise UsageError(str(error)) from None
+    plain = "\n".join(map(str, findings)) or f"Compiled {', '.join(names)}."
+    _show(compile_report(names, findings, source_of(cell)), plain)
 
-        return network_page(report)
 
-    shell.register_magic_function(kernel, "cell")
-    formatter = shell.display_formatter
-    if getattr(shell, "kernel", None):  # a terminal has no use for widgets
-        formatter.mimebundle_formatter.for_type_by_name("workbench.core.result", "Run", with_tabs)
-    as_html = formatter.formatters["text/html"].for_type_by_name
-    as_html("workbench.experiments.results", "Results", results_as_html)
-    as_html("workbench.experiments.tuning.tuning", "Tuning", tuning_as_html)
-    as_html("workbench.networks.report", "NetworkRun", network_run_as_html)
+def _show(page: str, summary: str) -> None:
+    from workbench.ui.pages import still
+
+    cells.shell().display_pub.publish(still.text_of(page, summary))
+    if picture := still.picture_of(page):
+        cells.shell().display_pub.publish(picture, still.PICTURE_SIZE)
+
+
+def _show_run(run: Any) -> None:
+    from workbench.ui.panels.explorer import explore
+
+    explore(run)._ipython_display_()
+
+
+def _show_results(results: Any) -> None:
+    from workbench import plots
+    from workbench.experiments.results import record_of, results_title
+    from workbench.ui.pages.markup import results_report
+
+    pictures = [plots.results(results)] if record_of(results).rungs else []
+    _show(results_report(results, results_title(results), pictures, True), repr(results))
+
+
+def _show_tuning(tuning: Any) -> None:
+    from workbench.ui.pages.tuning import tuning_page
+
+    _show(tuning_page(tuning), repr(tuning))
+
+
+def _show_network_run(report: Any) -> None:
+    from workbench.ui.panels.explorer import network_page
+
+    _show(network_page(report), repr(report))
+
+
+def _picture_bundle(picture: Any, **options: Any) -> Any:
+    from workbench.ui.pages import markup, still
+
+    return still.themed(markup.result(markup.image(picture))), still.PICTURE_SIZE

@@ -1,5 +1,6 @@
 """A learner's answer as a file, and `wb.check`."""
 
+import contextlib
 from pathlib import Path
 
 from workbench.compiler.source.reading import read_source
@@ -7,7 +8,8 @@ from workbench.course.exercises.checker import check_answer, fresh_seed
 from workbench.course.exercises.lookup import Folder, find_assignment
 from workbench.ops.problem import checked_seed
 from workbench.ops.sources import check_source
-from workbench.system.folders import move_aside, write_atomically
+from workbench.system.folders import kept_beside, move_aside, write_atomically
+from workbench.system.locks import saving
 
 
 class Answer:
@@ -21,10 +23,19 @@ class Answer:
 
     def save(self, text: str) -> Path | None:
         """Write the answer. If something else had changed the file, say where that text is kept."""
-        kept = move_aside(self.path) if self._on_disk() not in (None, text, self._last_seen) else None
-        write_atomically(self.path, text.encode(errors="replace"))
-        self._last_seen = self._on_disk()
+        with saving():
+            kept = move_aside(self.path) if self._on_disk() not in (None, text, self._last_seen) else None
+            write_atomically(self.path, text.encode(errors="replace"))
+            self._last_seen = self._on_disk()
         return kept
+
+    def earlier(self) -> dict[str, float]:
+        """The texts that were set aside, with their times."""
+        texts = {}
+        for path in kept_beside(self.path):
+            with contextlib.suppress(OSError, ValueError):
+                texts[read_source(path)] = path.stat().st_mtime
+        return texts
 
     @property
     def has_changed(self) -> bool:

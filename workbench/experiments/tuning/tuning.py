@@ -142,7 +142,8 @@ def tuning_title(tuning: Tuning) -> str:
         return "No candidate works" if tuning.complete else "No candidate has worked so far"
     ties = sum(_ties(each.result, winner.result) for each in tuning._entries) - 1
     time = format_time(winner.result.us or 0)
-    claim = f"is fastest, at {time}" if tuning.device == "gpu" else f"is estimated to be fastest, at {time}"
+    fastest = "fastest" if tuning.complete else "fastest so far"
+    claim = f"is {fastest}, at {time}" if tuning.device == "gpu" else f"is estimated to be {fastest}, at {time}"
     return f"{candidate_label(winner.candidate)} {claim}" + f", in a tie with {ties} more" * bool(ties)
 
 

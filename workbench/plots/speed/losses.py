@@ -19,7 +19,9 @@ def losses(training: NetworkRun) -> Picture:
     values, steps = np.array(training.losses), np.arange(1, len(training.losses) + 1)
     is_noisy = len(values) >= _NOISY_FROM and np.mean(np.diff(values) > 0) > 0.2
     window = len(values) // _WINDOWS
-    detail = "Each batch's loss, before its update." + f" The dark line is the mean of {window} steps." * bool(is_noisy)
+    detail = "Each batch's loss, before its update." + f" The smoother line is the mean of {window} steps." * bool(
+        is_noisy
+    )
     headline = f"After {counted(len(values), 'step')} the loss is {values[-1]:.3g}, from {values[0]:.3g}"
     figure, axes = picture(headline, detail, height=2.8)
     axes.plot(steps, values, color=SKY if is_noisy else BLUE, linewidth=1.5, marker="o" * (len(values) < _NOISY_FROM))

@@ -32,12 +32,20 @@ def ladder_times(
     library: Rung | None = None,
     floor_us: float | None = None,
 ) -> Picture:
-    timed = [(rung, rung.timing) for rung in rungs if rung.timing]
+    timed = [(rung, rung.timing) for rung in rungs if rung.timing and _is_drawn(rung, current)]
     peers = [(f"{library.label}{' (recorded)' * bool(library.recorded)}", library.timing, ORANGE)] if library else []
     peers += [("NumPy, on this CPU", numpy, GREY)] if numpy else []
     labels = [rung.label for rung in rungs] + [label for label, _, _ in peers]
     all_timed = all(rung.timing for rung in rungs if rung.verdict in ("passed", "refused") and not rung.need)
     headline, detail = _heading(timed, current, all_timed)
+    if (
+        library
+        and library.timing
+        and timed
+        and not current
+        and library.timing.median_us < min(each.median_us for _, each in timed)
+    ):
+        headline = f"{library.label} is fastest. Of ours, {headline}"
     if floor_us and (not timed or floor_us < min(timing.median_us for _, timing in timed) / _WIDEST_RANGE):
         floor_us = None  # it would lie on the axis
     if floor_us:
@@ -48,7 +56,7 @@ def ladder_times(
     on_a_card = [timing.median_us for timing in (*(t for _, t in timed), library and library.timing) if timing]
     slowest = _axis_end(on_a_card or [numpy.median_us if numpy else 0])
     for position, rung in enumerate(rungs):
-        if rung.timing:
+        if rung.timing and _is_drawn(rung, current):
             _bar(axes, position, rung.timing, BLUE if current is None or rung is current else SKY, slowest)
         else:
             colour = VERMILION if rung.run and rung.run.status == "failed" else GREY
@@ -73,6 +81,11 @@ def ladder_times(
     else:
         axes.set_xticks([])
     return figure
+
+
+def _is_drawn(rung: Rung, current: Rung | None) -> bool:
+    """Whether its time gets a bar. In a comparison, one that refused to run gives its reason instead."""
+    return current is not None or not rung.need
 
 
 def _axis_end(times: list[float]) -> float:

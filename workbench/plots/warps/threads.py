@@ -115,7 +115,7 @@ def threads(
     untraced = f"{name} in later rounds" if block * per_block + thread in touches.busy else f"none of {name}"
     detail = f"{who} {touches.verb} {listed or untraced}.{launch.caveat}"
     detail += " Elements are shown only for each loop's first rounds." * touches.is_cut_short
-    detail += " White elements belong to no traced thread." * (len(launch.blocks) < blocks)
+    detail += " Blank elements belong to no traced thread." * (len(launch.blocks) < blocks)
     shown = _nearest(sorted(launch.blocks), block)
     window = _Window(touches, own)
     heights = [0.25 + 0.16 * len(shown), window.inches]

@@ -27,9 +27,11 @@ def heading(operation: Operation, wanted: str, device: Device) -> Markup:
     return tag("div", "kw-heading", tag("b", "", operation.name), formula, defines, device_chip(wanted, device))
 
 
-def about(variant: Variant | Dispatch, obstacle: Refusal | None, remarks: Iterable[str | None]) -> Markup:
+def about(variant: Variant | Dispatch, obstacle: Refusal | None, remarks: Iterable[str | None], edited: bool) -> Markup:
     parts: list[str] = [variant.summary]
-    if variant.fault:
+    if variant.fault and edited:
+        parts += [" ", tag("span", "kw-chip", "edited"), f" The original {variant.fault}."]
+    elif variant.fault:
         parts += [" ", tag("span", "kw-chip kw-alert", "faulty"), f" It {variant.fault}."]
     if obstacle:
         parts += [" ", tag("span", "kw-chip", "refused"), f" {obstacle}"]

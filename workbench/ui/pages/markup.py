@@ -6,14 +6,21 @@ import traceback
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from workbench.core.finding import Finding, has_error, label_of
+from workbench.core.finding import Finding, has_error, label_of, quoted
 from workbench.core.result import Run, evidence
-from workbench.experiments.results import Results, origins_of_times, results_caption, results_table, shared_refusal
+from workbench.experiments.results import (
+    Results,
+    origins_of_times,
+    record_of,
+    results_caption,
+    results_table,
+    shared_refusal,
+)
 from workbench.plots.style import Picture, encoded
 from workbench.system.progress import Progress
 
 STATIC = Path(__file__).parent.parent / "static"
-_STYLE = (STATIC / "result.css").read_text(encoding="utf-8")
+STYLE = (STATIC / "result.css").read_text(encoding="utf-8")
 _TITLES = {
     "compile": "Does not compile",
     "argument": "Wrong arguments",
@@ -41,6 +48,10 @@ def tag(name: str, css_class: str, *children: str, **data: int) -> Markup:
     return Markup(f'<{name} class="{css_class}"{attributes}>{inner}</{name}>')
 
 
+def listing(source: str) -> Markup:
+    return result(tag("div", "kw-pane", *(tag("div", "", line) for line in source.rstrip().split("\n"))))
+
+
 def notice(title: str, text: str = "", status: str = "refused") -> Markup:
     return result(tag("div", f"kw-verdict kw-{status}", tag("div", "kw-title", title), tag("div", "kw-message", text)))
 
@@ -62,11 +73,10 @@ def verdict(run: Run, caption: str, sentences: Sequence[str], with_source: bool,
     lines = [tag("div", "kw-title", headline(run)), tag("div", "kw-aside", caption)]
     if run.reason:
         lines.append(tag("div", "kw-message", run.reason))
-    source = dict(enumerate(evidence(run).source.split("\n"), start=1))
     for finding in run.findings:
         lines.append(_finding(finding, alone=len(run.findings) == 1))
-        if with_source and finding.line in source:
-            lines.append(tag("pre", "", f"{finding.line:>3} │ {source[finding.line].strip()}"))
+        if with_source or finding.kind == "compile":
+            lines.append(_quote(finding, evidence(run).source))
     for number, sentence in enumerate(sentences):
         link = tag("button", "kw-link", "Show me", link=number) if linked else ""
         lines.append(tag("div", "kw-message kw-insight", f"{sentence} ", link))
@@ -82,18 +92,21 @@ def side_by_side(parts: Sequence[Markup]) -> Markup:
     return result(tag("div", "kw-pair" * (len(parts) > 1), *(tag("div", "", each) for each in parts)))
 
 
-def compile_report(names: Sequence[str], findings: Sequence[Finding]) -> Markup:
+def compile_report(names: Sequence[str], findings: Sequence[Finding], source: str) -> Markup:
     if has_error(findings):
         status, lines = "failed", [tag("div", "kw-title", f"✗ {_TITLES['compile']}")]
     else:
         calls = ", ".join(f"{name}(grid=…, block=…, args=[…])" for name in names)
         status, lines = "passed", [tag("div", "", tag("b", "", "✓ Compiled."), f" Launch it with {calls}.")]
-    return result(tag("div", f"kw-verdict kw-{status}", *lines, *(_finding(each, alone=False) for each in findings)))
+    lines += [part for each in findings for part in (_finding(each, alone=False), _quote(each, source))]
+    return result(tag("div", f"kw-verdict kw-{status}", *lines))
 
 
 def results_report(results: Results, title: str, pictures: Iterable[Picture], table_is_open: bool) -> Markup:
     lines = [tag("div", "kw-title", title), tag("div", "kw-aside", results_caption(results))]
     lines += [tag("div", "kw-message", reason) for reason in shared_refusal(results)]
+    own = {each.name: each.need for each in record_of(results).rungs if each.need and not table_is_open}
+    lines += [tag("div", "kw-message kw-aside", f"{name} was not run: {need}") for name, need in own.items()]
     headings, *rows = results_table(results) or [[]]
     top = tag("tr", "", *(tag("th", "", each) for each in headings if each))
     table = tag("table", "", top, *(_table_row(row, headings) for row in rows))
@@ -126,6 +139,10 @@ def _finding(finding: Finding, alone: bool) -> Markup:
     return tag("div", "kw-message", tag("b", "", f"{label_of(finding)}: "), finding.message)
 
 
+def _quote(finding: Finding, source: str) -> Markup:
+    return tag("pre", "", line) if (line := quoted(finding, source)) else Markup()
+
+
 def _details(summary: str, is_open: bool, *parts: Markup) -> Markup:
     details = tag("details", "kw-costs", tag("summary", "", summary), *parts)
     return Markup(details.replace("<details", "<details open", 1)) if is_open else details
@@ -142,4 +159,4 @@ def image(picture: Picture, clickable: bool = False) -> Markup:
 
 
 def result(*parts: Markup) -> Markup:
-    return tag("div", "kw-result", Markup(f"<style>{_STYLE}</style>"), *parts)
+    return tag("div", "kw-result", Markup(f"<style>{STYLE}</style>"), *parts)

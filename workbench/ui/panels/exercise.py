@@ -1,7 +1,5 @@
 """`wb.exercise`: a task, an editor, hints and Check."""
 
-from typing import Any
-
 import ipywidgets as widgets
 
 from workbench.course.exercises.answers import Answer
@@ -20,6 +18,7 @@ from workbench.ui.panels.base import LivePanel
 from workbench.ui.panels.explorer import Explorer
 from workbench.ui.widgets.background import Publish
 from workbench.ui.widgets.controls import button
+from workbench.ui.widgets.earlier_texts import EarlierTexts
 from workbench.ui.widgets.editor import Editor
 
 
@@ -37,7 +36,8 @@ class ExercisePanel(LivePanel):
         self._editor = Editor(self._edited, self._start_check)
         saved = answer.read()
         self._editor.show(str(answer.path), assignment.files["stub.cu"] if saved is None else saved)
-        self._explorer = Explorer(None, None)
+        self._explorer, self._earlier = self._adopt(Explorer(None, None)), EarlierTexts(self._restore)
+        self._earlier.show(answer.earlier(), self._editor.text)
         self._explorer._show_page("")
         self._hints, self._verdict, self._problem = widgets.HTML(), widgets.HTML(), widgets.HTML()
         self._hint = button("Hint", "Show the next hint", self._show_hint, disabled=not assignment.terms.hints)
@@ -47,13 +47,20 @@ class ExercisePanel(LivePanel):
             self._hint,
             self._progress,
             widgets.HTML(tag("span", "kw-quiet", answer.path.name)),
-            button("Start again", "Bring back the stub. Your answer is kept in another file", self._start_again),
+            button("Start again", "Bring back the stub. Your answer is kept under Earlier texts", self._start_again),
         ]
-        rows = [self._editor, widgets.Box(bar).add_class("kw-row").add_class("kw-bar"), self._problem, self._hints]
+        rows = [
+            self._editor,
+            widgets.Box(bar).add_class("kw-row").add_class("kw-bar"),
+            self._problem,
+            self._earlier.widget,
+        ]
+        task = widgets.HTML(exercise_page.task(assignment)).add_class("kw-lasting")
         self._widget = widgets.VBox(
-            [widgets.HTML(exercise_page.task(assignment)), *rows, self._verdict, self._explorer._widget]
+            [task, *rows, self._hints.add_class("kw-lasting"), self._verdict, self._explorer._widget]
         )
         self._widget.add_class("kw-panel").add_class("kw-exercise")
+        self._keep_up_with(self._widget, self._editor, self._verdict)
         POOLS["cpu"].warm_up()
 
     def check(self) -> "ExercisePanel":
@@ -66,15 +73,12 @@ class ExercisePanel(LivePanel):
         self._finish()
         return self._check.score if self._check else None
 
-    def _repr_mimebundle_(self, **options: Any) -> Any:
-        """The widget, with HTML for wherever widgets are not alive."""
-        page = exercise_page.task(self._assignment) + markup.result(
-            tag("div", "kw-pane", tag("div", "", self._editor.text))
-        )
-        return self._widget._repr_mimebundle_(**options) | {
-            "text/html": page,
-            "text/plain": self._assignment.terms.task,
-        }
+    def _page(self) -> str:
+        results = self._if_current(self._verdict.value, self._explorer._page())
+        return "".join([exercise_page.task(self._assignment), markup.listing(self._editor.text), results])
+
+    def _summary(self) -> str:
+        return self._assignment.terms.task
 
     def _edited(self, file: str, text: str) -> None:
         self._widget.add_class("kw-stale")
@@ -85,12 +89,11 @@ class ExercisePanel(LivePanel):
             self._warn(f"Your answer could not be saved ({error}). Copy it somewhere before you close this notebook.")
         else:
             if kept:
-                self._warn(
-                    f"Something else had changed {self._answer.path.name} too. That text is kept as {kept.name}."
-                )
+                self._warn(f"Something else had changed {self._answer.path.name} too. That is under Earlier texts.")
             elif self._saving_failed:
                 self._problem.value = ""
             self._saving_failed = False
+        self._earlier.show(self._answer.earlier(), text)
 
     def _start_check(self) -> None:
         # The file may have been edited elsewhere. Everything typed here is in it already, unless saving has failed.
@@ -128,8 +131,10 @@ class ExercisePanel(LivePanel):
         self._hints.value, self._hint.disabled = markup.result(*shown), self._hints_shown >= len(hints)
 
     def _start_again(self) -> None:
-        stub = self._assignment.files["stub.cu"]
-        if self._editor.text == stub:
+        self._restore(self._assignment.files["stub.cu"])
+
+    def _restore(self, text: str) -> None:
+        if self._editor.text == text:
             return
         try:
             self._answer.save(self._editor.text)
@@ -138,9 +143,9 @@ class ExercisePanel(LivePanel):
             self._saving_failed = True
             self._warn(f"Your answer could not be saved ({error}), so it stays in the editor.")
         else:
-            self._editor.show(self._editor.file, stub)
-            self._edited(self._editor.file, stub)
-            self._warn(f"Your earlier answer is kept as {kept.name}.")
+            self._editor.show(self._editor.file, text)
+            self._edited(self._editor.file, text)
+            self._warn(f"Your earlier answer is under Earlier texts, and in {kept.name}.")
 
     def _warn(self, message: str) -> None:
         self._problem.value = tag("div", "", tag("span", "kw-chip kw-alert", "answer"), f" {message}")

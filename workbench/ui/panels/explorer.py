@@ -14,9 +14,9 @@ from workbench.analysis.memory_requests import find_traffic, traffic_in
 from workbench.core.result import Run, ladder_request
 from workbench.networks.report import NetworkRun
 from workbench.ops.sizes import describe
-from workbench.plots.style import Picture, chosen_at, encoded, offers_choices
+from workbench.plots.style import Picture, chosen_at, counted, encoded, offers_choices
 from workbench.system.folders import write_atomically
-from workbench.system.progress import ProgressMonitor
+from workbench.system.progress import Progress, ProgressMonitor
 from workbench.ui.pages import markup
 from workbench.ui.pages.markup import Markup, tag
 from workbench.ui.pages.network import network_table, network_verdict
@@ -24,6 +24,8 @@ from workbench.ui.pages.run_context import RunContext
 from workbench.ui.pages.tabs import GROUPS, TABS, View, crash_map_of, explaining_tab, find_tab, tabs_for
 from workbench.ui.widgets.background import Background, Publish
 from workbench.ui.widgets.canvas import Canvas
+from workbench.ui.widgets.controls import button
+from workbench.ui.widgets.live_output import LiveOutput
 from workbench.ui.widgets.steppers import Steppers
 
 _SECONDS_BETWEEN_DRAWINGS = 1.5
@@ -48,7 +50,7 @@ def context_of(run: Run) -> RunContext:
     return RunContext(run, title, insights=insights(run) if run.ok and known_inspection(run) else [])
 
 
-class Explorer:
+class Explorer(LiveOutput):
     def __init__(
         self,
         tab: str | None,
@@ -62,14 +64,23 @@ class Explorer:
             raise ValueError('view must be a dict, and needs its tab, as in tab="coalescing", view={"warp": 1}.')
         if tab is not None:
             find_tab(tab)
+        super().__init__()
         self._tab, self._view, self._is_chosen = tab, view or {}, tab is not None
+        self._on_drawing: Callable[[bool], None] | None = None
+        """Set by a panel whose own Stop is to serve."""
+        self._on_gone = self._gone
         self._with_source, self._on_change, self._on_sizes = with_source, on_change, on_sizes
         self._context: RunContext | None = None
         self._pinned: RunContext | None = None
         self._picture: Picture | None = None
         self._shown: list[tuple[RunContext, View]] = []
         """The runs that have something in the open tab, each with the view that it was drawn in."""
-        self._background = Background(lambda progress: None, self._show_error)
+        self._background = Background(self._show_progress, self._show_error)
+        self._progress, self._stop_button = (
+            widgets.HTML(),
+            button("Stop", "Stop drawing", self._stop).add_class("kw-save"),
+        )
+        self._stop_button.layout.display = "none"
         self._verdict, self._canvas = Canvas(self._follow_link), Canvas(self._pick)
         self._groups = {name: self._button(name, "kw-group", self._open_group) for name in GROUPS}
         self._tabs = {name: self._button(name, "kw-tab", self._choose) for name in TABS}
@@ -77,39 +88,66 @@ class Explorer:
         self._saved = widgets.HTML()
         saving = [self._button(form, "kw-save", self._save) for form in ("PNG", "SVG")]
         rows = [widgets.Box(list(each.values())).add_class("kw-tabs") for each in (self._groups, self._tabs)]
+        rows[1].children += (self._progress, self._stop_button)
         self._footer = widgets.Box([widgets.HTML(tag("span", "kw-quiet", "Save as")), *saving, self._saved]).add_class(
             "kw-tabs"
         )
         self._body = widgets.VBox([*rows, self._steppers.widget, self._canvas, self._footer]).add_class("kw-body")
         self._widget = widgets.VBox([self._verdict, self._body]).add_class("kw-explorer")
-        self._show_page(tag("div", "kw-quiet", "Press Run, or Ctrl+Enter in the editor."))
+        self._show_page(tag("div", "kw-quiet", "Press Run, or Ctrl+Enter."))
+        self._is_blank = True
+        self._keep_up_with(self._verdict, self._canvas, self._body)
 
     def wait(self) -> None:
         """Waits until the open tab is drawn."""
         self._background.wait()
 
-    def _repr_mimebundle_(self, **options: Any) -> Any:
-        """The widget, with HTML for wherever widgets are not alive."""
+    def _ipython_display_(self) -> None:
         self.wait()
-        return self._widget._repr_mimebundle_(**options) | {
-            "text/html": self._html,
-            "text/plain": repr(self._context and self._context.run),
-        }
+        super()._ipython_display_()
+
+    def _repr_mimebundle_(self, **options: Any) -> Any:
+        self.wait()
+        return super()._repr_mimebundle_(**options)
+
+    def _summary(self) -> str:
+        return repr(self._context and self._context.run)
+
+    def _page(self) -> str:
+        return "" if self._is_blank else self._html
 
     @property
     def _html(self) -> str:
-        return str(self._verdict.value + self._canvas.value)
+        return str(self._verdict.value + self._canvas.value * ("kw-outdated" not in self._body._dom_classes))
+
+    def _stop(self) -> None:
+        if self._background.stop():
+            if "kw-drawing" in self._body._dom_classes:
+                self._show_drawn("")
+            self._progress.value = tag("span", "kw-quiet", "Stopped. Click the tab to go on.")
+
+    def _show_progress(self, progress: Progress | None) -> None:
+        self._progress.value = markup.progress(progress) if progress else ""
+        if self._on_drawing:
+            self._on_drawing(progress is not None)
+        else:
+            self._stop_button.layout.display = None if progress else "none"
+
+    def _show_drawn(self, page: str) -> None:
+        self._canvas.value = page
+        self._body.remove_class("kw-drawing").remove_class("kw-outdated")
 
     def _show_page(self, page: str, on_link: Callable[[int], None] | None = None) -> None:
         """Show a page in place of a run. One with links takes the panel's whole width."""
         self._background.stop()
-        self._on_link = on_link
+        self._on_link, self._is_blank = on_link, False
         self._context, self._verdict.value, self._canvas.value, self._body.layout.display = None, page, "", "none"
         (self._widget.add_class if on_link else self._widget.remove_class)("kw-wide")
 
     def _show(self, context: RunContext) -> None:
         """Show a run. A tab that the user chose stays open, unless there is a new fault to explain."""
-        before, self._context = self._context, context
+        before, self._context, self._is_blank = self._context, context, False
+        self._body.add_class("kw-outdated")  # no verdict may stand over another run's picture
         faults = [
             {each.kind for each in shown.run.findings if each.severity == "error"}
             for shown in (before or context, context)
@@ -146,10 +184,10 @@ class Explorer:
         available, group = tabs_for(context.run), TABS[self._tab].group if self._tab else None
         self._body.layout.display = None if available else "none"
         self._footer.layout.display = None if group else "none"
-        for name, button in self._groups.items():
-            _style(button, any(TABS[each].group == name for each in available), name == group)
-        for name, button in self._tabs.items():
-            _style(button, name in available and TABS[name].group == group, name == self._tab)
+        for name, widget in self._groups.items():
+            _style(widget, any(TABS[each].group == name for each in available), name == group)
+        for name, widget in self._tabs.items():
+            _style(widget, name in available and TABS[name].group == group, name == self._tab)
         is_wide = len(verdicts) > 1 or self._tab in ("source", "assembly")
         (self._widget.add_class if is_wide else self._widget.remove_class)("kw-wide")
 
@@ -163,10 +201,10 @@ class Explorer:
         self._show_heading()
         self._on_change()
         if self._tab is None or self._context is None:
-            self._canvas.value = ""
+            self._show_drawn("")
             self._steppers.show([])
             return
-        self._canvas.add_class("kw-drawing")
+        self._body.add_class("kw-drawing")
         name, view, contexts = self._tab, self._view, self._contexts
         self._background.start(
             lambda monitor, publish: self._draw(name, view, contexts, may_forget_view, monitor, publish)
@@ -182,10 +220,11 @@ class Explorer:
         publish: Publish,
     ) -> None:
         *others, context = contexts
+        monitor.announce("Drawing")
 
         def present() -> None:
             # Another kernel, or the same after an edit, need not have the line or warp that was chosen.
-            beside = [_drawn(name, each, [view, {}], clickable=False) for each in others]
+            beside = [_drawn(name, each, _alike(view), clickable=False) for each in others]
             parts, views = [each[0] for each in beside], [each[2] for each in beside]
             clickable = name != "crash map" or self._on_sizes is not None
             preferred = [view, {}] if may_forget_view else [view]
@@ -202,9 +241,9 @@ class Explorer:
                 context.insights = insights(context.run)
 
             def change() -> None:
-                self._canvas.value, self._picture, self._view = markup.side_by_side(parts), picture, used or {}
+                self._picture, self._view = picture, used or {}
                 self._shown = [(each, at) for each, at in zip(contexts, [*views, used], strict=True) if at is not None]
-                self._canvas.remove_class("kw-drawing")
+                self._show_drawn(markup.side_by_side(parts))
                 self._steppers.show(fields)
                 self._show_heading()
                 self._on_change()
@@ -213,16 +252,18 @@ class Explorer:
 
         drawn = 0.0
         for each in reversed(contexts) if name == "crash map" else ():
-            for _ in (
-                crash_map_of(each, view if each is context else {}).fill(monitor) if name in tabs_for(each.run) else ()
-            ):
+            crash_map = crash_map_of(each, view if each is context else {}) if name in tabs_for(each.run) else None
+            for done, _ in enumerate(crash_map.fill(ProgressMonitor(stop=monitor.stop)) if crash_map else (), start=1):
+                monitor.announce(f"{counted(done, 'run')} so far")
                 if time.monotonic() - drawn > _SECONDS_BETWEEN_DRAWINGS:
                     present()
                     drawn = time.monotonic()
         present()
 
     def _follow_link(self, message: dict[str, Any]) -> None:
-        if self._context and message.get("link") in range(len(self._context.insights)):
+        if "gone" in message:
+            self._on_gone()
+        elif self._context and message.get("link") in range(len(self._context.insights)):
             insight = self._context.insights[message["link"]]
             self._choose(insight.tab, insight.view)
         elif self._context is None and self._on_link and "link" in message:
@@ -256,17 +297,20 @@ class Explorer:
             self._saved.value = tag("span", "kw-quiet", f"Saved {' and '.join(saved)}")
 
     def _show_error(self, error: Exception) -> None:
-        self._canvas.remove_class("kw-drawing")
         is_wrong_view = isinstance(error, ValueError | TypeError) and self._view
-        self._canvas.value = (
+        self._show_drawn(
             markup.notice("Check the view", str(error), "failed") if is_wrong_view else markup.failure(error)
         )
 
     @staticmethod
     def _button(label: str, css_class: str, action: Callable[[str], None]) -> Any:
-        button = widgets.Button(description=label).add_class(css_class)
-        button.on_click(lambda _: action(label))
-        return button
+        return button(label, "", lambda: action(label)).add_class(css_class)
+
+
+def _alike(view: View) -> list[View]:
+    """The views that a pinned run may take beside this one. Its lines may differ, but never the access."""
+    elsewhere = {key: value for key, value in view.items() if key != "line"}
+    return [view, elsewhere, {key: view[key] for key in ("buffer", "verb") if key in view}]
 
 
 def _like(name: str, others: list[RunContext]) -> list[View]:

@@ -6,22 +6,32 @@ import ipywidgets as widgets
 
 from workbench.core.result import Run
 from workbench.course.bugs.gallery import BUGS, find_bug
+from workbench.ui.cells import Memory
 from workbench.ui.pages import markup
 from workbench.ui.pages.code import changed_lines
 from workbench.ui.pages.markup import tag
 from workbench.ui.panels.operation import panel
+from workbench.ui.widgets.live_output import LiveOutput
 
 
-def bugs(name: str | None = None, variant: str | None = None, *, device: str = "auto", **state: Any) -> "Gallery":
-    """The gallery, opened at a bug. Further keywords are those of `wb.panel`."""
+def bugs(name: str | int | None = None, variant: str | None = None, *, device: str = "auto", **state: Any) -> "Gallery":
+    """The gallery, opened at a bug by its name or its number. Further keywords are those of `wb.panel`."""
+    if isinstance(name, int):
+        if not 1 <= name <= len(BUGS):
+            raise ValueError(f"The bugs are numbered from 1 to {len(BUGS)}, and there is no {name}.")
+        name = list(BUGS)[name - 1]
     return Gallery(name or next(iter(BUGS)), device, {"variant": variant, **state})
 
 
-class Gallery:
+class Gallery(LiveOutput):
     names = tuple(BUGS)
 
     def __init__(self, name: str, device: str, state: dict[str, Any]) -> None:
         self._device, self._symptom, self._answer, self._stage = device, widgets.HTML(), widgets.HTML(), widgets.VBox()
+        super().__init__()
+        self._memory = Memory("bugs", name, state)
+        if (left := self._memory.read().get("bug", name)) != name and left in self.names:
+            name, state = left, {}
         self._open(name, state)
         options = [(f"{number}. {each.title}", key) for number, (key, each) in enumerate(BUGS.items(), start=1)]
         self._menu = widgets.Dropdown(description="bug", options=options, value=name, layout={"width": "fit-content"})
@@ -41,18 +51,27 @@ class Gallery:
     def wait(self) -> Run | None:
         return self._panel.wait()
 
-    def _repr_mimebundle_(self, **options: Any) -> Any:
-        return self._widget._repr_mimebundle_(**options) | {"text/plain": f"A gallery of bugs: {', '.join(BUGS)}."}
+    def _page(self) -> str:
+        return "".join([self._symptom.value, self._answer.value, self._panel._page()])
+
+    def _summary(self) -> str:
+        return f"A gallery of bugs: {', '.join(BUGS)}."
+
+    def _stop(self) -> None:
+        self._panel._stop()
 
     def _chosen(self, _change: object) -> None:
-        self._panel._stop()
+        self._stop()
+        self._panel._explorer._on_gone = lambda: None
+        self._memory.write(bug=self._menu.value)
         self._open(self._menu.value, {})
 
     def _open(self, name: str, state: dict[str, Any]) -> None:
         bug = find_bug(name)
         self._panel = panel(bug.operation, **{"device": self._device, "timeout": bug.timeout, **state})
         self._panel._opening = f"wb.bugs({name!r}"
-        self._stage.children = [self._panel._widget]
+        self._stage.children, self._panel._explorer._on_gone = [self._panel._widget], self._gone
+        self._keep_up_with_all_of(self._panel)
         self._symptom.value = markup.notice(bug.title, bug.symptom)
         answer = tag("div", "kw-message", bug.cause), changed_lines(bug.fix())
         self._answer.value = markup.result(

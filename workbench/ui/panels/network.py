@@ -15,7 +15,14 @@ from workbench.networks.datasets import NAMES
 from workbench.networks.examples import EXAMPLES, Example, accuracy, find_example, held_out, sample_shape, samples_for
 from workbench.networks.plans import LOSSES, check_loss, shapes_through
 from workbench.networks.report import NetworkRun, checked_stages
-from workbench.networks.sequential import Reports, Sequential, forward_reports, settings_of, training_reports
+from workbench.networks.sequential import (
+    Reports,
+    Sequential,
+    forward_reports,
+    settings_of,
+    training_reports,
+    with_timeout,
+)
 from workbench.networks.stages import Shape
 from workbench.ops.typed_sizes import parse_size
 from workbench.system.progress import Progress, ProgressMonitor, Stopped
@@ -81,7 +88,7 @@ class NetworkPanel(LivePanel):
         super().__init__("a network", "Stop, and keep what has been learned")
         self._x, self._targets = None if x is None else samples("x", x), targets
         self._report: NetworkRun | None = None
-        self._opened, self._stopping = {name: (network, example)}, threading.Event()
+        self._stopping, self._own = threading.Event(), network if name == _OWN else None
         examples = [(each.label, key) for key, each in ({name: example} | EXAMPLES).items()]
         self._example = labelled(widgets.Dropdown, "network", "auto", options=examples, value=name)
         self._fields = {
@@ -93,18 +100,21 @@ class NetworkPanel(LivePanel):
             "loss": labelled(widgets.Dropdown, "loss", "auto", options=LOSSES),
         }
         self._carries = labelled(widgets.Dropdown, "", "auto", options=["plain values", "means and variances"])
+        self._timeout = labelled(widgets.Text, "timeout=", "64px", continuous_update=False, placeholder="usual")
         self._editor = NetworkEditor(network, self._sample, self._changed)
-        self._problem = widgets.HTML()
+        self._left: dict[str, tuple[NetworkEditor, dict[str, str]]] = {}
+        """The other networks' editors and fields, as they were typed."""
+        self._problem, self._copy, self._layers = widgets.HTML(), widgets.HTML(), widgets.VBox([self._editor.widget])
         self._buttons = [
             button("Check", "Run one batch forward, and check each layer", self._start_check, button_style="primary"),
             button("Train", "Train from the present weights", self._start_training),
             button("New weights", "Start again from other random weights", self._renew),
         ]
         self._verdict, self._table, self._tuning = widgets.HTML(), Canvas(self._open_kernel), widgets.HTML()
-        self._explorer = Explorer(None, None, with_source=True)
+        self._explorer = self._adopt(Explorer(None, None, with_source=True))
         self._explorer._show_page("")
         top = tag("div", "kw-heading", tag("b", "", "network"), device_chip(device, settings_of(network)["device"]))
-        settings = widgets.Box([self._example, *self._fields.values()]).add_class("kw-row")
+        settings = widgets.Box([self._example, *self._fields.values(), self._timeout]).add_class("kw-row")
         check, train, renew = self._buttons
         bar = (
             widgets.Box([check, train, self._stop_button, self._progress, self._carries, renew])
@@ -112,9 +122,12 @@ class NetworkPanel(LivePanel):
             .add_class("kw-bar")
         )
         results = [self._verdict, self._table, self._explorer._widget, self._tuning]
-        self._widget = widgets.VBox([widgets.HTML(top), settings, self._editor.widget, self._problem, bar, *results])
+        self._widget = widgets.VBox(
+            [widgets.HTML(top), settings, self._layers, self._problem, self._copy, bar, *results]
+        )
         self._widget.add_class("kw-panel")
-        self._set(example)
+        self._set(self._typed(example))
+        self._keep_up_with(self._widget, self._verdict, self._table)
         self._example.observe(self._open_example, "value")
         for each in (*self._fields.values(), self._carries):
             each.observe(lambda _: self._changed(), "value")
@@ -122,7 +135,7 @@ class NetworkPanel(LivePanel):
     @property
     def network(self) -> Sequential:
         """The network as the panel now describes it, with its weights."""
-        return self._editor.network() if self._stop_button.disabled else self._editor.latest
+        return self._editor.latest if self._is_working else self._editor.network()
 
     def check(self) -> "NetworkPanel":
         """Presses Check. It returns at once."""
@@ -138,22 +151,30 @@ class NetworkPanel(LivePanel):
         self._finish()
         return self._report
 
-    def _set(self, example: Example) -> None:
+    def _page(self) -> str:
+        results = self._if_current(self._verdict.value, self._table.value, self._explorer._page())
+        with contextlib.suppress(ValueError):
+            return markup.result(tag("b", "", " → ".join(map(repr, self._editor.layers())))) + results
+        return results
+
+    def _typed(self, example: Example) -> dict[str, str]:
+        return {name: str(getattr(example, name)) for name in self._fields}
+
+    def _set(self, typed: dict[str, str]) -> None:
         for name, field in self._fields.items():
-            field.value = str(getattr(example, name))
+            field.value = typed[name]
         self._changed()
 
     def _open_example(self, change: Any) -> None:
-        """Switch networks. The one that is left keeps its weights, for when it is chosen again."""
-        with contextlib.suppress(ValueError):
-            self._editor.network()
-        self._opened[change.old] = self._editor.latest, self._opened[change.old][1]
-        if change.new not in self._opened:
+        """Switch networks. The one that is left stays as it is, valid or not, for when it is chosen again."""
+        self._left[change.old] = self._editor, {name: field.value for name, field in self._fields.items()}
+        if change.new not in self._left:
             example, device = EXAMPLES[change.new], settings_of(self._editor.latest)["device"]
-            self._opened[change.new] = Sequential(*example.layers, device=device), example
-        network, example = self._opened[change.new]
-        self._editor.open(network)
-        self._set(example)
+            editor = NetworkEditor(Sequential(*example.layers, device=device), self._sample, self._changed)
+            self._left[change.new] = editor, self._typed(example)
+        self._editor, typed = self._left[change.new]
+        self._layers.children = [self._editor.widget]
+        self._set(typed)
 
     def _sample(self) -> Shape:
         data = self._fields["data"].value
@@ -162,6 +183,9 @@ class NetworkPanel(LivePanel):
     def _changed(self) -> None:
         self._editor.show(self._carries.index == 1)
         self._widget.add_class("kw-stale")
+        is_copy = self._example.value == _OWN and not self._editor.describes(self._own)
+        said = " Train now changes a copy, and not the network that you passed. The panel's .network is that copy."
+        self._copy.value = tag("div", "", tag("span", "kw-chip", "a copy"), said) if is_copy else ""
         try:
             shapes_through(self._editor.layers(), self._sample())
             self._problem.value = ""
@@ -210,8 +234,9 @@ class NetworkPanel(LivePanel):
         def work(monitor: ProgressMonitor, publish: Publish) -> None:
             report, drawn = None, 0.0
             publish(self._clear)
-            with contextlib.suppress(Stopped):
-                for report in make(self._editor.network(), ProgressMonitor(monitor.report, stopping)):
+            network, typed = self._editor.network(), self._timeout.value.strip()
+            with contextlib.suppress(Stopped), with_timeout(network, _number("timeout", typed) if typed else None):
+                for report in make(network, ProgressMonitor(monitor.report, stopping)):
                     if time.monotonic() - drawn > _SECONDS_BETWEEN_DRAWINGS:
                         self._show(report, is_final=False)
                         drawn = time.monotonic()
@@ -223,6 +248,7 @@ class NetworkPanel(LivePanel):
 
     def _stop(self) -> None:
         self._stopping.set()
+        self._explorer._stop()
 
     def _clear(self) -> None:
         self._report, self._verdict.value, self._table.value, self._tuning.value = None, "", "", ""
@@ -231,7 +257,7 @@ class NetworkPanel(LivePanel):
 
     def _renew(self) -> None:
         try:
-            self._editor.network(new_weights=True)
+            self._editor.renew_weights()
             self._clear()
         except ValueError as error:
             self._show_error(error)

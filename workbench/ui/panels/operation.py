@@ -21,12 +21,13 @@ from workbench.ops.catalogue import find_operation, operations
 from workbench.ops.choosing import find_variant, kernels_of, resolve
 from workbench.ops.jobs import parameters_used, refusal
 from workbench.ops.problem import Problem
-from workbench.ops.sizes import checked_values, with_derived
+from workbench.ops.sizes import checked_values, describe, with_derived
 from workbench.ops.sources import check_source, is_edited
 from workbench.plots.speed.results import comparing_pictures
 from workbench.runner.execution import Options
 from workbench.runner.pool import POOLS, card_of, choose_device
 from workbench.system.progress import Progress, ProgressMonitor
+from workbench.ui.cells import Memory
 from workbench.ui.pages import markup
 from workbench.ui.pages.heading import about, heading
 from workbench.ui.pages.markup import tag
@@ -99,13 +100,20 @@ class Panel(LivePanel):
         self._log, self._options, self._pinned = RunLog(operation, self._device, options), options, pinned
         self._run: Run | None = None
         self._shown_for: RunRequest | None = None
+        self._tuned_for: object = None
+        self._is_waiting = False
+        """Whether what is shown is from before the last press."""
+        self._asked_for, self._memory = (variant, values), Memory(operation.name, variant, values, source)
+        left, self._is_open = self._memory.read(), False
         self._opening = (
             f"wb.panel({operation.name!r}" if operation in operations.values() else f"wb.panel({operation.name}"
         )
         self._fixed_options, self._pressed = {"device": device != "auto" and device, "timeout": options.timeout}, "run"
         self._controls = Controls(operation, variant, values, self._selection_changed)
-        self._source = SourcePane(operation.name, drafts, self._state_changed, self._start_run)
-        self._explorer = Explorer(tab, view, on_change=self._state_changed, on_sizes=self._load_sizes)
+        self._source = SourcePane(
+            operation.name, drafts or bool(left.get("edited")), self._selection_changed, self._start_run
+        )
+        self._explorer = self._adopt(Explorer(tab, view, on_change=self._state_changed, on_sizes=self._load_sizes))
         self._about, self._line = widgets.HTML(), widgets.HTML()
         self._pin = _toggle("Pin", "Keep this run beside the next ones", pinned is not None, self._pin_changed)
         self._large = _toggle("Large", "Large type, for a projector", large, self._state_changed)
@@ -124,13 +132,30 @@ class Panel(LivePanel):
             self._large,
         ]
         columns = widgets.Box([self._source.widget, self._explorer._widget]).add_class("kw-columns")
-        top = [widgets.HTML(heading(operation, device, self._device)), self._controls.widget, self._about]
+        back = button("Go back to the cell's", "", lambda: self._select(*self._asked_for)).add_class("kw-save")
+        self._as_left = widgets.Box(
+            [widgets.HTML(tag("span", "kw-quiet", "The variant and sizes are as you left them.")), back]
+        )
+        self._as_left.add_class("kw-tabs").layout.display = "none"
+        top = [
+            widgets.HTML(heading(operation, device, self._device)),
+            self._controls.widget,
+            self._as_left,
+            self._about,
+        ]
         rows = [*top, widgets.Box(bar).add_class("kw-row").add_class("kw-bar"), columns, self._line]
         self._widget = widgets.VBox(rows).add_class("kw-panel")
         self._selection_changed()
-        if source is not None:
+        self._source.has_saved = bool(left.get("edited"))
+        if source is not None and not self._source.has_saved:
             self._source.show(source)
-            self._state_changed()
+        with contextlib.suppress(KeyError, TypeError, ValueError):
+            if (chosen := _checked(operation, left["variant"], **left["values"])[:2]) != self._asked_for:
+                self._select(*chosen)
+                self._as_left.layout.display = None
+        self._selection_changed()
+        self._is_open = True
+        self._keep_up_with(self._widget, self._source.editor, self._about, self._line)
 
     def run(self) -> "Panel":
         """Presses Run. It returns at once."""
@@ -152,6 +177,17 @@ class Panel(LivePanel):
         self._finish()
         return self._run
 
+    def _page(self) -> str:
+        title = [tag("b", "", f"{self._operation.name} · {self._controls.variant.value}")]
+        with contextlib.suppress(ValueError):
+            title += [tag("span", "", f" · {describe(self._operation, self._controls.values())}")]
+        edit = "" if self._source.edit is None else markup.listing(self._source.edit)
+        return "".join([markup.result(*title), edit, self._if_current(self._explorer._page())])
+
+    def _select(self, variant: str, values: Values) -> None:
+        self._controls.variant.value, self._as_left.layout.display = variant, "none"
+        self._controls.set(values)
+
     def _selection_changed(self) -> None:
         operation = self._operation
         variant = find_variant(self._operation, self._controls.variant.value)
@@ -169,7 +205,10 @@ class Panel(LivePanel):
             used = parameters_used(replace(request, source=self._source.editor.text))
             self._controls.dim_all_but(used)
             remarks = [request.note, *(operation.parameters[name].remarks.get(values[name]) for name in used)]
-            self._about.value = about(variant, obstacle, remarks)
+            self._about.value = about(variant, obstacle, remarks, self._source.edit is not None)
+            if self._is_open:
+                self._memory.write(variant=variant.name, values=values, edited=self._source.has_saved)
+        self._controls.mark_drafts([each.name for each in kernels_of(operation) if self._source.has_draft(each)])
         self._state_changed()
 
     def _request(self) -> RunRequest:
@@ -182,7 +221,10 @@ class Panel(LivePanel):
         request, explorer = None, self._explorer
         with contextlib.suppress(ValueError):
             request = self._request()
-        for name, wanted in (("kw-stale", self._shown_for not in (None, request)), ("kw-large", self._large.value)):
+        is_stale = self._shown_for not in (None, request) or self._is_waiting
+        if self._tuned_for is not None:
+            is_stale |= not request or self._tuned_for != self._to_tune(request)
+        for name, wanted in (("kw-stale", is_stale), ("kw-large", self._large.value)):
             (self._widget.add_class if wanted else self._widget.remove_class)(name)
         beside = (
             request and self._pinned and {"variant": self._pinned.asked_for} | keywords_of(self._pinned, request.values)
@@ -218,7 +260,8 @@ class Panel(LivePanel):
             self._show_page(markup.notice("Check the sizes", str(error)))
             return None
         self._source.editor.mark([])
-        self._widget.add_class("kw-stale")
+        self._is_waiting = not self._explorer._is_blank
+        self._state_changed()
         return request
 
     def _start_run(self) -> None:
@@ -271,12 +314,16 @@ class Panel(LivePanel):
 
         self._background.start(work)
 
+    def _to_tune(self, request: RunRequest) -> tuple[dict[str, str], Values]:
+        """The edits and the sizes, which are all that a tuning depends on."""
+        texts = [(each, self._source.text_of(each)) for each in kernels_of(self._operation)]
+        edits = {each.name: text for each, text in texts if is_edited(RunRequest(self._operation, each, source=text))}
+        return edits, {name: request.values[name] for name in self._operation.sizes}
+
     def _start_tuning(self) -> None:
         if not (request := self._begin("tune")):
             return
-        texts = [(each, self._source.text_of(each)) for each in kernels_of(self._operation)]
-        edits = {each.name: text for each, text in texts if is_edited(RunRequest(self._operation, each, source=text))}
-        sizes = {name: request.values[name] for name in self._operation.sizes}
+        edits, sizes = tuned_for = self._to_tune(request)
 
         def work(monitor: ProgressMonitor, publish: Publish) -> None:
             search = Search(self._operation, None, edits, sizes, self._device, timeout=self._options.timeout)
@@ -285,27 +332,27 @@ class Panel(LivePanel):
                 done, total = tuning_progress(search.tuning)
                 monitor.report(Progress(f"{candidate_label(entry.candidate)}: {entry.result.verdict}", done / total))
                 if time.monotonic() - drawn > _SECONDS_BETWEEN_ROWS:
-                    publish(lambda: self._show_tuning(search.tuning))
+                    publish(lambda: self._show_tuning(search.tuning, tuned_for))
                     drawn = time.monotonic()
-            publish(lambda: self._show_tuning(search.tuning))
+            publish(lambda: self._show_tuning(search.tuning, tuned_for))
 
         self._background.start(work)
 
-    def _show_tuning(self, tuning: Tuning) -> None:
+    def _show_tuning(self, tuning: Tuning, tuned_for: object) -> None:
         def load(place: int) -> None:
             self._controls.variant.value = ranked[place].candidate.variant.name
             self._load_sizes({**usual_values(tuning), **ranked[place].candidate.tuned})
 
         ranked = ranking(tuning)
         self._explorer._show_page(tuning_page(tuning, linked=True), load)
-        self._now_showing(None, None)
+        self._now_showing(None, None, tuned_for)
 
     def _show_page(self, page: str, request: RunRequest | None = None, run: Run | None = None) -> None:
         self._explorer._show_page(page)
         self._now_showing(request, run)
 
-    def _now_showing(self, request: RunRequest | None, run: Run | None) -> None:
-        self._shown_for, self._run = request, run
+    def _now_showing(self, request: RunRequest | None, run: Run | None, tuned_for: object = None) -> None:
+        self._shown_for, self._run, self._tuned_for, self._is_waiting = request, run, tuned_for, False
         if run and evidence(run).source == as_typed(self._source.editor.text):
             self._source.editor.mark(run.findings)
         self._state_changed()

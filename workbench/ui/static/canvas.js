@@ -1,5 +1,7 @@
 // Shows HTML that Python has already escaped.
 
+const GONE_MS = 1500;
+
 function light(root, target, reveal) {
   for (const each of root.querySelectorAll(".kw-listing .kw-lit")) each.classList.remove("kw-lit");
   const row = target.closest("[data-line]");
@@ -11,7 +13,26 @@ function light(root, target, reveal) {
   }
 }
 
-function render({ model, el }) {
+// Ctrl+Enter belongs to the panel that was last used. A click on a button need not leave the focus there.
+function listenForRun() {
+  let panel;
+  const enter = ({ target }) => (panel = target.closest?.(".kw-live"));
+  window.addEventListener("pointerdown", enter, true);
+  window.addEventListener("focusin", (event) => event.target.contains(panel ?? null) || enter(event), true);
+  const run = (event) => {
+    const { target } = event;
+    if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey) || !panel?.isConnected) return;
+    const primary = panel.querySelector("button.mod-primary:not(.jupyter-widgets-disconnected)");
+    if (!primary || target.matches(".kw-input") || !(target.contains(panel) || panel.contains(target))) return;
+    event.preventDefault();
+    event.stopImmediatePropagation();
+    if (target.matches("input")) target.dispatchEvent(new Event("change", { bubbles: true }));
+    primary.click();
+  };
+  window.addEventListener("keydown", run, true);
+}
+
+function render({ model, el }, views) {
   const show = () => (el.innerHTML = model.get("value"));
   el.addEventListener("mouseover", ({ target }) => light(el, target, false));
   el.addEventListener("click", ({ target, clientX, clientY }) => {
@@ -23,6 +44,18 @@ function render({ model, el }) {
   });
   model.on("change:value", show);
   show();
+  views.add(el);
+  return () => {
+    views.delete(el);
+    // A cell that is moved gets a new view at once.
+    setTimeout(() => views.size || model.send({ gone: true }), GONE_MS);
+  };
 }
 
-export default { render };
+if (!window.kernelWorkbenchListens) listenForRun();
+window.kernelWorkbenchListens = true;
+
+export default () => {
+  const views = new Set();
+  return { render: (context) => render(context, views) };
+};

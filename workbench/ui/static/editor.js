@@ -75,6 +75,12 @@ function newLine(input) {
   type("\n" + line.match(/^[ \t]*/)[0] + (line.trimEnd().endsWith("{") ? INDENT : ""));
 }
 
+// The editor keeps its keys from JupyterLab, so this one is passed on, once Python has put the edit in the still copy.
+function saveNotebook(el, { key, code, keyCode, ctrlKey, metaKey }) {
+  const press = new KeyboardEvent("keydown", { key, code, keyCode, ctrlKey, metaKey, bubbles: true, cancelable: true });
+  setTimeout(() => el.closest(".jp-Notebook")?.dispatchEvent(press), 2 * QUIET_MS);
+}
+
 // Typing waits in the browser until Python has it, so it outlives a kernel that is busy or was restarted.
 const unsaved = {
   key: (file) => `kernel-workbench:unsaved:${file}`,
@@ -172,6 +178,15 @@ function render({ model, el }, views) {
     for (const other of views) if (other !== follow) other(input.value);
   });
   input.addEventListener("blur", send);
+  // The browser scrolls the caret into view, but knows nothing of the line numbers that lie over the text.
+  input.addEventListener("keyup", () => {
+    if (!scroller.scrollLeft || input.selectionStart !== input.selectionEnd) return;
+    const before = element("span", "", input.value.slice(lineStart(input), input.selectionStart));
+    code.firstChild.append(before);
+    const caret = before.offsetWidth;
+    before.remove();
+    scroller.scrollLeft = Math.min(scroller.scrollLeft, caret);
+  });
   // JupyterLab cancels edits in an output area unless they are kept from it.
   input.addEventListener("beforeinput", (event) => event.stopPropagation(), true);
   input.addEventListener("keydown", (event) => {
@@ -182,8 +197,10 @@ function render({ model, el }, views) {
     if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) {
       send();
       model.send({ type: "run" });
-    } else if (event.key === "s" && (event.ctrlKey || event.metaKey)) send();
-    else if (event.key === "Enter") newLine(input);
+    } else if (event.key === "s" && (event.ctrlKey || event.metaKey)) {
+      send();
+      saveNotebook(el, event);
+    } else if (event.key === "Enter") newLine(input);
     else if (event.key === "Tab" && !leaves) indent(input, event.shiftKey);
     else return;
     event.preventDefault();

@@ -30,8 +30,8 @@ class Controls:
             name: labelled(widgets.ToggleButtons, name.upper(), "auto", options=list(each.choices), value=values[name])
             for name, each in operation.parameters.items()
         }
-        variants = [(listed(each), each.name) for each in (*operation.variants, find_variant(operation, "auto"))]
-        self.variant = labelled(widgets.Dropdown, "variant", "auto", options=variants, value=variant)
+        self._variants = [(listed(each), each.name) for each in (*operation.variants, find_variant(operation, "auto"))]
+        self.variant = labelled(widgets.Dropdown, "variant", "auto", options=self._variants, value=variant)
         fields = [*self.sizes.values(), self.variant, *self.parameters.values()]
         self.widget = widgets.Box([self.preset, *fields] if self._presets else fields).add_class("kw-row")
         self._show_matching_preset()
@@ -50,6 +50,15 @@ class Controls:
             (self.sizes | self.parameters)[name].value = str(value) if name in self.sizes else value
         self._show_matching_preset()
         self._on_change()
+
+    def mark_drafts(self, edited: Container[str]) -> None:
+        options = tuple((label + " · draft" * (name in edited), name) for label, name in self._variants)
+        if options != self.variant.options:
+            self._updating, chosen = True, self.variant.value
+            with self.variant.hold_sync():
+                self.variant.options = options
+                self.variant.value = chosen
+            self._updating = False
 
     def dim_all_but(self, used: Container[str]) -> None:
         """Dim the unused parameters. They can still be set, for Compare."""

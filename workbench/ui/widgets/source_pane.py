@@ -10,8 +10,18 @@ from workbench.compiler.source.text import included_files
 from workbench.core.operation import Variant
 from workbench.ops.sources import text_of
 from workbench.system.folders import KERNELS
-from workbench.ui.drafts import UnreadableDraft, discard_draft, draft_name, load_draft, save_draft, set_aside
+from workbench.system.locks import saving
+from workbench.ui.drafts import (
+    UnreadableDraft,
+    discard_draft,
+    draft_name,
+    load_draft,
+    save_draft,
+    saved_texts,
+    set_aside,
+)
 from workbench.ui.pages.markup import tag
+from workbench.ui.widgets.earlier_texts import EarlierTexts
 from workbench.ui.widgets.editor import Editor
 
 
@@ -24,21 +34,25 @@ class SourcePane:
         self._unsaved: dict[str, str] = {}
         self._last_seen: dict[str, str | None] = {}
         """What this pane last read from each draft, or wrote to it."""
+        self._passed_over: dict[str, str | None] = {}
+        """The drafts that this pane knew of and did not open."""
+        self.has_saved = False
         self._before_reset: dict[str, str] = {}
         self._warns_of_saving = False
         self.editor = Editor(self._edited, on_run)
         self.reset = widgets.Button()
         self.reset.on_click(lambda _: self._reset_or_restore())
         self.label, self.problem, self._headers = widgets.HTML(), widgets.HTML(), widgets.HTML()
-        self.widget = widgets.VBox([self.editor, widgets.VBox([self.problem, self._headers])])
+        self.earlier = EarlierTexts(self._restore)
+        self.widget = widgets.VBox([self.editor, widgets.VBox([self.problem, self.earlier.widget, self._headers])])
 
     def open(self, variant: Variant) -> None:
         if (file := draft_name(self._operation, variant)) != self.editor.file:
             self._title = variant.name if isinstance(variant.source, str) else "/".join(Path(variant.source).parts[-2:])
             self.editor.show(file, self.text_of(variant))
             self._refresh()
-            if self._passes_over(file) and self._stored(file) is not None:
-                self._warn(f"You have a draft of {file}. To see it, open the panel without drafts=False.")
+            if self._passes_over(file):
+                self._pass_over(file)
 
     def show(self, text: str) -> None:
         """Show a text in place of the open file's draft, which stays on disk until this is edited."""
@@ -46,6 +60,15 @@ class SourcePane:
         self._unsaved[file], self._last_seen[file] = text, None
         self.editor.show(file, text)
         self._refresh()
+        self._pass_over(file)
+
+    def _pass_over(self, file: str) -> None:
+        self._passed_over[file] = self._stored(file)
+        if self._passed_over[file] not in (None, self.editor.text):
+            self._warn(f"You have a draft of {file}, which this cell does not open. It is under Earlier texts.")
+
+    def has_draft(self, variant: Variant) -> bool:
+        return self.text_of(variant) != self._originals[draft_name(self._operation, variant)]
 
     @property
     def edit(self) -> str | None:
@@ -73,13 +96,16 @@ class SourcePane:
             return None
 
     def _save(self, file: str, text: str) -> None:
-        if self._stored(file) not in (None, text, self._last_seen.get(file)):
-            self._warn(f"Another panel had edited {file} too. Its text is kept as {set_aside(file)}.")
-        if text == self._originals[file]:
-            discard_draft(file)
-        else:
-            save_draft(file, text)
-        self._last_seen[file] = text
+        with saving():
+            if (stored := self._stored(file)) not in (None, text, self._last_seen.get(file)):
+                set_aside(file)
+                if stored != self._passed_over.get(file):
+                    self._warn(f"Another panel had edited {file} too. Its text is under Earlier texts.")
+            if text == self._originals[file]:
+                discard_draft(file)
+            else:
+                save_draft(file, text)
+        self._last_seen[file], self.has_saved = text, True
 
     def _edited(self, file: str, text: str) -> None:
         if file not in self._originals:
@@ -101,17 +127,21 @@ class SourcePane:
 
     def _reset_or_restore(self) -> None:
         file, text = self.editor.file, self.editor.text
-        restoring = file in self._before_reset
-        if not restoring:
-            # Undo reset lasts only until the next edit or restart; the file lasts.
-            with contextlib.suppress(OSError):
-                self._save(file, text)
-                set_aside(file)
-        self.editor.show(file, self._before_reset[file] if restoring else self._originals[file])
-        self._edited(file, self.editor.text)
-        if not restoring:
+        if file in self._before_reset:
+            self._restore(self._before_reset[file])
+        else:
+            self._restore(self._originals[file])
             self._before_reset[file] = text
             self._refresh()
+
+    def _restore(self, text: str) -> None:
+        """Put a text in the editor, and set aside the one that it replaces."""
+        file, self.problem.value = self.editor.file, ""
+        with contextlib.suppress(OSError):
+            self._save(file, self.editor.text)
+            set_aside(file)
+        self.editor.show(file, text)
+        self._edited(file, text)
 
     def _refresh(self) -> None:
         file, text = self.editor.file, self.editor.text
@@ -119,6 +149,7 @@ class SourcePane:
         self.label.value = tag(
             "span", "kw-quiet", f"{self._title} ", tag("span", "kw-chip", "edited") if edited else ""
         )
+        self.earlier.show(saved_texts(file), text)
         self.reset.description = "Undo reset" if file in self._before_reset else "Reset"
         self.reset.disabled = not edited and file not in self._before_reset
         with contextlib.suppress(OSError, ValueError):

@@ -1,0 +1,109 @@
+"""In a real browser: nothing stale looks current, Stop stops, and work outlives its kernel."""
+
+import json
+import re
+
+import pytest
+from lab import browser_page, field, jupyterlab, open_first_notebook, press
+from support import runaway
+
+from workbench.course.exercises.lookup import find_assignment
+
+expect = pytest.importorskip("playwright.sync_api").expect
+pytestmark = pytest.mark.browser
+SMALL = "batch=2, inputs=13, outputs=40, device='cpu'"
+
+
+@pytest.fixture
+def page(tmp_path):
+    with browser_page() as page, jupyterlab(tmp_path) as server:
+        open_first_notebook(page, server)
+        yield page
+
+
+def run_cell(page, code=None):
+    cell = page.locator(".jp-CodeCell .cm-content").first
+    cell.click()
+    if code:
+        cell.fill(f"import workbench as wb\n{code}")
+    page.keyboard.press("Control+Enter")
+
+
+def from_the_kernel_menu(page, item):
+    page.get_by_role("menuitem", name="Kernel", exact=True).click()
+    page.locator(".lm-Menu").get_by_text(item, exact=True).click()
+
+
+def test_an_answer_and_its_verdict_outlive_the_kernel(page, tmp_path):
+    run_cell(page, "wb.exercise('vector_add')")
+    expect(page.locator(".kw-exercise")).to_be_visible()
+    page.locator(".kw-input").fill(
+        "// <b>mine\n" + find_assignment("vector_add").files["solution.cu"].replace("+ b", "- b")
+    )
+    press(page, "Check")
+    expect(page.locator(".kw-live .kw-body img")).to_be_visible()
+    expect(page.locator(".kw-still")).to_contain_text("Not right yet")
+    expect(page.locator(".kw-still")).to_be_hidden()
+
+    page.locator(".kw-input").press("Control+s")
+    expect(page.get_by_text("Saving completed")).to_be_visible()
+    (saved,) = [each.read_text() for each in (tmp_path / "notebooks").glob("*.ipynb") if "&gt;mine" in each.read_text()]
+    outputs = next(cell["outputs"] for cell in json.loads(saved)["cells"] if cell.get("outputs"))
+    assert "image/png" in outputs[2]["data"]
+
+    from_the_kernel_menu(page, "Restart Kernel…")
+    page.get_by_role("button", name="Confirm Kernel Restart").click()
+    dead = page.locator(".kw-live.jupyter-widgets-disconnected")
+    assert "Run the cell" in dead.evaluate("each => getComputedStyle(each, '::before').content")
+
+    page.reload()
+    still = page.locator(".kw-still")
+    expect(still).to_be_visible()
+    expect(still).to_contain_text(re.compile("Run the cell.*// <b>mine.*Not right yet", re.S))
+    expect(page.locator(".jp-RenderedImage img")).to_be_visible()
+    expect(page.get_by_text("model not found")).to_be_attached()
+    expect(page.get_by_text("model not found")).to_be_hidden()
+
+
+def test_stop_interrupt_and_the_cell_each_end_the_crash_map(page):
+    run_cell(page, f"panel = wb.panel('linear', timeout=1, {SMALL})\npanel")
+    expect(field(page, "inputs")).to_have_value("13")
+    page.locator(".kw-input").fill(runaway("cpu"))
+    press(page, "Run")
+    expect(page.locator(".kw-live .kw-title")).to_contain_text("Did not finish")
+    press(page, "Is it right?")
+    body, stop = page.locator(".kw-body"), page.locator(".kw-bar").get_by_role("button", name="Stop")
+    for end in (stop.click, lambda: from_the_kernel_menu(page, "Interrupt Kernel")):
+        press(page, "crash map")
+        expect(body).to_contain_text("so far")
+        end()
+        expect(body).to_contain_text("Stopped.")
+        expect(stop).to_be_disabled()
+    press(page, "crash map")
+    expect(body).to_contain_text("so far")
+    run_cell(page, "print('ended:', panel._stop_button.disabled)")
+    expect(page.locator(".jp-OutputArea-output").first).to_have_text("ended: True")
+
+
+def test_keys_stay_with_the_panel_and_its_cell_brings_it_back(page):
+    run_cell(page, f"wb.panel('linear', {SMALL})")
+    expect(field(page, "inputs")).to_have_value("13")
+    press(page, "Large")
+    page.keyboard.press("Control+Enter")
+    expect(page.locator(".kw-large .kw-title")).to_have_text("✓ Matches NumPy")
+    field(page, "inputs").fill("17")
+    page.keyboard.press("Control+Enter")
+    expect(page.locator(".kw-large .kw-verdict")).to_contain_text("17")
+
+    editor = page.locator(".kw-input")
+    editor.fill("// " + "long " * 100)
+    editor.press("End")
+    editor.press("Home")
+    expect(page.locator(".kw-editor")).to_have_js_property("scrollLeft", 0)
+    expect(field(page, "variant")).to_have_value("naive · draft")
+
+    run_cell(page)
+    expect(page.get_by_text("as you left them")).to_be_visible()
+    expect(field(page, "inputs")).to_have_value("17")
+    press(page, "Go back to the cell's")
+    expect(field(page, "inputs")).to_have_value("13")
