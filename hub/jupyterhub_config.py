@@ -67,6 +67,7 @@ c.Spawner.default_url = "/lab"
 c.Spawner.args = [
     "--KernelManager.transport=ipc",  # any account could read a notebook's output from a TCP port
     "--LabApp.extension_manager=readonly",
+    "--TemplateExporter.filters=clean_html=workbench.ui.pages.export.clean_html",
 ]
 c.Spawner.http_timeout = 120  # a whole class starts at once
 

@@ -63,3 +63,11 @@ def test_timings_places_measured_runs_and_never_the_emulators():
 def test_a_run_with_nothing_to_draw_says_so(plot):
     with pytest.raises(ValueError, match="This run has no"):
         getattr(wb.plots, plot)(wb.Run("cpu"))
+
+
+def test_a_comparison_draws_no_bar_for_a_rung_that_it_did_not_run_and_says_if_the_library_is_faster():
+    sizes = {"batch": 16, "inputs": 13, "outputs": 50}
+    figure = wb.plots.results(wb.compare("linear", ["naive", "warpgroups"], device="cpu", **sizes), "time")
+    assert any(each.get_text().startswith("refused: ") for each in figure.axes[0].texts)
+    naive, library = (bar.get_width() for bar in figure.axes[0].patches[:2])
+    assert ("library is faster" in figure.headline) == (library < naive)

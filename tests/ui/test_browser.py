@@ -207,3 +207,14 @@ def test_an_exercise_and_a_network(page, tmp_path):
     expect(page.locator(".kw-live").get_by_text("The network has its weights from after step")).to_be_visible()
     page.get_by_role("button", name="fully_connected").first.click()
     expect(page.locator(".kw-live").get_by_text("✓ Matches NumPy")).to_be_visible()
+
+
+def test_a_sanitized_export_keeps_a_lessons_prose_and_drops_scripts(tmp_path):
+    with jupyterlab(tmp_path) as server:
+        lesson = tmp_path / "notebooks" / "00_start.ipynb"
+        lesson.write_text(lesson.read_text().replace("The course", "The course<script>ours()</script>"))
+        address = f"{server['url']}nbconvert/html/{lesson.name}?sanitize_html=true&token={server['token']}"
+        page = urllib.request.build_opener(urllib.request.ProxyHandler({})).open(address).read().decode()
+    assert re.search(r"<h2[^>]*>The course", page)
+    assert "&lt;p&gt;" not in page
+    assert "<script>ours" not in page

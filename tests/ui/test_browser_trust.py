@@ -107,3 +107,61 @@ def test_keys_stay_with_the_panel_and_its_cell_brings_it_back(page):
     expect(field(page, "inputs")).to_have_value("17")
     press(page, "Go back to the cell's")
     expect(field(page, "inputs")).to_have_value("13")
+
+
+def test_only_what_is_out_of_date_fades(page):
+    run_cell(page, "wb.exercise('vector_add')")
+    press(page, "Hint")
+    press(page, "Check")
+    verdict = page.locator(".kw-live .kw-result:has(.kw-verdict)").first
+    expect(verdict).to_contain_text("Not right yet")
+    page.locator(".kw-input").press("x")
+    expect(verdict).to_have_css("opacity", "0.5")
+    for lasting in ("Add two vectors", "Hint 1 of"):
+        expect(page.locator(".kw-live .kw-result", has_text=lasting)).to_have_css("opacity", "1")
+
+
+def test_no_verdict_stands_over_another_runs_picture(page):
+    run_cell(page, f"wb.panel('linear', 'packed', {SMALL}).run()")
+    expect(page.get_by_alt_text("start between 16-byte boundaries")).to_be_visible()
+    page.evaluate("""() => {
+      const watch = () => {
+        const picture = document.querySelector(".kw-live img[alt*='start between']");
+        const passes = document.querySelector(".kw-live .kw-passed");
+        window.misled ||= Boolean(passes && picture?.checkVisibility({ visibilityProperty: true }));
+        requestAnimationFrame(watch);
+      };
+      watch();
+    }""")
+    field(page, "inputs").fill("16")
+    press(page, "Run")
+    expect(page.get_by_alt_text("start between 16-byte boundaries")).to_have_count(0)
+    assert page.evaluate("window.misled") is False
+
+
+@pytest.mark.timeout(300)
+def test_clearing_a_panel_ends_its_work(page, tmp_path):
+    waits = "threading.Thread(target=lambda: (panel.wait(), open('ended', 'w'))).start()"
+    opens = f"panel = wb.panel('linear', source={runaway('cpu')!r}, timeout=3600, {SMALL}).run()"
+    run_cell(page, f"import threading\n{opens}\n{waits}\npanel")
+    expect(page.locator(".kw-bar")).to_contain_text("Emulating")
+    page.get_by_role("menuitem", name="Edit", exact=True).click()
+    page.locator(".lm-Menu").get_by_text("Clear Outputs of All Cells").click()
+    while not (tmp_path / "notebooks" / "ended").exists():
+        page.wait_for_timeout(100)
+    expect(page.locator(".kw-live")).to_have_count(0)
+
+
+def test_large_and_dark_on_a_small_projector(tmp_path):
+    with (
+        browser_page(viewport={"width": 1280, "height": 720}) as page,
+        jupyterlab(tmp_path, "JupyterLab Dark") as server,
+    ):
+        open_first_notebook(page, server)
+        run_cell(page, f"wb.panel('linear', 'tiled', beside={{'variant': 'naive'}}, tab='errors', {SMALL}).run()")
+        picture = page.locator(".kw-live img").nth(1)
+        expect(picture).to_have_css("filter", re.compile("invert"))
+        width = picture.bounding_box()["width"]
+        press(page, "Large")
+        expect(page.locator(".kw-large .kw-title").nth(1)).to_be_in_viewport()
+        assert picture.bounding_box()["width"] > 1.3 * width

@@ -38,3 +38,12 @@ def test_check_takes_an_edit_made_in_another_editor(tmp_path):
     (tmp_path / "vector_add.cu").write_text(FILES["solution.cu"])
     assert panel.check().wait() == 1
     assert panel._editor.text == FILES["solution.cu"]
+
+
+def test_an_earlier_answer_can_be_restored_in_a_later_panel(tmp_path):
+    type_answer(first := wb.exercise("vector_add", folder=tmp_path), "// first")
+    first._start_again()
+    later = wb.exercise("vector_add", folder=tmp_path)
+    later._earlier.menu.index = 1
+    later._earlier.restore.click()
+    assert later._editor.text == (tmp_path / "vector_add.cu").read_text() == "// first"

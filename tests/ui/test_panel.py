@@ -1,6 +1,7 @@
 import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import pytest
 from support import SMALL, edited, errors, line_of, runaway, sampled, source_of, type_source
@@ -281,3 +282,8 @@ def test_a_pinned_picture_follows_the_access():
     panel._explorer._choose("coalescing", {"line": line_of(source_of("tiled"), "? x["), "buffer": "x", "verb": "reads"})
     panel.wait()
     assert [(view["verb"], view["buffer"]) for _, view in panel._explorer._shown] == [("reads", "x")] * 2
+
+
+def test_an_unfinished_tuning_names_its_winner_so_far():
+    tuning = wb.tune("relu", device="cpu", n=64)
+    assert ["so far" in repr(each) for each in (tuning, replace(tuning, complete=False))] == [False, True]

@@ -15,11 +15,13 @@ def open_lab(arguments: list[str]) -> int:
     from jupyter_server.serverapp import ServerApp
     from jupyterlab.labapp import LabApp
 
+    from workbench.ui.pages import export
+
     folder = NOTEBOOKS if IN_CHECKOUT else Path("kernel-workbench").resolve()
     if not IN_CHECKOUT:
         copy_missing(folder)
     first = min(NOTEBOOKS.glob("*.ipynb")).name
-    defaults = [f"--LabApp.default_url=/lab/tree/{first}"]
+    defaults = [f"--LabApp.default_url=/lab/tree/{first}", export.OPTION]
     if not any(each.startswith(("--notebook-dir", "--ServerApp.root_dir")) for each in arguments):
         defaults.append(f"--ServerApp.root_dir={folder}")
     # Jupyter's token stays on. A configuration file cannot widen the address; only an explicit option can.

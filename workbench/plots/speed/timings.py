@@ -45,7 +45,7 @@ def ladder_times(
         and not current
         and library.timing.median_us < min(each.median_us for _, each in timed)
     ):
-        headline = f"{library.label} is fastest. Of ours, {headline}"
+        headline = f"Of ours, {headline}; {library.label} is faster"
     if floor_us and (not timed or floor_us < min(timing.median_us for _, timing in timed) / _WIDEST_RANGE):
         floor_us = None  # it would lie on the axis
     if floor_us:

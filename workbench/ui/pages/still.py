@@ -21,7 +21,7 @@ PICTURE_SIZE = {"image/png": {"width": 760}}
 _STYLE = re.compile(r"<style>.*?</style>", re.DOTALL)
 _PICTURE = re.compile(r'<img [^>]*src="data:image/png;base64,([^"]*)">')
 _PLAIN_TAGS = {"div", "span", "b", "code", "pre", "table", "tr", "td"}
-_BOX = "padding: 8px 12px; margin: 6px 0; background: rgba(102, 114, 127, 0.12); border-left: 5px solid #66727f"
+_BOX = "padding: 8px 12px; margin: 6px 0; background-color: rgba(102, 114, 127, 0.12); border-left: 5px solid #66727f"
 _INLINE = {
     "kw-verdict": _BOX,
     "kw-passed": "border-left-color: #0072b2",
