@@ -23,7 +23,7 @@ def test_16_bit_floats_are_compared_as_numbers(element, device):
 
 def test_a_reference_may_still_work_in_bits():
     bits = (np.float32([1, 2, 4, 8]).view(np.uint32) >> 16).astype(np.uint16)
-    options = {"defines": {"T": "__nv_bfloat16"}, "reference": lambda x: x + 128, "device": "cpu"}
+    options = {"defines": {"T": "__nv_bfloat16"}, "reference": lambda x: x.astype(int) + 128, "device": "cpu"}
     verdicts = [
         wb.launch(SCALE, grid=1, block=4, args=[bits, wb.empty(4, "uint16"), by], **options).ok for by in (2, 3)
     ]

@@ -209,11 +209,11 @@ def test_a_cells_source_passes_over_a_draft_that_can_be_read_and_restored():
     type_source(panel, "// the cell's, edited")
     earlier = panel._source.earlier
     assert "Another panel" not in panel._source.problem.value
-    earlier.menu.index = 1
+    earlier.menu.value = "// newer"
     assert "// newer" in earlier._preview.value
     earlier.restore.click()
     assert panel._source.editor.text == "// newer"
-    assert [text for _, text in earlier.menu.options[1:]] == ["// the cell's, edited"]
+    assert {text for _, text in earlier.menu.options[1:]} == {"// the cell's", "// the cell's, edited"}
 
 
 def test_panels_that_save_at_once_lose_no_text():
@@ -234,8 +234,10 @@ def test_a_cell_run_again_opens_its_panel_as_it_was_left(monkeypatch):
     panel = wb.panel("linear", "tiled", source="// the cell's", device="cpu")
     type_source(panel, "// mine")
     panel._controls.sizes["inputs"].value = "788"
+    type_source(wb.panel("linear", "tiled", device="cpu"), "// another panel's")
     again = wb.panel("linear", "tiled", source="// the cell's", device="cpu")
     assert (again._controls.values()["inputs"], again._source.editor.text) == (788, "// mine")
+    assert {text for _, text in again._source.earlier.menu.options[1:]} == {"// another panel's", "// the cell's"}
     assert again._controls.variant.label == "tiled · draft"
     assert wb.panel("linear", "tiled", batch=2, device="cpu")._controls.values()["inputs"] == 785
     monkeypatch.setattr(cells.running, "id", "second")

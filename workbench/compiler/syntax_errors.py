@@ -8,9 +8,7 @@ from workbench.compiler.source.text import blanked, only_code, without_comments
 SYNTAX_ERROR = re.compile('expected an? |missing closing quote|"#" not expected|comment unclosed')
 """After one of these the parser guesses, and what else it says is as likely false as true."""
 
-_BAD_MACRO = re.compile(
-    r"^[ \t]*+#[ \t]*+define[ \t]++(\w++)(?:[ \t]*+=|[ \t]++[\w.+\-*/() ]++;[ \t]*+$)", re.MULTILINE
-)
+_BAD_MACRO = re.compile(r"^[ \t]*+#[ \t]*+define[ \t]++(\w++)(?:[ \t]*+=|[ \t]++[\w.+\-*/ ]++;[ \t]*+$)", re.MULTILINE)
 _OPEN_STRUCT = re.compile(r"\b(?:struct|class|union|enum)\b[^;(){}]*+\{(?:[^{}]|\{[^{}]*+\})*+\}\s*+\Z")
 
 
@@ -18,7 +16,7 @@ def placed(message: str, line: int, is_at_start: bool, source: str) -> tuple[str
     """A syntax error's message and line. `is_at_start` says that the compiler points at the line's first word."""
     code = without_comments(source)
     lines = DIRECTIVE.sub(blanked, code).split("\n")
-    for macro in _BAD_MACRO.finditer(code):
+    for macro in () if is_at_start else _BAD_MACRO.finditer(code):
         if re.search(rf"\b{macro[1]}\b", "".join(lines[line - 1 : line])):
             advice = f"A #define takes no = and no ;, which would be pasted into line {line} with {macro[1]}'s value."
             return advice, code.count("\n", 0, macro.start()) + 1
@@ -28,8 +26,9 @@ def placed(message: str, line: int, is_at_start: bool, source: str) -> tuple[str
     # After a struct with no ; the compiler reads on into the next function's heading.
     follows_a_struct = missing[1] == ";" and _OPEN_STRUCT.search("\n".join(lines[: line - 1]))
     if before and (is_at_start or follows_a_struct):
-        return f"A {missing[1]} is missing at the end of this line.", before[-1]
-    return f"A {missing[1]} is missing in this line.", line
+        doubt = "" if missing[1] == ";" else ", or else an operator or a comma"
+        return f"A {missing[1]} is missing at the end of this line{doubt}.", before[-1]
+    return f"{message}. Check this line's brackets, commas and semicolons.", line
 
 
 def unclosed_brace(source: str) -> tuple[str, int] | None:

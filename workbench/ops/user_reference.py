@@ -77,8 +77,9 @@ def _expected(
     values, as_numbers = values.reshape(shape), Expected.as_numbers
     if form:
         as_numbers = functools.partial(_from_bits, form)
-        # A reference that gives bits means those very bits.
-        values, usual = (as_numbers(values), 0.0) if values.dtype == dtype else (values, _NARROW[form])
+        # A reference that gives integers means those very bits.
+        is_bits = values.dtype.kind in "iu"
+        values, usual = (as_numbers(values.astype(np.uint16)), 0.0) if is_bits else (values, _NARROW[form])
         dtype, tolerance = np.dtype(np.float32), usual if tolerance is None else tolerance
     elif dtype.kind == "c" and values.dtype.kind in "biufc":
         values, dtype, as_numbers = _as_pairs(values), np.finfo(dtype).dtype, _as_pairs

@@ -4,7 +4,7 @@ import builtins
 import re
 import shlex
 from collections.abc import MutableMapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -33,8 +33,8 @@ class CellKernel:
     _cell: str | None = None
 
     def __call__(self, *values: Any, **options: Any) -> Any:
-        # A kernel named sum or max has taken that name from Python, which never passes it a grid.
-        if "grid" not in options and hasattr(builtins, self._name):
+        # A kernel named sum or max has taken that name from Python, which never passes these.
+        if options.keys().isdisjoint(("grid", "block", "args")) and hasattr(builtins, self._name):
             return getattr(builtins, self._name)(*values, **options)
         if values:
             raise TypeError(repr(self))
@@ -64,18 +64,12 @@ def compile_cell(line: str, cell: str, namespace: MutableMapping[str, Any]) -> t
     Whatever is wrong with a cell, its names are bound anew, so that a launch never runs its last good version.
     """
     source = source_of(cell)
-    declared, functions = declared_kernels(source), re.findall(r"\bvoid\s+(\w+)\s*\(", source)
-    outdated = [
-        name
-        for name, each in namespace.items()
-        if isinstance(each, CellKernel)
-        and ((each._cell and each._cell == cells.running.id) or (not declared and name in functions))
-    ]
-    for name in outdated:
-        namespace[name] = CellKernel(source, name, namespace[name]._kernel, {}, cells.running.id)
-    words = shlex.split(line)
+    declared, words = declared_kernels(source), shlex.split(line)
     names = [word for word in words if "=" not in word]
-    if len(names) > 1 or not all(name.isidentifier() for name in names):
+    is_miswritten = len(names) > 1 or not all(name.isidentifier() for name in names)
+    if is_miswritten or not (names or declared):
+        _rebind_by_guess(namespace, source)
+    if is_miswritten:
         raise ValueError("Write %%kernel, then at most one Python name, then any defines such as TILE=16.")
     defines = {name: value for name, _, value in (word.partition("=") for word in words if "=" in word)}
     program, names = make_program(source, defines), names or list(declared)
@@ -85,6 +79,14 @@ def compile_cell(line: str, cell: str, namespace: MutableMapping[str, Any]) -> t
     if not (names or has_error(findings)):
         findings.append(Finding("compile", "The cell has no kernel to take a name from. Mark one function __global__."))
     return names, findings
+
+
+def _rebind_by_guess(namespace: MutableMapping[str, Any], source: str) -> None:
+    """For a cell that gives no name, give its source to the kernels that it bound before, or seems to define."""
+    functions = re.findall(r"\bvoid\s+(\w+)\s*\(", source)
+    for name, each in list(namespace.items()):
+        if isinstance(each, CellKernel) and (name in functions or (each._cell and each._cell == cells.running.id)):
+            namespace[name] = replace(each, source=source)
 
 
 def _diagnosed(program: Program) -> list[Finding]:

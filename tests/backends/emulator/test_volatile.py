@@ -22,6 +22,10 @@ LAST_WARP = "if (t < 32) for (int d = 32; d; d /= 2) { int v = s[t] + s[t + d]; 
     [
         ("flag += 1;", 64, {"error"}),
         ("flag += 1;", 32, {"error"}),
+        ("flag += 1; while (flag < 1) {}", 64, {"error"}),
+        ("volatile int* p = y; p[t] = t + 1; s[t] = p[63 - t] > 0 ? 7 : 3;", 64, {"error"}),
+        ("if (t > flag) atomicMax((int*)&flag, t);", 64, set()),
+        ("volatile int* found = y; if (!*found && t == 40) *found = 1;", 64, set()),
         ("flag = t;", 32, {"error"}),
         ("s[t] = 2 * t; y[t] = s[63 - t];", 64, {"error"}),
         ("if (t == 0) flag = 1; if (flag) y[t] = 1;", 64, {"error"}),

@@ -15,7 +15,7 @@ _SIGNS = {
     ),
     r"\A\s*+%%?[a-z]": "This line is a notebook's magic, not CUDA. Remove it.",
     r"\A[^\n;{}#]*\.cuh?\s*\Z": "This is a file's name, not CUDA. Read the file, and give its text.",
-    r"(?<![\w*])(?!__global__\s)[_*]{0,3}(?i:global)[_*]{0,3}\s++void\b": (
+    r"(?<![\w*])(?!__global__\s)[_*]{0,3}[Gg]lobal[_*]{0,3}\s++void\b": (
         "__global__ has two underscores on each side, and no capitals."
     ),
     r"\x1b\[": "This line has a terminal's colour codes in it. Copy the text from the file itself.",

@@ -22,7 +22,10 @@ _STYLE = re.compile(r"<style>.*?</style>", re.DOTALL)
 _PICTURE = re.compile(r'<img [^>]*src="data:image/png;base64,([^"]*)">')
 _PLAIN_TAGS = {"div", "span", "b", "code", "pre", "table", "tr", "td"}
 _BOX = "padding: 8px 12px; margin: 6px 0; background-color: rgba(102, 114, 127, 0.12); border-left: 5px solid #66727f"
+_INNER = {"th": "b", "summary": "b", "pre": "code"}
 _INLINE = {
+    "td": "text-align: left",
+    "kw-figure": "white-space: nowrap",
     "kw-verdict": _BOX,
     "kw-passed": "border-left-color: #0072b2",
     "kw-failed": "border-left-color: #d55e00",
@@ -66,16 +69,18 @@ def _plain(page: str) -> str:
     soup = BeautifulSoup(page, "html.parser")
     for link in soup.select(".kw-insight .kw-link"):
         link.decompose()
+    for aside in soup.select(".kw-title .kw-aside"):
+        aside.string = f"({aside.get_text()})"
     for each in soup.find_all(True):
         classes = each.get_attribute_list("class")
-        if each.name in ("th", "summary") or "kw-title" in classes:
-            bold = soup.new_tag("b")
-            bold.extend(list(each.contents))
-            each.append(bold)
         if "kw-pane" in classes:
             each.name, each.string = "pre", "\n".join(line.get_text() for line in each.children)
-        elif each.name not in _PLAIN_TAGS:
+        if inner := "b" if "kw-title" in classes else _INNER.get(each.name):
+            wrapper = soup.new_tag(inner)
+            wrapper.extend(list(each.contents))
+            each.append(wrapper)
+        if each.name not in _PLAIN_TAGS:
             each.name = {"th": "td", "button": "span"}.get(each.name, "div")
-        style = "; ".join(_INLINE[name] for name in classes if name in _INLINE)
+        style = "; ".join(_INLINE[name] for name in (each.name, *classes) if name in _INLINE)
         each.attrs = {name: value for name, value in {"style": style, "colspan": each.get("colspan")}.items() if value}
     return str(soup)

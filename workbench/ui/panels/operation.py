@@ -103,16 +103,15 @@ class Panel(LivePanel):
         self._tuned_for: object = None
         self._is_waiting = False
         """Whether what is shown is from before the last press."""
-        self._asked_for, self._memory = (variant, values), Memory(operation.name, variant, values, source)
+        self._asked_for, self._memory = (variant, values), Memory(operation.name, variant, values, source, drafts)
+        self._opens_drafts = drafts and source is None
         left, self._is_open = self._memory.read(), False
         self._opening = (
             f"wb.panel({operation.name!r}" if operation in operations.values() else f"wb.panel({operation.name}"
         )
         self._fixed_options, self._pressed = {"device": device != "auto" and device, "timeout": options.timeout}, "run"
         self._controls = Controls(operation, variant, values, self._selection_changed)
-        self._source = SourcePane(
-            operation.name, drafts or bool(left.get("edited")), self._selection_changed, self._start_run
-        )
+        self._source = SourcePane(operation.name, drafts, self._selection_changed, self._start_run)
         self._explorer = self._adopt(Explorer(tab, view, on_change=self._state_changed, on_sizes=self._load_sizes))
         self._about, self._line = widgets.HTML(), widgets.HTML()
         self._pin = _toggle("Pin", "Keep this run beside the next ones", pinned is not None, self._pin_changed)
@@ -146,10 +145,10 @@ class Panel(LivePanel):
         rows = [*top, widgets.Box(bar).add_class("kw-row").add_class("kw-bar"), columns, self._line]
         self._widget = widgets.VBox(rows).add_class("kw-panel")
         self._selection_changed()
-        self._source.has_saved = bool(left.get("edited"))
-        if source is not None and not self._source.has_saved:
+        if source is not None:
             self._source.show(source)
         with contextlib.suppress(KeyError, TypeError, ValueError):
+            self._source.resume({file: text for file, text in dict(left["typed"]).items() if isinstance(text, str)})
             if (chosen := _checked(operation, left["variant"], **left["values"])[:2]) != self._asked_for:
                 self._select(*chosen)
                 self._as_left.layout.display = None
@@ -207,7 +206,8 @@ class Panel(LivePanel):
             remarks = [request.note, *(operation.parameters[name].remarks.get(values[name]) for name in used)]
             self._about.value = about(variant, obstacle, remarks, self._source.edit is not None)
             if self._is_open:
-                self._memory.write(variant=variant.name, values=values, edited=self._source.has_saved)
+                typed = {} if self._opens_drafts else self._source.typed
+                self._memory.write(variant=variant.name, values=values, typed=typed)
         self._controls.mark_drafts([each.name for each in kernels_of(operation) if self._source.has_draft(each)])
         self._state_changed()
 

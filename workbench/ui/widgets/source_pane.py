@@ -1,7 +1,8 @@
 """The editor with its drafts, its Reset button and the headers that the source includes."""
 
 import contextlib
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 import ipywidgets as widgets
@@ -36,7 +37,9 @@ class SourcePane:
         """What this pane last read from each draft, or wrote to it."""
         self._passed_over: dict[str, str | None] = {}
         """The drafts that this pane knew of and did not open."""
-        self.has_saved = False
+        self.typed: dict[str, str] = {}
+        """Each file's text, as it was last edited in this pane."""
+        self._given: dict[str, dict[str, float]] = {}
         self._before_reset: dict[str, str] = {}
         self._warns_of_saving = False
         self.editor = Editor(self._edited, on_run)
@@ -57,10 +60,20 @@ class SourcePane:
     def show(self, text: str) -> None:
         """Show a text in place of the open file's draft, which stays on disk until this is edited."""
         file = self.editor.file
-        self._unsaved[file], self._last_seen[file] = text, None
+        self._unsaved[file], self._last_seen[file], self._given[file] = text, None, {text: time.time()}
         self.editor.show(file, text)
         self._refresh()
         self._pass_over(file)
+
+    def resume(self, typed: Mapping[str, str]) -> None:
+        """Bring back what an earlier pane had typed, whatever the drafts have become since."""
+        self.typed, self._unsaved = dict(typed), self._unsaved | dict(typed)
+        self._last_seen |= typed
+        if (file := self.editor.file) in typed:
+            self.editor.show(file, typed[file])
+            self.problem.value = ""
+            self._refresh()
+            self._pass_over(file)
 
     def _pass_over(self, file: str) -> None:
         self._passed_over[file] = self._stored(file)
@@ -105,12 +118,13 @@ class SourcePane:
                 discard_draft(file)
             else:
                 save_draft(file, text)
-        self._last_seen[file], self.has_saved = text, True
+        self._last_seen[file] = text
 
     def _edited(self, file: str, text: str) -> None:
         if file not in self._originals:
             return
         self._before_reset.pop(file, None)
+        self.typed[file] = text
         try:
             self._save(file, text)
         except OSError as error:
@@ -149,7 +163,7 @@ class SourcePane:
         self.label.value = tag(
             "span", "kw-quiet", f"{self._title} ", tag("span", "kw-chip", "edited") if edited else ""
         )
-        self.earlier.show(saved_texts(file), text)
+        self.earlier.show(self._given.get(file, {}) | saved_texts(file), text)
         self.reset.description = "Undo reset" if file in self._before_reset else "Reset"
         self.reset.disabled = not edited and file not in self._before_reset
         with contextlib.suppress(OSError, ValueError):

@@ -10,7 +10,6 @@ from workbench.backends.emulator.execution.group import Frame
 from workbench.backends.emulator.execution.machine import Machine
 from workbench.backends.emulator.memory.access import Access
 from workbench.backends.emulator.memory.regions import Region
-from workbench.backends.emulator.memory.site import Site
 from workbench.backends.emulator.observers.barrier_log import BarrierLog
 from workbench.backends.emulator.observers.dataflow import first_guesses, parameters_never_written
 from workbench.backends.emulator.observers.happens_before import SITE_MASK, HappensBefore
@@ -50,7 +49,7 @@ class RaceChecker(Checker):
         self._order, self._unchecked = order, set(machine.pointed_at.values()) - self.written | reserved
         self._guesses = {site for routine in machine.routines.values() for site in first_guesses(routine)}
         self._awaited = {site for routine in machine.routines.values() for site in awaited(routine)}
-        self._signals = self._awaited.union(*map(peeks, machine.routines.values()))
+        self._peeks = {site for routine in machine.routines.values() for site in peeks(routine)}
         self._flags: dict[Region, ShadowMemory] = {}
         """The cells that a thread has waited on. The waiting orders their volatile accesses."""
         self._can_race = machine.launch.blocks * machine.launch.threads_per_block > 1
@@ -91,7 +90,7 @@ class RaceChecker(Checker):
             for (each, _), outdated in self._histories.items():
                 if each.space == "shared":
                     outdated.outdate()
-        kind = site.verb != "reads", self._strength(site)
+        kind = site.verb != "reads", self._strength(access)
         if site in self._awaited:
             flags = self._flags.setdefault(region, ShadowMemory(region, self._order.flip))
             flags.add(access, self._order.stamps(lanes), 1)
@@ -107,9 +106,15 @@ class RaceChecker(Checker):
             self._histories[region, kind] = ShadowMemory(region, self._order.flip)
         self._histories[region, kind].add(access, self._order.stamps(lanes), self._site_number(access))
 
-    def _strength(self, site: Site) -> _Strength:
-        if site in self._signals or (site.strong and not site.volatile and site.verb == "reads"):
+    def _strength(self, access: Access) -> _Strength:
+        site = access.site
+        if site in self._awaited or (site.strong and not site.volatile and site.verb == "reads"):
             return _Strength.SIGNAL
+        if site in self._peeks:
+            # One cell of global memory that all test is a flag, such as ends a search. No barrier could order it.
+            return (
+                _Strength.SIGNAL if access.region.space == "global" and not access.pointers.span else _Strength.ATOMIC
+            )
         return _Strength.VOLATILE if site.volatile else _Strength.ATOMIC if site.strong else _Strength.PLAIN
 
     def _check_against(

@@ -20,19 +20,22 @@ def awaited(routine: Routine) -> set[Site]:
         if isinstance(latch.control, Latch) and latch.control.polls
         for site in _Loop(routine.blocks[latch.successors[0].rank : latch.rank + 1]).awaited()
     }
-    # The first look may stand before the loop, in the source or by the compiler's doing.
-    loads = [op.site for block in routine.blocks for op in block.decoded if op.site and op.site.strong]
-    return found | {each for each in loads for own in found if each.address == own.address}
+    # The first look may stand before the loop, in the source or by the compiler's doing. An update is no look.
+    looks = [site for site, users in _strong_loads(routine) if users.isdisjoint(_COUNTING)]
+    return found | {each for each in looks for own in found if each.address == own.address}
 
 
-def peeks(routine: Routine) -> Iterator[Site]:
-    """Volatile loads of global memory that are only compared, as of a flag that says the search is over."""
+def peeks(routine: Routine) -> set[Site]:
+    """Loads that are only compared, as before an atomic that may prove needless."""
+    return {site for site, users in _strong_loads(routine) if users <= {"setp"}}
+
+
+def _strong_loads(routine: Routine) -> Iterator[tuple[Site, set[str]]]:
+    """Each with the names of the instructions that use its result."""
     for block in routine.blocks:
         for position, op in enumerate(block.decoded):
-            if op.site and op.site.volatile and op.site.space == "global":
-                users = [user.name for name in op.writes for user, _ in users_of(name, block, position + 1)]
-                if all(each == "setp" for each in users):
-                    yield op.site
+            if op.site and op.site.strong:
+                yield op.site, {user.name for name in op.writes for user, _ in users_of(name, block, position + 1)}
 
 
 class _Loop:
