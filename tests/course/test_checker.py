@@ -172,3 +172,11 @@ def test_an_answer_with_other_parameters_is_told_to_keep_the_stubs():
     assignment = find_assignment("vector_add")
     reason = check_answer(assignment, assignment.files["solution.cu"].replace("float", "double"), 0).reason
     assert reason.endswith("is float32. The checker passes what the stub takes, so keep its parameters as they were.")
+
+
+def test_an_answer_is_not_told_to_change_a_launch_that_it_cannot_reach():
+    found = check_answer(
+        find_assignment("vector_add"), with_body("extern __shared__ volatile int s[]; s[90000] = 1;"), 0
+    )
+    assert "out-of-bounds" in found.reason
+    assert "shared=" not in found.reason

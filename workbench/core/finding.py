@@ -95,7 +95,7 @@ class Finding:
     count: int = 1
     _cause: Cause | None = field(default=None, repr=False, compare=False)
     _for_caller: str = field(default="", repr=False, compare=False)
-    """The end of the message, where that is advice which only the launch's caller can follow."""
+    """The part of the message that is advice which only the launch's caller can follow."""
 
     def __str__(self) -> str:
         return f"{label_of(self)}: {self.message}"
@@ -121,7 +121,7 @@ def with_fixed_launch(finding: Finding, advice: str = "") -> Finding:
     """The finding for a reader who edits the kernel but not its launch, with any advice that suits them better."""
     if not finding._for_caller:
         return finding
-    return replace(finding, message=finding.message.removesuffix(finding._for_caller) + advice, _for_caller="")
+    return replace(finding, message=finding.message.replace(finding._for_caller, advice), _for_caller="")
 
 
 def lost_worker(*findings: Finding) -> bool:

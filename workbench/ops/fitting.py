@@ -65,7 +65,7 @@ def _too_slow(request: RunRequest) -> Refusal | None:
         if amount > limit:
             shown = math.ceil(10 * amount / scale) / 10
             return Refusal(
-                f"This is {shown:,.1f} {unit}, and the emulator's limit is {limit / scale:g}. "
+                f"This is {shown:,.1f} {unit}, and the emulator's limit is {limit / scale:g} {unit}. "
                 "Use a GPU, or give a timeout= in seconds to wait for it."
             )
     return None

@@ -58,6 +58,9 @@ def memory_fault(group: Group, site: Site, addresses: Array) -> Rejected:
     else:
         message = f"{opening} {place}, {_overrun(region, layout, offset, site.width, size)}"
     details = {"buffer": region.name, "count": count, "_cause": accesses}
+    if kind != "misaligned" and offset >= 0 and region.variable and region.variable.is_extern:
+        advice = " The launch's shared= is in bytes, not elements." if size else " Give its size in bytes as shared=."
+        message, details["_for_caller"] = message + advice, advice
     return Rejected(batch.finding(kind, message, site.line, lane, **details))
 
 
@@ -80,9 +83,7 @@ def _overrun(region: Region, layout: Layout | None, offset: int, width: int, siz
         return f"{-offset:,} bytes before its start. Guard the index against going below zero, or overflowing."
     extent = f"{size // layout.itemsize:,} element{'s' * (size != layout.itemsize)}" if layout else f"{size:,} bytes"
     if region.variable and region.variable.is_extern:
-        if not size:
-            return "but the launch has no dynamic shared memory. Give its size in bytes as shared=."
-        return f"past its {size:,} bytes. The launch's shared= is in bytes, not elements."
+        return f"past its {size:,} bytes." if size else "but the launch has no dynamic shared memory."
     if region.variable and layout and len(layout.shape) > 1:
         extent = f"{' × '.join(map(str, layout.shape))} elements"
     if offset < size:
