@@ -4,7 +4,7 @@ import urllib.request
 
 import psutil
 import pytest
-from lab import browser_page, field, jupyterlab, open_first_notebook, press, run_first_cell
+from lab import field, jupyterlab, press, run_first_cell
 from support import line_of, runaway, source_of
 
 from workbench.runner.pool import choose_device
@@ -24,13 +24,6 @@ class Slow(AsyncLargeFileManager):
 
 c.ServerApp.contents_manager_class = Slow
 """
-
-
-@pytest.fixture
-def page(tmp_path):
-    with browser_page() as page, jupyterlab(tmp_path) as server:
-        open_first_notebook(page, server)
-        yield page
 
 
 def test_the_server_listens_on_loopback_and_wants_its_token(tmp_path):

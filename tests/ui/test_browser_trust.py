@@ -14,13 +14,6 @@ pytestmark = pytest.mark.browser
 SMALL = "batch=2, inputs=13, outputs=40, device='cpu'"
 
 
-@pytest.fixture
-def page(tmp_path):
-    with browser_page() as page, jupyterlab(tmp_path) as server:
-        open_first_notebook(page, server)
-        yield page
-
-
 def run_cell(page, code=None):
     cell = page.locator(".jp-CodeCell .cm-content").first
     cell.click()

@@ -117,11 +117,14 @@ def cause_of(finding: Finding) -> Cause | None:
     return finding._cause
 
 
-def with_fixed_launch(finding: Finding, advice: str = "") -> Finding:
-    """The finding for a reader who edits the kernel but not its launch, with any advice that suits them better."""
-    if not finding._for_caller:
-        return finding
-    return replace(finding, message=finding.message.replace(finding._for_caller, advice), _for_caller="")
+def with_fixed_launch(findings: Iterable[Finding], on_arguments: str) -> list[Finding]:
+    """The findings for a reader who edits the kernel but not its launch. `on_arguments` is their advice on those."""
+
+    def reworded(finding: Finding) -> Finding:
+        advice = on_arguments if finding.kind == "argument" else ""
+        return replace(finding, message=finding.message.replace(finding._for_caller, advice), _for_caller="")
+
+    return [reworded(each) if each._for_caller else each for each in findings]
 
 
 def lost_worker(*findings: Finding) -> bool:

@@ -82,7 +82,8 @@ class Training:
             if len(report.losses) < end or (end == report.steps_kept + self.checkpoint and not self._save(resident)):
                 return self._explain_overflow(resident)
             # Stop cannot wait for a slow step to end, and the weights go with the worker.
-            if seconds_a_step > _SECONDS_PER_CALL and (weights := self._finite_weights(resident)):
+            is_at_risk = seconds_a_step > _SECONDS_PER_CALL and end > report.steps_kept
+            if is_at_risk and (weights := self._finite_weights(resident)):
                 self._latest = weights, end
             yield
         if len(report.losses) > report.steps_kept and not self._save(resident):

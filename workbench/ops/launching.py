@@ -57,17 +57,16 @@ def launch(
     arguments = [as_argument(f"args[{position}]", value, buffers) for position, value in enumerate(args)]
     described = Launch(kernel=kernel, grid=dim3("grid", grid), block=block, args=arguments, shared=shared)
     variant = Variant("kernel", "", lambda: described)
-    operation = BareLaunch(
-        "launch",
-        sizes={},
-        inputs={},
-        outputs={},
-        reference=reference or dict,
-        variants=[variant],
-        defines=program.defines,
-    )
     request = RunRequest(
-        operation,
+        BareLaunch(
+            "launch",
+            sizes={},
+            inputs={},
+            outputs={},
+            reference=reference or dict,
+            variants=[variant],
+            defines=program.defines,
+        ),
         variant,
         source=source,
         include_folders=program.include_folders,

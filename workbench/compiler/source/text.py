@@ -26,6 +26,7 @@ def without_comments(text: str) -> str:
     return COMMENT_OR_LITERAL.sub(lambda each: blanked(each) if each[0][0] == "/" else each[0], text)
 
 
+@functools.lru_cache(32)
 def only_code(text: str) -> str:
     """The text with its comments and strings blanked."""
     return COMMENT_OR_LITERAL.sub(blanked, text)

@@ -79,8 +79,7 @@ def check_answer(assignment: Assignment, source: str, seed: int, monitor: Progre
             problem = Problem(operation, values, seed * len(shapes) + number)
             request = replace(problem.request(assignment.name, "cpu", source), is_answer=True)
             run = problem.run(workspace, request, options)
-            findings = [with_fixed_launch(each, _KEEP_PARAMETERS * (each.kind == "argument")) for each in run.findings]
-            return replace(run, findings=findings)
+            return replace(run, findings=with_fixed_launch(run.findings, _KEEP_PARAMETERS))
 
         for number, values in enumerate(shapes):
             run = attempt(values, number)

@@ -36,9 +36,7 @@ class RunLog:
         with Workspace(self._device, monitor) as workspace:
             run = problem.run(workspace, request, self._options)
         keep = " The panel passes what the original takes, so keep its parameters as they were."
-        run = replace(
-            run, findings=[with_fixed_launch(each, keep * (each.kind == "argument")) for each in run.findings]
-        )
+        run = replace(run, findings=with_fixed_launch(run.findings, keep))
         if run.status != "refused":
             history.note(run, draft_name(operation.name, request.variant), describe(operation, values))
         title = f"{rung_of(request, run).label} · {describe(operation, values, parameters_used(request))}"

@@ -118,7 +118,8 @@ class NetworkEditor:
         """Insert the chosen kind of layer, sized to take what the one before it gives."""
         if (kind := KINDS.get(self.adder.value)) is None:
             return
-        at, takes = self.place.value, tuple[int, ...]([16])
+        at = self.place.value
+        takes: Shape = (16,)
         with contextlib.suppress(ValueError):
             takes = shapes_through([each.layer() for each in self.rows[:at]], self._sample())[-1] or takes
         sizes: dict[type[Layer], Sequence[int]] = {Linear: (math.prod(takes), 10), Conv2d: (takes[0], 8, 3, 1, 1)}

@@ -18,6 +18,10 @@ _TESTS: dict[str, _Test] = {
     "le": np.less_equal,
     "gt": np.greater,
     "ge": np.greater_equal,
+    "lo": np.less,
+    "ls": np.less_equal,
+    "hi": np.greater,
+    "hs": np.greater_equal,
     # A final u also accepts unordered operands, that is, NaNs.
     "equ": lambda a, b: ~((a < b) | (a > b)),
     "neu": np.not_equal,
@@ -28,7 +32,6 @@ _TESTS: dict[str, _Test] = {
     "num": lambda a, b: (a == a) & (b == b),
     "nan": lambda a, b: (a != a) | (b != b),
 }
-_TESTS |= {"lo": _TESTS["lt"], "ls": _TESTS["le"], "hi": _TESTS["gt"], "hs": _TESTS["ge"]}  # for unsigned types
 _COMBINERS = {"and": np.logical_and, "or": np.logical_or, "xor": np.logical_xor}
 
 
