@@ -289,3 +289,13 @@ def test_a_pinned_picture_follows_the_access():
 def test_an_unfinished_tuning_names_its_winner_so_far():
     tuning = wb.tune("relu", device="cpu", n=64)
     assert ["so far" in repr(each) for each in (tuning, replace(tuning, complete=False))] == [False, True]
+
+
+def test_restoring_keeps_an_edit_that_cannot_be_saved():
+    data_folder().write_text("a file where the folder should be")
+    panel = wb.panel("linear", source="// the cell's", device="cpu")
+    type_source(panel, "// mine")
+    earlier = panel._source.earlier
+    earlier.menu.value = "// the cell's"
+    earlier.restore.click()
+    assert (panel._source.editor.text, [text for _, text in earlier.menu.options[1:]]) == ("// the cell's", ["// mine"])

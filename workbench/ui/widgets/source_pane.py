@@ -40,6 +40,7 @@ class SourcePane:
         self.typed: dict[str, str] = {}
         """Each file's text, as it was last edited in this pane."""
         self._given: dict[str, dict[str, float]] = {}
+        """Earlier texts that are not on disk: the cell's source, and any that could not be set aside."""
         self._before_reset: dict[str, str] = {}
         self._warns_of_saving = False
         self.editor = Editor(self._edited, on_run)
@@ -151,9 +152,12 @@ class SourcePane:
     def _restore(self, text: str) -> None:
         """Put a text in the editor, and set aside the one that it replaces."""
         file, self.problem.value = self.editor.file, ""
-        with contextlib.suppress(OSError):
+        try:
             self._save(file, self.editor.text)
             set_aside(file)
+        except OSError:
+            if self.edit is not None:
+                self._given.setdefault(file, {})[self.edit] = time.time()
         self.editor.show(file, text)
         self._edited(file, text)
 
