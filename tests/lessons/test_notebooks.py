@@ -5,6 +5,7 @@ import importlib.util
 import re
 import shutil
 import sys
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -13,6 +14,7 @@ import pytest
 from IPython.core.inputtransformer2 import TransformerManager
 from support import ROOT
 
+import workbench as wb
 from workbench.system.folders import NOTEBOOKS
 
 ALL = {path.name: nbformat.read(path, as_version=4) for path in sorted(NOTEBOOKS.glob("*.ipynb"))}
@@ -118,3 +120,10 @@ def test_on_colab_an_instructors_repository_replaces_the_wheel(set_up):
 def test_on_colab_another_file_is_not_installed(set_up):
     with pytest.raises(RuntimeError, match="No file named kernel_workbench"):
         set_up(uploaded="notes.txt")
+
+
+def test_the_tuning_lesson_prints_the_refusal_of_a_batch_that_is_too_large(capsys):
+    cells = nbformat.read(next(NOTEBOOKS.glob("11*.ipynb")), as_version=4).cells
+    (source,) = [each.source for each in cells if "for batch in (1, 256)" in each.source]
+    exec(source.replace("(1, 256)", "(512,)"), {"wb": SimpleNamespace(tune=partial(wb.tune, device="cpu"))})
+    assert re.search(r"batch 512 +\w+ +refused: \w+", capsys.readouterr().out)

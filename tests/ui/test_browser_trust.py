@@ -158,3 +158,28 @@ def test_large_and_dark_on_a_small_projector(tmp_path):
         press(page, "Large")
         expect(page.locator(".kw-large .kw-title").nth(1)).to_be_in_viewport()
         assert picture.bounding_box()["width"] > 1.3 * width
+        expect(field(page, "variant")).to_have_css("appearance", "auto")  # JupyterLab's own arrow is black
+
+
+def test_the_still_copy_follows_a_panel_after_the_page_is_reloaded(page, tmp_path):
+    run_cell(page, f"wb.panel('linear', 'packed', tab='errors', {SMALL}).run()")
+    expect(page.locator(".kw-still")).to_contain_text("Misaligned")
+    page.keyboard.press("Control+s")
+    expect(page.get_by_text("Saving completed")).to_be_visible()
+    page.reload()
+    field(page, "inputs").fill("16")
+    page.keyboard.press("Control+Enter")
+    expect(page.locator(".kw-still")).to_contain_text("Matches NumPy")
+    expect(page.locator(".kw-still")).to_be_hidden()
+    page.locator(".kw-input").press("Control+s")
+    expect(page.get_by_text("Saving completed")).to_be_visible()
+    (saved,) = [each.read_text() for each in (tmp_path / "notebooks").glob("*.ipynb") if "kw-still" in each.read_text()]
+    assert "Matches NumPy" in saved
+    assert "Misaligned" not in saved
+
+
+def test_a_long_table_of_candidates_is_shown_whole(page):
+    run_cell(page, f"wb.tune('linear', {SMALL})")
+    table = page.locator(".kw-table").last
+    expect(table.locator("tr").nth(20)).to_be_attached()
+    assert table.evaluate("each => each.scrollHeight <= each.clientHeight")

@@ -1,5 +1,6 @@
 import html
 import re
+import threading
 
 import pytest
 from support import edited, sampled, type_source
@@ -7,6 +8,7 @@ from support import edited, sampled, type_source
 import workbench as wb
 from workbench.course.bugs.gallery import BUGS
 from workbench.system.folders import data_folder
+from workbench.system.progress import Stopped
 from workbench.ui.pages.tabs import tabs_for
 
 SQUARE = {"rows": 64, "cols": 64}
@@ -178,3 +180,23 @@ def test_an_unwritten_read_opens_on_who_reads_that_buffer():
     explorer = wb.explore(wb.launch(source, grid=1, block=8, args=[wb.empty(8), wb.empty(8)], device="cpu"))
     explorer.wait()
     assert explorer._picture.headline == "8 of 8 threads read x"
+
+
+def test_stop_ends_the_worker_that_a_tab_started(monkeypatch):
+    began, calls = threading.Event(), []
+
+    def emulate_for_ever(run):
+        began.set()
+        with pytest.raises(Stopped) as stopped:
+            wb.launch("__global__ void k() { while (clock() | 1) __nanosleep(1); }", **endless)
+        calls.append(stopped)
+        raise Stopped
+
+    endless = {"grid": 1, "block": 1, "args": [], "device": "cpu", "timeout": 3600}
+    run = wb.run("linear", "naive", batch=1, inputs=5, outputs=3, device="cpu")
+    monkeypatch.setattr("workbench.plots.warps.divergence.inspection_of", emulate_for_ever)
+    explorer = wb.explore(run, tab="divergence")
+    began.wait()
+    explorer._stop()
+    explorer.wait()
+    assert calls

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import threading
 import uuid
 from collections.abc import Callable
 from typing import Concatenate, ParamSpec, Self, TypeVar
@@ -14,7 +15,7 @@ from workbench.runner.channel import WorkerFailed
 from workbench.runner.host import Host
 from workbench.runner.pool import POOLS
 from workbench.runner.worker import SECONDS_TO_PREPARE, Overdue, Worker
-from workbench.system.progress import Phase, ProgressMonitor
+from workbench.system.progress import Phase, ProgressMonitor, thread_stop
 from workbench.system.scratch import ScratchFolder, remove_abandoned
 
 P = ParamSpec("P")
@@ -23,7 +24,7 @@ T = TypeVar("T")
 
 class Workspace:
     def __init__(self, device: Device, monitor: ProgressMonitor | None = None) -> None:
-        self.device, self.monitor = device, monitor or ProgressMonitor()
+        self.device, self.monitor = device, monitor or ProgressMonitor(stop=thread_stop.get(threading.Event()))
         self._worker: Worker | None = None
         self._folder: ScratchFolder | None = None
         remove_abandoned()

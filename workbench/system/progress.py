@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from enum import Enum
 
@@ -38,3 +39,7 @@ class ProgressMonitor:
     def announce(self, stage: str) -> None:
         self.check()
         self.report(Progress(stage))
+
+
+thread_stop: ContextVar[threading.Event] = ContextVar("thread_stop")
+"""What stops this thread's work. It reaches the workers of code that takes no monitor, such as a plot's."""

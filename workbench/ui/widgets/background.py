@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable
 
-from workbench.system.progress import Progress, ProgressMonitor, Stopped
+from workbench.system.progress import Progress, ProgressMonitor, Stopped, thread_stop
 
 Publish = Callable[[Callable[[], None]], None]
 Work = Callable[[ProgressMonitor, Publish], None]
@@ -45,6 +45,7 @@ class Background:
                 if self._stop is stop:
                     change()
 
+        thread_stop.set(stop)
         try:
             work(ProgressMonitor(lambda progress: publish(lambda: self._on_progress(progress)), stop), publish)
         except Stopped:

@@ -4,8 +4,17 @@ import threading
 import uuid
 from typing import Any
 
+import anywidget
+
 from workbench.ui import cells
 from workbench.ui.pages import still
+from workbench.ui.pages.markup import STATIC
+
+
+class _StillWriter(anywidget.AnyWidget):
+    """Writes a still copy into the notebook, where the front end allows. A reloaded page ignores display updates."""
+
+    _esm = (STATIC / "still_writer.js").read_text(encoding="utf-8")
 
 
 class LiveOutput(cells.Stoppable):
@@ -21,6 +30,8 @@ class LiveOutput(cells.Stoppable):
         self._display_id, self._keeping = uuid.uuid4().hex, threading.Lock()
         self._followed: list[Any] = []
         self._kept: tuple[str, list[still.Bundle]] | None = None
+        self._writer: _StillWriter | None = None
+        self._writer_has_answered = False
 
     def _page(self) -> str:
         """What it shows now, as HTML."""
@@ -36,6 +47,9 @@ class LiveOutput(cells.Stoppable):
         self._cells.add(cells.running.id)
         cells.shell().display_pub.publish(self._widget.add_class("kw-live")._repr_mimebundle_() | {"text/plain": ""})
         self._publish(update=False)
+        if self._writer is None:
+            self._writer = _StillWriter()
+            self._writer.on_msg(lambda *_: self._catch_up())
 
     def _repr_mimebundle_(self, **options: Any) -> Any:
         return self._widget._repr_mimebundle_(**options) | {"text/html": self._page(), "text/plain": self._summary()}
@@ -63,7 +77,20 @@ class LiveOutput(cells.Stoppable):
                 return
             bundles = [still.text_of(page, self._summary(), True), still.picture_of(page) or {"text/plain": ""}]
             self._kept = page, bundles
-            for number, bundle in enumerate(bundles):
-                if bundle not in old:
-                    transient = {"display_id": f"{self._display_id}-{number}"}
-                    cells.shell().display_pub.publish(bundle, still.PICTURE_SIZE, transient=transient, update=update)
+            changed = {number: bundle for number, bundle in enumerate(bundles) if bundle not in old}
+            if update and self._writer_has_answered:
+                self._write(changed)
+                return
+            for number, bundle in changed.items():
+                transient = {"display_id": f"{self._display_id}-{number}"}
+                cells.shell().display_pub.publish(bundle, still.PICTURE_SIZE, transient=transient, update=update)
+
+    def _catch_up(self) -> None:
+        """A page has loaded the writer, perhaps beside a copy that was saved some time ago."""
+        with self._keeping:
+            self._writer_has_answered = True
+            self._write(dict(enumerate(self._kept[1] if self._kept else ())))
+
+    def _write(self, bundles: dict[int, still.Bundle]) -> None:
+        assert self._writer
+        self._writer.send({"widget": self._widget.model_id, "bundles": bundles, "metadata": still.PICTURE_SIZE})
