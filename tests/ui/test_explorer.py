@@ -9,6 +9,7 @@ import workbench as wb
 from workbench.course.bugs.gallery import BUGS
 from workbench.system.folders import data_folder
 from workbench.system.progress import Stopped
+from workbench.ui.pages.still import text_of
 from workbench.ui.pages.tabs import tabs_for
 
 SQUARE = {"rows": 64, "cols": 64}
@@ -165,6 +166,14 @@ def test_two_runs_pictures_each_say_whose_they_are():
     shown = opened(wb.explore(padded, plain), "banks")
     pairs = re.findall(r'class="kw-whose">(\w+).*?alt="(\d+) wavefront', shown)
     assert pairs == [("shared_tile", "32"), ("padded_tile", "1")]
+
+
+def test_a_still_copy_says_whose_stacked_pictures_are():
+    runs = [wb.launch("__global__ void k() {}", grid=1, block=each, args=[], device="cpu") for each in (64, 512)]
+    explorer = wb.explore(*runs, tab="occupancy")
+    explorer.wait()
+    labels = re.findall(r"(\w+) picture: k · grid 1, block (\d+)", text_of(explorer._page(), "")["text/html"])
+    assert labels == [("Upper", "512"), ("Lower", "64")]
 
 
 def test_the_costs_of_the_lines_add_up_to_the_total():

@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from workbench.analysis.insights import Insight
-from workbench.core.result import Run
+from workbench.core.job import spelled
+from workbench.core.result import Run, evidence
 from workbench.core.timing import Timing
 from workbench.experiments.crash_map import CrashMap
 from workbench.experiments.ladder import Rung
@@ -26,3 +27,12 @@ class RunContext:
     def caption(self) -> str:
         where = str(self.run.timing or f"on the {'GPU' if self.run.device == 'gpu' else 'emulator'}")
         return f"{self.title} · {where}" if self.title else where
+
+    @property
+    def label(self) -> str:
+        """What tells it from a run beside it."""
+        launches = (
+            f"{each.kernel} · grid {spelled(each.grid, each.grid)}, block {spelled(each.block, each.block)}"
+            for each in evidence(self.run).launches
+        )
+        return self.title or next(launches, self.caption)

@@ -36,6 +36,9 @@ _INLINE = {
 
 def text_of(page: str, summary: str, stands_for_widget: bool = False) -> Bundle:
     """The page less its pictures. `summary` is for viewers that show no HTML."""
+    if len(_PICTURE.findall(page)) == 2:  # they are stacked, away from their labels
+        for place in ("Upper", "Lower"):
+            page = page.replace('"kw-whose">', f'"kw-aside">{place} picture: ', 1)
     page = _PICTURE.sub("", _STYLE.sub("", page))
     revive = tag("div", "kw-revive", "This is how it was left. Run the cell to use it again.") * stands_for_widget
     styled = f'<style>{STYLE}</style><div class="jp-RenderedHTMLCommon kw-still">{revive}{page}</div>'

@@ -233,8 +233,7 @@ class Explorer(LiveOutput):
             if others:
                 # In a narrow window the pictures lie one above the other, away from their verdicts.
                 parts = [
-                    tag("div", "", tag("div", "kw-whose", s.title or s.caption), p)
-                    for s, p in zip(contexts, parts, strict=True)
+                    tag("div", "", tag("div", "kw-whose", s.label), p) for s, p in zip(contexts, parts, strict=True)
                 ]
             fields = [] if used is None else TABS[name].fields(context.run, used)
             if context.run.ok and known_inspection(context.run) and not context.insights:

@@ -52,7 +52,8 @@ class Gallery(LiveOutput):
         return self._panel.wait()
 
     def _page(self) -> str:
-        return "".join([self._symptom.value, self._answer.value, self._panel._page()])
+        """Without the cause, which an export would show unfolded."""
+        return str(self._symptom.value + self._panel._page())
 
     def _summary(self) -> str:
         return f"A gallery of bugs: {', '.join(BUGS)}."
