@@ -27,6 +27,8 @@ EXERCISE = wb.Exercise(
         {"rows": range(4, 8), "cols": range(14, 100, 4)},
         {"rows": range(4, 8), "cols": range(103, 300, 4)},
         {"rows": 3, "cols": range(516, 900, 4)},
+        {"rows": range(1100, 1200), "cols": range(5, 12, 2)},
+        {"rows": 3, "cols": range(33_001, 34_000, 2)},
     ],
     limits={"global_requests": 480},
     budget=3e8,

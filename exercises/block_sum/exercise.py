@@ -22,6 +22,6 @@ EXERCISE = wb.Exercise(
     reference=lambda x, n: np.add.reduceat(x, range(0, n, 256)),
     terms=lambda: 256,
     launch=lambda blocks: wb.Launch(grid=blocks, block=256),
-    shapes=[{"n": 1}, {"n": range(33, 128, 2)}, {"n": 257}, {"n": range(641, 768, 2)}],
-    limits={"shared_wavefronts": 800, "atomics": 128, "global_requests": 150},
+    shapes=[{"n": 1}, {"n": range(33, 128, 2)}, {"n": 257}, {"n": range(641, 768, 2)}, {"n": range(66_001, 70_000, 2)}],
+    limits={"shared_wavefronts": 800, "atomics": 128, "global_requests": 150, "longest_thread": 280},
 )

@@ -28,6 +28,7 @@ EXERCISE = wb.Exercise(
         {"n": range(2, 8), "taps": range(9, 20)},
         {"n": 257, "taps": range(2, 9)},
         {"n": range(480, 512), "taps": 64},
+        {"n": range(33_001, 34_000, 2), "taps": range(3, 9)},
     ],
     limits={"global_requests": 250, "global_sectors": 1600, "shared_wavefronts": 3500},
     speed_at={"n": 1 << 23, "taps": 64},

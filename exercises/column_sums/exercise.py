@@ -23,6 +23,8 @@ EXERCISE = wb.Exercise(
         {"rows": 1, "cols": 1},
         {"rows": range(2, 16), "cols": range(17, 32)},
         {"rows": range(65, 96), "cols": range(33, 64)},
+        {"rows": range(2, 4), "cols": range(4201, 4300, 2)},
+        {"rows": range(13_001, 14_000, 2), "cols": range(3, 7)},
     ],
     limits={"excess_load_sectors": 0.5, "global_sectors": 2000, "global_requests": 550},
     speed_at={"rows": 2048, "cols": 8192},

@@ -42,6 +42,15 @@ EXERCISE = wb.Exercise(
         {"height": 5, "width": 5, "pad": 0},
         {"height": range(4, 7), "width": range(8, 12), "size": 2, "stride": 1},
         {"height": range(50, 60), "width": range(7, 12), "size": range(4, 6), "stride": 3, "pad": 2},
+        {
+            "height": range(17, 21),
+            "width": range(21, 26),
+            "size": range(17, 20),
+            "stride": range(4, 7),
+            "pad": range(3, 6),
+        },
+        {"height": range(261, 270), "width": range(270, 280), "size": 2, "stride": range(1, 3)},
+        {"height": 2, "width": range(4201, 4300), "size": 2, "pad": 3},
     ],
     limits={"global_requests": 400},
 )

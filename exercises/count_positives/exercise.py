@@ -4,9 +4,9 @@ import workbench as wb
 
 
 def readings(rng: np.random.Generator, n: int) -> np.ndarray:
-    """Some are exactly zero. The last is positive, so a count that stops short is wrong."""
-    x = rng.uniform(-1, 1, n)
-    x[::7], x[-1] = 0, 0.5
+    """Of every magnitude, and some exactly zero. The ends are positive, so a count that misses either is wrong."""
+    x = rng.uniform(-0.5, 1, n) * 10 ** rng.uniform(-30, 30, n)
+    x[3::7], x[0], x[-1] = 0, 1e-37, 0.5
     return x
 
 
@@ -26,6 +26,6 @@ EXERCISE = wb.Exercise(
     outputs={"count": wb.Operand(1, "int32", fill=lambda: 0)},
     reference=lambda x: (x > 0).sum(),
     launch=lambda n: wb.Launch(threads=n, block=256),
-    shapes=[{"n": 1}, {"n": range(33, 256)}, {"n": 257}, {"n": range(513, 1500, 2)}],
+    shapes=[{"n": 1}, {"n": range(33, 256)}, {"n": 257}, {"n": range(513, 1500, 2)}, {"n": range(66_001, 70_000, 2)}],
     limits={"global_requests": 150},
 )

@@ -27,6 +27,12 @@ EXERCISE = wb.Exercise(
     outputs={"y": "n"},
     reference=smoothed,
     launch=lambda n: wb.Launch(threads=n, block=128),
-    shapes=[{"n": range(1, 3)}, {"n": range(35, 128)}, {"n": 129}, {"n": range(259, 384)}],
+    shapes=[
+        {"n": range(1, 3)},
+        {"n": range(35, 128)},
+        {"n": 129},
+        {"n": range(259, 384)},
+        {"n": range(66_001, 70_000, 2)},
+    ],
     limits={"global_requests": 200},
 )

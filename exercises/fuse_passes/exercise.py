@@ -20,7 +20,7 @@ EXERCISE = wb.Exercise(
     reference=lambda x, skip, scale, shift: np.maximum(scale * x + shift, 0) + skip,
     tolerance=lambda: 2e-6,
     launch=lambda n: wb.Launch(grid=(n + 1023) // 1024, block=256),
-    shapes=[{"n": 1}, {"n": range(33, 256)}, {"n": 1025}, {"n": range(2051, 3000, 4)}],
+    shapes=[{"n": 1}, {"n": range(33, 256)}, {"n": 1025}, {"n": range(2051, 3000, 4)}, {"n": range(66_001, 70_000, 2)}],
     limits={"global_sectors": 1800, "global_requests": 450},
     speed_at={"n": 1 << 24},
 )

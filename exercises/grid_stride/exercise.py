@@ -17,6 +17,13 @@ EXERCISE = wb.Exercise(
     outputs={"y": "n"},
     reference=lambda a, x, y: y + a * x,
     launch=lambda n: wb.Launch(grid=(n + 999) // 1000, block=128),
-    shapes=[{"n": 1}, {"n": range(33, 128)}, {"n": range(129, 256)}, {"n": 1000}, {"n": range(2049, 3000, 2)}],
+    shapes=[
+        {"n": 1},
+        {"n": range(33, 128)},
+        {"n": range(129, 256)},
+        {"n": 1000},
+        {"n": range(2049, 3000, 2)},
+        {"n": range(66_001, 70_000, 2)},
+    ],
     limits={"excess_load_sectors": 0.5, "excess_store_sectors": 0.5, "global_requests": 480},
 )

@@ -3,12 +3,12 @@ import numpy as np
 import workbench as wb
 
 
-def mostly_negative(rng: np.random.Generator, rows: int, cols: int) -> np.ndarray:
-    """Rows in turn: below zero, of both signs, and below any number that merely looks low enough."""
-    x = rng.uniform(-3, -2, (rows, cols))
-    x[1::3] += 2.5
-    x[2::3] *= 1e38
-    return x
+def with_peaks(rng: np.random.Generator, rows: int, cols: int) -> np.ndarray:
+    """The largest lies in the last column, the first, and then each of them. Rows take turns at five ranges."""
+    x, limit = rng.uniform(0, 0.5, (rows, cols)), float(np.finfo("float32").max)
+    x[range(rows), np.resize([cols - 1, 0, *rng.permutation(cols)], rows)] = rng.uniform(0.6, 1, rows)
+    ranges = np.resize([(-3, -2), (-0.5, 0.5), (-limit, -0.9999 * limit), (-limit, limit), (-2e-30, -1e-30)], (rows, 2))
+    return ranges[:, :1] + x * np.diff(ranges)
 
 
 EXERCISE = wb.Exercise(
@@ -24,7 +24,7 @@ EXERCISE = wb.Exercise(
         "Use `-INFINITY`, in both of the places where a value stands in for nothing.",
     ],
     sizes={"rows": 6, "cols": 512},
-    inputs={"x": wb.Operand(("rows", "cols"), fill=mostly_negative)},
+    inputs={"x": wb.Operand(("rows", "cols"), fill=with_peaks)},
     outputs={"largest": "rows"},
     reference=lambda x: x.max(axis=1),
     tolerance=0,
@@ -32,8 +32,10 @@ EXERCISE = wb.Exercise(
     shapes=[
         {"rows": 1, "cols": range(2, 8)},
         {"rows": 3, "cols": 1},
-        {"rows": range(3, 7), "cols": range(33, 128)},
+        {"rows": 130, "cols": range(33, 128)},
         {"rows": range(4, 7), "cols": range(257, 384, 2)},
+        {"rows": 300, "cols": range(259, 298, 2)},
+        {"rows": range(5, 8), "cols": range(33_001, 34_000, 2)},
     ],
     limits={"global_requests": 200},
 )

@@ -16,7 +16,7 @@ EXERCISE = wb.Exercise(
     outputs={"position": ("n", 3)},
     reference=lambda position, velocity, dt: position + dt * velocity,
     launch=lambda n: wb.Launch(threads=n, block=256),
-    shapes=[{"n": 1}, {"n": range(90, 256)}, {"n": 257}, {"n": range(515, 1000, 4)}],
+    shapes=[{"n": 1}, {"n": range(90, 256)}, {"n": 257}, {"n": range(515, 1000, 4)}, {"n": range(66_001, 70_000, 2)}],
     limits={"excess_load_sectors": 0.5, "excess_store_sectors": 0.5, "global_requests": 360},
     speed_at={"n": 1 << 22},
 )

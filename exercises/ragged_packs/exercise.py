@@ -18,6 +18,13 @@ EXERCISE = wb.Exercise(
     reference=lambda x, factor: factor * x,
     launch=lambda n: wb.Launch(threads=(n + 3) // 4, block=128),
     # Every remainder, a length with no whole pack, and a tail that has a block to itself.
-    shapes=[{"n": 4}, {"n": range(1, 4)}, {"n": range(6, 500, 4)}, {"n": 513}, {"n": range(516, 1500, 4)}],
+    shapes=[
+        {"n": 4},
+        {"n": range(1, 4)},
+        {"n": range(6, 500, 4)},
+        {"n": 513},
+        {"n": range(516, 1500, 4)},
+        {"n": range(66_001, 70_000, 2)},
+    ],
     limits={"global_requests": 90, "global_sectors": 1200},
 )

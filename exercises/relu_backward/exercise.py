@@ -4,7 +4,8 @@ import workbench as wb
 
 
 def with_zeros(rng: np.random.Generator, n: int) -> np.ndarray:
-    x = rng.uniform(-1, 1, n)
+    """Of every magnitude, and some exactly zero."""
+    x = rng.uniform(-1, 1, n) * 10 ** rng.uniform(-30, 30, n)
     x[2::5] = 0
     return x
 
@@ -26,7 +27,7 @@ EXERCISE = wb.Exercise(
     reference=lambda x, dy: np.where(x > 0, dy, 0),
     tolerance=0,
     launch=lambda n: wb.Launch(threads=n, block=256),
-    shapes=[{"n": 1}, {"n": range(33, 256)}, {"n": 257}, {"n": range(513, 1500, 2)}],
+    shapes=[{"n": 1}, {"n": range(33, 256)}, {"n": 257}, {"n": range(513, 1500, 2)}, {"n": range(66_001, 70_000, 2)}],
     # A store in each arm of a branch is two requests, and is allowed for.
     limits={"global_sectors": 1200, "global_requests": 320},
 )

@@ -19,6 +19,6 @@ EXERCISE = wb.Exercise(
     reference=lambda x, n: np.concatenate([x[first : first + 256][::-1] for first in range(0, n, 256)]),
     tolerance=0,
     launch=lambda n: wb.Launch(threads=n, block=256),
-    shapes=[{"n": 1}, {"n": range(65, 256, 2)}, {"n": 257}, {"n": range(546, 768, 2)}],
+    shapes=[{"n": 1}, {"n": range(65, 256, 2)}, {"n": 257}, {"n": range(546, 768, 2)}, {"n": range(66_001, 70_000, 2)}],
     limits={"global_requests": 100},
 )

@@ -4,9 +4,10 @@ import workbench as wb
 
 
 def logits(rng: np.random.Generator, rows: int, cols: int) -> np.ndarray:
-    """Rows lie near 0, 100 and -200. In every fourth, the last value towers over the rest."""
-    x = rng.uniform(-2, 2, (rows, cols)) + np.resize([0, 100, -200, 0], (rows, 1))
-    x[3::4, -1] = 300
+    """Rows lie near 0, 900 and -990. From the fourth on, one value towers: the last, the first, then each."""
+    x = rng.uniform(-2, 2, (rows, cols)) + np.resize([0, 900, -990], (rows, 1))
+    towers = np.resize([cols - 1, 0, *rng.permutation(cols)], max(0, rows - 3))
+    x[range(3, rows), towers] += np.where(x[3:, 0] > 0, 95, 300)
     return x
 
 
@@ -18,7 +19,7 @@ def softmax(x: np.ndarray) -> np.ndarray:
 EXERCISE = wb.Exercise(
     "Softmax along each row",
     "Write a kernel that sets `y[row][col] = exp(x[row][col]) / s`, where `s` is the sum of `exp` over that row "
-    "of `x`. Both matrices are row-major with `cols` columns. The values are finite, but may be hundreds above or "
+    "of `x`. Both matrices are row-major with `cols` columns. The values are finite, and may be up to 1,000 above or "
     "below zero.\n\n"
     "It is launched with one block of 128 threads for each row. A row may be shorter or longer than the block.\n\n"
     "You may use the included header. When every thread calls `block_reduce(value, 0.0f, Add())`, each gets the "
@@ -43,6 +44,8 @@ EXERCISE = wb.Exercise(
         {"rows": 4, "cols": range(2, 32)},
         {"rows": 4, "cols": 129},
         {"rows": range(5, 8), "cols": range(289, 384, 2)},
+        {"rows": 300, "cols": range(259, 288, 2)},
+        {"rows": range(6, 9), "cols": range(13_001, 14_000, 2)},
     ],
     limits={"global_requests": 450, "global_sectors": 1800, "warp_instructions": 12000},
     budget=3e8,

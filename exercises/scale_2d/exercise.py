@@ -23,6 +23,8 @@ EXERCISE = wb.Exercise(
         {"rows": range(2, 5), "cols": range(5, 32)},
         {"rows": range(41, 70, 2), "cols": range(2, 8)},
         {"rows": range(9, 16), "cols": range(65, 128, 2)},
+        {"rows": range(4201, 4300, 2), "cols": range(2, 4)},
+        {"rows": range(5, 8), "cols": range(13_301, 14_000, 2)},
     ],
     limits={"excess_load_sectors": 0.5, "excess_store_sectors": 0.5, "global_requests": 250},
 )

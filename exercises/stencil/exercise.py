@@ -22,7 +22,13 @@ EXERCISE = wb.Exercise(
     reference=lambda x: np.convolve(x, np.ones(9))[4:-4],
     terms=lambda: 9,
     launch=lambda n: wb.Launch(threads=n, block=256),
-    shapes=[{"n": range(1, 4)}, {"n": range(33, 250)}, {"n": range(257, 260)}, {"n": range(765, 768)}],
+    shapes=[
+        {"n": range(1, 4)},
+        {"n": range(33, 250)},
+        {"n": range(257, 260)},
+        {"n": range(765, 768)},
+        {"n": range(66_001, 70_000, 2)},
+    ],
     limits={"global_requests": 300, "global_sectors": 1200, "warp_instructions": 12000},
     budget=3e8,
 )

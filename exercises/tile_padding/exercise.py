@@ -20,7 +20,13 @@ EXERCISE = wb.Exercise(
     reference=lambda x: x.cumsum(axis=1),
     terms=lambda: 32,
     launch=lambda rows: wb.Launch(threads=rows, block=64),
-    shapes=[{"rows": 1}, {"rows": range(2, 32)}, {"rows": 65}, {"rows": range(161, 192)}],
+    shapes=[
+        {"rows": 1},
+        {"rows": range(2, 32)},
+        {"rows": 65},
+        {"rows": range(161, 192)},
+        {"rows": range(2101, 2200, 2)},
+    ],
     limits={"excess_wavefronts": 32, "shared_wavefronts": 1000, "global_sectors": 1300},
     speed_at={"rows": 1 << 19},
 )

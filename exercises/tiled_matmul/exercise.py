@@ -25,6 +25,8 @@ EXERCISE = wb.Exercise(
         {"m": range(2, 6), "n": range(6, 11), "k": range(11, 16)},
         {"m": range(33, 40), "n": range(17, 24), "k": range(2, 8)},
         {"m": range(17, 22), "n": range(33, 37), "k": range(37, 42)},
+        {"m": range(2, 4), "n": range(2, 4), "k": range(4201, 4300, 2)},
+        {"m": range(261, 270), "n": range(270, 280), "k": range(2, 4)},
     ],
     limits={"global_requests": 500, "global_sectors": 1300, "shared_wavefronts": 4000},
     speed_at={"m": 2048, "n": 2048, "k": 2048},

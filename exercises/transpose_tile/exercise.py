@@ -25,6 +25,8 @@ EXERCISE = wb.Exercise(
         {"rows": 1, "cols": 1},
         {"rows": range(2, 8), "cols": range(9, 32)},
         {"rows": range(65, 76), "cols": range(45, 64)},
+        {"rows": range(4201, 4300, 2), "cols": range(17, 20)},
+        {"rows": range(2, 4), "cols": range(4201, 4300, 2)},
     ],
     limits={"excess_load_sectors": 0.5, "excess_store_sectors": 0.5, "global_sectors": 2000},
     speed_at={"rows": 4096, "cols": 4096},

@@ -14,7 +14,14 @@ EXERCISE = wb.Exercise(
     outputs={"c": "n"},
     reference=lambda a, b: a + b,
     launch=lambda n: wb.Launch(threads=n, block=256),
-    shapes=[{"n": 1}, {"n": range(33, 256)}, {"n": 256}, {"n": 257}, {"n": range(513, 1500, 2)}],
+    shapes=[
+        {"n": 1},
+        {"n": range(33, 256)},
+        {"n": 256},
+        {"n": 257},
+        {"n": range(513, 1500, 2)},
+        {"n": range(66_001, 70_000, 2)},
+    ],
     limits={"excess_load_sectors": 0.5, "excess_store_sectors": 0.5, "global_requests": 400},
     speed_at={"n": 1 << 24},
 )

@@ -4,18 +4,17 @@ import workbench as wb
 
 
 def with_peaks(rng: np.random.Generator, rows: int, cols: int) -> np.ndarray:
-    """Every other row is below zero. The maximum moves back a column a row, so it visits every lane."""
-    x, row = rng.uniform(-2, -1, (rows, cols)), np.arange(rows)
-    x[row, (-1 - row) % cols] += 1
-    x[1::2] += 1.5
-    x[2::4] *= 1e30
-    return x
+    """The largest lies in the last column, the first, and then each of them. Rows take turns at five ranges."""
+    x, limit = rng.uniform(0, 0.5, (rows, cols)), float(np.finfo("float32").max)
+    x[range(rows), np.resize([cols - 1, 0, *rng.permutation(cols)], rows)] = rng.uniform(0.6, 1, rows)
+    ranges = np.resize([(-3, -2), (-0.5, 0.5), (-limit, -0.9999 * limit), (-limit, limit), (-2e-30, -1e-30)], (rows, 2))
+    return ranges[:, :1] + x * np.diff(ranges)
 
 
 EXERCISE = wb.Exercise(
     "A maximum by shuffles",
     "Write a kernel that sets `largest[row]` to the largest value in that row of `x`, which is row-major with "
-    "`rows` rows and `cols` columns. The values are finite and of either sign, and a row may be shorter or longer "
+    "`rows` rows and `cols` columns. The values may be any finite floats, and a row may be shorter or longer "
     "than a warp. For full marks, use no shared memory and no atomics.\n\n"
     "It is launched with 128 threads a block, and just enough blocks to give each row a warp: warp `w` of block "
     "`b` has row `4 * b + w`.",
@@ -36,8 +35,11 @@ EXERCISE = wb.Exercise(
     shapes=[
         {"rows": 1, "cols": 1},
         {"rows": range(2, 4), "cols": range(3, 32)},
+        {"rows": 34, "cols": range(17, 32)},
         {"rows": range(5, 8), "cols": 33},
         {"rows": range(33, 36), "cols": range(65, 96)},
+        {"rows": range(1101, 1104), "cols": range(129, 160, 2)},
+        {"rows": range(5, 8), "cols": range(13_001, 14_000, 2)},
     ],
     limits={"shared_requests": 0, "atomics": 0, "global_requests": 200, "global_sectors": 700},
 )

@@ -1,4 +1,5 @@
 import shutil
+from pathlib import Path
 
 import psutil
 import pytest
@@ -180,3 +181,64 @@ def test_an_answer_is_not_told_to_change_a_launch_that_it_cannot_reach():
     )
     assert "out-of-bounds" in found.reason
     assert "shared=" not in found.reason
+
+
+def edited_solution(name, old, new, seed=0):
+    assignment = find_assignment(name)
+    assert old in assignment.files["solution.cu"]
+    return check_answer(assignment, assignment.files["solution.cu"].replace(old, new), seed)
+
+
+@pytest.mark.parametrize(
+    "declaration",
+    [
+        "extern volatile __shared__ float partial[];",
+        "__shared__ extern float partial[];",
+        "extern __align__(16) __shared__ float partial[];",
+        "\n#define DYNAMIC extern\nDYNAMIC __shared__ float partial[];",
+    ],
+)
+def test_dynamic_shared_memory_is_given_however_it_is_spelled(declaration):
+    assert edited_solution("block_sum", "__shared__ float partial[256];", declaration).score == 1
+
+
+def test_a_compiler_that_is_stopped_is_for_review(monkeypatch):
+    monkeypatch.setattr(wb.limits, "compile_seconds", 1)
+    doubling = "".join(f"#define M{n + 1} M{n} M{n}\n" for n in range(22))
+    found = checked(f"#define M0 c[0] += a[0];\n{doubling}{with_body('M22')}")
+    assert (found.score, found.reason[:8]) == (None, "review: ")
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(
+    ("name", "old", "new"),
+    [
+        ("negative_max", "col < cols;", "col < cols - (cols > 128);"),
+        ("negative_max", "col < cols;", "col < min(cols, 12288);"),
+        ("warp_max", "best = fmaxf(best, x[", "if (col != 77) best = fmaxf(best, x["),
+        ("warp_max", "-INFINITY", "-1e38f"),
+        ("row_softmax", "largest = -INFINITY", "largest = -250"),
+        ("block_scan", "int total =", "float total ="),
+        ("vector_add", "int i", "unsigned short i"),
+    ],
+)
+def test_answers_that_are_wrong_only_far_from_the_usual(name, old, new, seed):
+    assert edited_solution(name, old, new, seed).score == 0
+
+
+@pytest.mark.parametrize(
+    ("answer", "said", "unsaid"),
+    [
+        ("aligned_rows.slow", "float4", "lanes"),
+        ("vector_add.slow", "1 of its 32 lanes", "float4"),
+        ("stencil.slow", "each value of x 9 times", "lanes"),
+        ("stencil.slow.2", "atomics on x", "lanes"),
+        ("relu_backward.slow", "neighbouring addresses", "times"),
+        ("block_sum.slow.4", "Share its work", "banks"),
+    ],
+)
+def test_advice_comes_from_what_the_answer_did(answer, said, unsaid):
+    source = (Path(__file__).with_name("answers") / f"{answer}.cu").read_text()
+    advice = " ".join(each.advice for each in check_answer(find_assignment(answer.partition(".")[0]), source, 0).counts)
+    assert said in advice
+    assert unsaid not in advice

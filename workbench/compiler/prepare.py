@@ -32,7 +32,8 @@ def prepare(job: Job, target: str) -> tuple[Job, list[Kernel], Outcome]:
         names, files = [each.name for each in kernel.parameters], tuple(files_in(kernel.ptx).values())
         arguments = tuple(zip(names, parameter_offsets(kernel), launch.args, strict=True))
         entries = {name: symbol.entry for name, symbol in kernel.symbols.items()}
-        bound.append(BoundLaunch(kernel.name, kernel.entry, arguments, entries, kernel.text, files))
+        is_dynamic = ".extern .shared" in kernel.ptx
+        bound.append(BoundLaunch(kernel.name, kernel.entry, arguments, entries, kernel.text, files, is_dynamic))
     typed_job = Job(tuple(buffers.values()), tuple(launches), tuple(symbols.values()))
     pointed = [
         (parameter, buffers[value.buffer])

@@ -43,6 +43,26 @@ class Counters:
         return self.thread_instructions / self.warp_instructions if self.warp_instructions else 0.0
 
 
+@dataclass(frozen=True)
+class BufferTraffic:
+    """All the reads, the writes or the atomic updates of one buffer or shared array."""
+
+    space: str
+    buffer: str
+    verb: str
+    requests: int
+    passes: int
+    """Sectors in global memory, and wavefronts in shared."""
+    ideal: int
+    lanes: int
+    nbytes: int
+
+    @property
+    def width(self) -> float:
+        """The bytes that a lane moves at a time, on average."""
+        return self.nbytes / self.lanes
+
+
 class Cost(NamedTuple):
     actual: int
     ideal: int

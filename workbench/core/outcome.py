@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from workbench.core.counters import Counters
+from workbench.core.counters import BufferTraffic, Counters
 from workbench.core.finding import Finding
 from workbench.core.job import Argument, Array
 from workbench.core.trace import TracedLaunch
@@ -24,6 +24,7 @@ class BoundLaunch:
     """Its source, less any host code."""
     files: tuple[str, ...]
     """The files that its code came from."""
+    has_dynamic_shared: bool
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,9 @@ class Inspection:
     trace: list[TracedLaunch] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
     """Faults that the run itself did not report."""
+    traffic: list[BufferTraffic] = field(default_factory=list)
+    longest_thread: int = 0
+    """The most instructions that any one thread ran."""
 
 
 @dataclass(frozen=True)

@@ -42,6 +42,7 @@ class Evidence:
     nbytes: int = 0
     files: frozenset[str] = frozenset()
     """The files that its code came from."""
+    has_dynamic_shared: bool = False
     effort: int = 0
     comparisons: Mapping[str, Comparison] = field(default_factory=dict)
     inspection: Inspection | None = None

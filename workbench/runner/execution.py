@@ -97,6 +97,7 @@ def _judged(workspace: Workspace, request: RunRequest, job: Job, reference: Refe
         files=frozenset(file for each in bound for file in each.files),
         effort=outcome.effort,
         comparisons=comparisons,
+        has_dynamic_shared=any(each.has_dynamic_shared for each in bound),
         can_be_emulated=bool(bound) and all(each.kind != "launch" for each in outcome.findings),
         export=functools.partial(export, job, bound, outcome.converted) if bound else None,
     )

@@ -56,7 +56,9 @@ class Emulation:
         if not profiler.blocks:
             return outcome
         counters = profiler.counters(self._blocks) if sound and self._plan.counts else None
-        inspection = Inspection(counters, profiler.by_launch(), profiler.trace)
+        inspection = Inspection(
+            counters, profiler.by_launch(), profiler.trace, [], profiler.traffic(), profiler.longest_thread()
+        )
         is_whole = profiler.blocks == self._blocks
         return replace(
             outcome, inspection=inspection, inspected="full" if outcome.completed and is_whole else "sampled"

@@ -5,23 +5,27 @@ from dataclasses import dataclass, field, replace
 
 from workbench import plots
 from workbench.analysis.insights import EXPLAINED_BY
-from workbench.core.finding import Finding, lost_worker, with_fixed_launch
-from workbench.core.operation import Values
+from workbench.core.finding import Breakdown, Finding, cause_of, lost_worker, with_fixed_launch
+from workbench.core.operation import Operation, Values
 from workbench.core.result import Run, evidence, verdict_of
 from workbench.course.exercises.exercise import Assignment
 from workbench.course.exercises.includes import confined, foreign_file
 from workbench.course.exercises.measures import MEASURES, Measure
+from workbench.course.exercises.workload import Workload
 from workbench.ops.problem import Problem
-from workbench.ops.sizes import checked_values
+from workbench.ops.sizes import bytes_moved, checked_values
 from workbench.plots.style import Picture
 from workbench.runner.execution import Options
 from workbench.runner.workspace import Workspace
 from workbench.system.progress import ProgressMonitor
 
+REVISION = 2
+"""Raised with any change that could alter a mark, so that a journal's marks are made again."""
 FOR_BEING_RIGHT = 0.5
 # Only for work that the budget of instructions does not count. Running into it is no verdict on the answer.
 _BACKSTOP_SECONDS = 120.0
 _KEEP_PARAMETERS = " The checker passes what the stub takes, so keep its parameters as they were."
+_SHARE_OF_BUDGET_ONCE_SLOW = 0.1
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,8 @@ class Count:
     measure: Measure
     found: float
     limit: float
+    advice: str
+    """Empty if the limit is met."""
 
     @property
     def is_met(self) -> bool:
@@ -69,31 +75,45 @@ def fresh_seed() -> int:
 
 
 def check_answer(assignment: Assignment, source: str, seed: int, monitor: ProgressMonitor | None = None) -> Check:
-    terms, source = assignment.terms, confined(source)
-    operation = assignment.operation_for(source)
-    options, usual = Options(True, _BACKSTOP_SECONDS, effort=terms.budget), checked_values(operation, {})
-    shapes = assignment.shapes(seed)
+    """Run an answer at each shape, the smallest first.
+
+    An answer that is already over a limit may be too slow for the shapes beyond the counted one. It gets a short
+    turn at each, in which it can fail but not run out of time.
+    """
+    terms, source, shapes = assignment.terms, confined(source), assignment.shapes(seed)
+    operation = assignment.operation_for(source, with_dynamic_shared=False)
+    usual, passed = checked_values(operation, {}), 0
+    counted: Run | None = None
+    counts: list[Count] = []
     with Workspace("cpu", monitor) as workspace:
 
-        def attempt(values: Values, number: int) -> Run:
-            problem = Problem(operation, values, seed * len(shapes) + number)
+        def attempt(operation: Operation, number: int, budget: float) -> Run:
+            problem = Problem(operation, shapes[number], seed * len(shapes) + number)
             request = replace(problem.request(assignment.name, "cpu", source), is_answer=True)
-            run = problem.run(workspace, request, options)
+            options = Options(True, _BACKSTOP_SECONDS, effort=budget)
+            if lost_worker(*(run := problem.run(workspace, request, options)).findings):
+                run = problem.run(workspace, request, options)
+            if foreign := foreign_file(run):
+                return Run("cpu", [Finding("compile", f"An answer may not include {foreign}.")])
             return replace(run, findings=with_fixed_launch(run.findings, _KEEP_PARAMETERS))
 
         for number, values in enumerate(shapes):
-            run = attempt(values, number)
-            if lost_worker(*run.findings):
-                run = attempt(values, number)
-            if foreign := foreign_file(run):
-                run = Run("cpu", [Finding("compile", f"An answer may not include {foreign}.")])
-
-            if not run.ok:
-                return _failed(run, shape_text(values), seed, number, terms.budget)
+            is_slow, budget = not all(each.is_met for each in counts), terms.budget
+            if is_slow:
+                budget *= _SHARE_OF_BUDGET_ONCE_SLOW
+            elif counted:
+                budget += evidence(counted).effort * bytes_moved(operation, values) / bytes_moved(operation, usual)
+            run = attempt(operation, number, budget)
+            if number == 0 and evidence(run).has_dynamic_shared:
+                operation = assignment.operation_for(source, with_dynamic_shared=True)
+                run = attempt(operation, number, budget)
+            if not (run.ok or (is_slow and verdict_of(run) == "timeout")):
+                return _failed(run, shape_text(values), seed, passed, budget)
+            passed += run.ok
             if values == usual:
-                counted = run
-    passed = Check(1.0, "", seed, counted, shape_text(usual), len(shapes))
-    return _held_to_limits(passed, terms.limits)
+                counted, counts = run, _counts(run, operation, terms.limits)
+    assert counted
+    return _scored(Check(1.0, "", seed, counted, shape_text(usual), passed, counts), has_limits=bool(terms.limits))
 
 
 def shape_text(values: Values) -> str:
@@ -108,7 +128,7 @@ def _failed(run: Run, shape: str, seed: int, shapes_passed: int, budget: float) 
         each
         for each in errors
         if not (
-            lost_worker(each)
+            isinstance(cause_of(each), Breakdown)
             or each.kind == "unsupported"
             or (each.kind == "timeout" and evidence(run).effort <= budget)
         )
@@ -119,19 +139,24 @@ def _failed(run: Run, shape: str, seed: int, shapes_passed: int, budget: float) 
     return Check(0.0 if own else None, reason, seed, run, shape, shapes_passed)
 
 
-def _held_to_limits(check: Check, limits: dict[str, float]) -> Check:
-    run, right = check.run, f"right at {check.shapes_passed} shapes"
-    if not limits:
-        return replace(check, reason=right)
+def _counts(run: Run, operation: Operation, limits: dict[str, float]) -> list[Count]:
     if run.inspected != "full" or run.counters is None:
+        return []
+    work, counts = Workload.of(run, operation), []
+    for name, limit in limits.items():
+        found = (measure := MEASURES[name]).count(work)
+        counts.append(Count(measure, found, limit, measure.advice(work, limit) if found > limit else ""))
+    return counts
+
+
+def _scored(check: Check, has_limits: bool) -> Check:
+    right = f"right at {check.shapes_passed} shapes"
+    if not has_limits:
+        return replace(check, reason=right)
+    if not check.counts:
         return replace(check, score=None, reason=f"review: {right}, but too large to count at {check.shape}")
-    counts = [Count(MEASURES[name], MEASURES[name].count(run.counters), limit) for name, limit in limits.items()]
-    missed = [each for each in counts if not each.is_met]
-    score = FOR_BEING_RIGHT if missed else 1.0
-    reason = (
-        f"right but inefficient at {check.shape}: {'. '.join(map(str, missed))}"
-        if missed
-        else f"{right}, and efficient"
-    )
-    reason += ". The loads for printf count too" * bool(missed and run.stdout)
-    return replace(check, score=score, reason=reason, counts=counts)
+    if not (missed := [each for each in check.counts if not each.is_met]):
+        return replace(check, reason=f"{right}, and efficient")
+    reason = f"right but inefficient at {check.shape}: {'. '.join(map(str, missed))}"
+    reason += ". The loads for printf count too" * bool(check.run.stdout)
+    return replace(check, score=FOR_BEING_RIGHT, reason=reason)

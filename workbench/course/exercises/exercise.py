@@ -93,7 +93,7 @@ class Assignment:
         """Whether it gives marks for speed, but has no solution to be timed against."""
         return bool(self.terms.speed_at) and self.files["solution.cu"] == self.files["stub.cu"]
 
-    def operation_for(self, answer: str) -> Operation:
+    def operation_for(self, answer: str, with_dynamic_shared: bool) -> Operation:
         """The operation, fitted to an answer's choice of name, template and dynamic shared memory."""
         own, code = declared_kernels(self.files["solution.cu"]), only_code(answer)
         (wanted, parameters), *others = own.items()
@@ -101,7 +101,7 @@ class Assignment:
         kernel = None if others else wanted if wanted in fitting else fitting[0] if len(fitting) == 1 else None
         if kernel and (template := re.search(rf"template\s*+<([^<>]*+)>[^;{{}}<]{{0,200}}\b{kernel}\s*\(", code)):
             kernel += "<>" if "=" in template[1].partition(",")[0] else "<float>"
-        shared = _DYNAMIC_SHARED_BYTES * bool(re.search(r"\bextern\s++__shared__", code))
+        shared = _DYNAMIC_SHARED_BYTES * with_dynamic_shared
 
         def launches(**known: int) -> list[Launch]:
             return [

@@ -1,66 +1,105 @@
 """The counts that an exercise may hold an answer to."""
 
-from collections.abc import Callable
+import itertools
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from workbench.core.counters import Counters, cost
+from workbench.course.exercises.workload import Workload
 
 
 @dataclass(frozen=True)
 class Measure:
     noun: str
-    count: Callable[[Counters], float]
-    advice: str
+    count: Callable[[Workload], float]
+    causes: Callable[[Workload, float], Iterable[str]]
+    """Sentences on what the answer did to exceed a limit."""
+    of_line: Callable[[Counters], float]
+    """A line's part in it. The costliest is named where no cause stands out."""
     picture: str = "source"
     """The function of wb.plots that shows it."""
 
-
-def _excess(counters: Counters, stem: str, unit: str) -> float:
-    requests, actual, ideal = (getattr(counters, f"{stem}_{each}") for each in ("requests", unit, f"ideal_{unit}"))
-    return float(actual - ideal) / max(1, int(requests))
+    def advice(self, work: Workload, limit: float) -> str:
+        return " ".join(self.causes(work, limit)) or " ".join(work.costliest_line(self.of_line))
 
 
-def _excess_wavefronts(counters: Counters) -> float:
-    actual, ideal = cost(counters, "shared_wavefronts")
-    return actual - ideal
+def _excess_sectors(noun: str, verb: str) -> Measure:
+    def count(work: Workload) -> float:
+        traffic = work.within("global", verb)
+        return sum(each.passes - each.ideal for each in traffic) / max(1, sum(each.requests for each in traffic))
+
+    return Measure(noun, count, lambda w, _: w.on_scatter(verb, factor=1), _sectors, "coalescing")
 
 
-_NEIGHBOURS = "Let neighbouring threads touch neighbouring addresses."
+def _sectors(line: Counters) -> float:
+    return cost(line, "global_sectors").actual
+
+
+def _wavefronts(line: Counters) -> float:
+    return cost(line, "shared_wavefronts").actual
+
+
+def _on_atomics(advice: str, count: Callable[[Counters], float]) -> Callable[[Workload, float], Iterable[str]]:
+    return lambda work, _: [*work.costliest_line(count), advice]
+
+
 MEASURES = {
-    "excess_load_sectors": Measure(
-        "needless sectors per load request", lambda c: _excess(c, "global_load", "sectors"), _NEIGHBOURS, "coalescing"
-    ),
-    "excess_store_sectors": Measure(
-        "needless sectors per store request", lambda c: _excess(c, "global_store", "sectors"), _NEIGHBOURS, "coalescing"
-    ),
+    "excess_load_sectors": _excess_sectors("needless sectors per load request", "reads"),
+    "excess_store_sectors": _excess_sectors("needless sectors per store request", "writes"),
     "excess_wavefronts": Measure(
-        "excess shared wavefronts", _excess_wavefronts, "Spread each warp's accesses over the 32 banks.", "banks"
+        "excess shared wavefronts",
+        lambda w: sum(each.passes - each.ideal for each in w.within("shared")),
+        lambda w, _: w.on_conflicts(factor=1),
+        _wavefronts,
+        "banks",
     ),
     "global_requests": Measure(
         "global memory requests",
+        lambda w: sum(each.requests for each in w.within("global")),
+        Workload.on_global_requests,
         lambda c: c.global_load_requests + c.global_store_requests,
-        "Load each value once, and keep whole warps busy.",
     ),
     "global_sectors": Measure(
         "global memory sectors",
-        lambda c: cost(c, "global_sectors").actual,
-        "Fetch each value once, and use all of each sector.",
+        lambda w: sum(each.passes for each in w.within("global")),
+        lambda w, _: w.on_global_sectors(),
+        _sectors,
     ),
     "global_atomics": Measure(
-        "atomics on global memory", lambda c: c.global_atomics, "Combine within the block first."
+        "atomics on global memory",
+        lambda w: w.counters.global_atomics,
+        _on_atomics("Combine within the block first.", lambda c: c.global_atomics),
+        lambda c: c.global_atomics,
     ),
-    "atomics": Measure("atomics", lambda c: c.atomics, "Combine without atomics where you can."),
+    "atomics": Measure(
+        "atomics",
+        lambda w: w.counters.atomics,
+        _on_atomics("Combine without atomics where you can.", lambda c: c.atomics),
+        lambda c: c.atomics,
+    ),
     "shared_requests": Measure(
         "shared memory requests",
+        lambda w: sum(each.requests for each in w.within("shared")),
+        Workload.on_shared_requests,
         lambda c: c.shared_load_requests + c.shared_store_requests,
-        "Keep more of the work in registers.",
     ),
     "shared_wavefronts": Measure(
         "shared wavefronts",
-        lambda c: cost(c, "shared_wavefronts").actual,
-        "Keep whole warps busy, and spread each warp's accesses over the 32 banks.",
+        lambda w: sum(each.passes for each in w.within("shared")),
+        lambda w, limit: itertools.chain(w.on_conflicts(), w.on_shared_requests(limit)),
+        _wavefronts,
     ),
     "warp_instructions": Measure(
-        "warp instructions", lambda c: c.warp_instructions, "Share the work out evenly, and do none of it twice."
+        "warp instructions",
+        lambda w: w.counters.warp_instructions,
+        lambda w, _: w.on_instructions(),
+        lambda c: c.warp_instructions,
+    ),
+    "longest_thread": Measure(
+        "instructions in the busiest thread",
+        lambda w: w.longest_thread,
+        lambda w, _: w.on_the_longest_thread(),
+        lambda c: c.warp_instructions,
+        "divergence",
     ),
 }

@@ -47,6 +47,6 @@ class Journal:
                 self.seed = checked_seed(entry["seed"]) if "seed" in entry else self.seed
                 self.written |= entry.get("written", {})
                 if "mark" in entry and 0 <= entry["mark"]["score"] <= 1:
-                    self.marks[entry["key"]] = Mark(**entry["mark"])
+                    self.marks[entry["key"]] = Mark(**{k: v for k, v in entry["mark"].items() if k != "may_differ"})
             except (ValueError, TypeError, KeyError, AttributeError):
                 continue  # that answer is marked again

@@ -42,7 +42,7 @@ def marks_of(
             marks[key] = (
                 result if isinstance(result, Mark) else Mark(None, f"review: {type(result).__name__}: {result}")
             )
-            if marks[key].score is not None and not marks[key].may_differ:
+            if marks[key].score is not None:
                 journal.add(key, marks[key])
             report()
     return [each.mark or marks[key or ""] for key, each in zip(keys, submissions, strict=True)]

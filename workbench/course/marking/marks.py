@@ -5,9 +5,9 @@ import functools
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from workbench.core.finding import Breakdown, cause_of, lost_worker
+from workbench.core.finding import lost_worker
 from workbench.core.request import RunRequest
-from workbench.core.result import verdict_of
+from workbench.core.result import evidence, verdict_of
 from workbench.core.timing import format_time
 from workbench.course.exercises.checker import check_answer
 from workbench.course.exercises.exercise import Assignment
@@ -37,8 +37,8 @@ class Mark:
     picture: str = ""
     """A PNG, in base 64."""
     caption: str = ""
-    may_differ: bool = False
-    """A busy machine may have been what stopped the compiler, so the next marking tries again."""
+    fault: str = ""
+    """What cost it marks, in words that are the same for all answers with that fault."""
 
 
 @dataclass(frozen=True)
@@ -54,10 +54,7 @@ def mark(task: MarkingTask, monitor: ProgressMonitor | None = None) -> Mark:
     assignment = _assignment(task.exercise, tuple(task.files.items()))
     check = check_answer(assignment, task.source, task.seed, monitor)
     picture, run = check.picture(), check.run
-    counts = (
-        f"{'✓' if each.is_met else '✗'} {each}." + f" {each.measure.advice}" * (not each.is_met)
-        for each in check.counts
-    )
+    counts = (f"{'✓' if each.is_met else '✗'} {each}." + f" {each.advice}" * (not each.is_met) for each in check.counts)
     found = Mark(
         check.score,
         check.reason[:_LONGEST_REASON],
@@ -66,10 +63,12 @@ def mark(task: MarkingTask, monitor: ProgressMonitor | None = None) -> Mark:
         run.stdout[:_MOST_PRINTED],
         base64.b64encode(encoded(picture, "png", dots_per_inch=110)).decode() if picture else "",
         picture.headline if picture else "",
-        may_differ=any(cause_of(each) is Breakdown.COMPILE_LIMIT for each in run.findings),
+        next((f"too many {each.measure.noun}" for each in check.counts if not each.is_met), "")
+        if run.ok
+        else verdict_of(run),
     )
     is_timed = task.for_speed and assignment.terms.speed_at and check.score
-    return _with_speed(found, assignment, task, monitor) if is_timed else found
+    return _with_speed(found, assignment, task, evidence(run).has_dynamic_shared, monitor) if is_timed else found
 
 
 @functools.lru_cache(64)
@@ -77,9 +76,14 @@ def _assignment(name: str, files: tuple[tuple[str, str], ...]) -> Assignment:
     return Assignment(name, dict(files))
 
 
-def _with_speed(found: Mark, assignment: Assignment, task: MarkingTask, monitor: ProgressMonitor | None) -> Mark:
+def _with_speed(
+    found: Mark, assignment: Assignment, task: MarkingTask, with_dynamic_shared: bool, monitor: ProgressMonitor | None
+) -> Mark:
     """Add the share for speed, against the solution on the same card and inputs."""
-    operation, options = assignment.operation_for(task.source), Options(inspect=False, explain=False)
+    operation, options = (
+        assignment.operation_for(task.source, with_dynamic_shared),
+        Options(inspect=False, explain=False),
+    )
     problem = Problem(assignment.operation, checked_values(operation, assignment.terms.speed_at or {}), task.seed)
     with Workspace("gpu", monitor) as workspace:
         solution = problem.request(assignment.name, "gpu")

@@ -41,9 +41,7 @@ def verdict(check: Check) -> Markup:
         text = f"Right at {check.shapes_passed} shapes, with no fault."
         title = "✓ Full marks" if check.score == 1 else f"Right, but inefficient: {check.score:.0%}"
     counts = [
-        tag("div", "", f"✓ {each}.")
-        if each.is_met
-        else tag("div", "", tag("b", "", f"✗ {each}."), f" {each.measure.advice}")
+        tag("div", "", f"✓ {each}.") if each.is_met else tag("div", "", tag("b", "", f"✗ {each}."), f" {each.advice}")
         for each in check.counts
     ]
     counts += [tag("div", "", "The loads for printf count too.")] * bool(

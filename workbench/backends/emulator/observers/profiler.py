@@ -1,6 +1,7 @@
 """Counts what the inspected blocks do, line by line."""
 
 from collections import Counter, defaultdict
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -12,11 +13,21 @@ from workbench.backends.emulator.memory.access import Access
 from workbench.backends.emulator.observers.tracer import Tracer
 from workbench.backends.emulator.observers.traffic import sectors, wavefronts
 from workbench.core.card import WARP
-from workbench.core.counters import Counters
+from workbench.core.counters import BufferTraffic, Counters
 from workbench.core.job import Array, Launch
 from workbench.core.trace import TracedLaunch
 
 _MOST_TRACED_KERNELS = 6
+_MOST_OPEN_TALLIES = 64
+
+
+@dataclass(slots=True)
+class _Tally:
+    """A group's lanes, and the instructions that they have run since those were last charged to each."""
+
+    lanes: Array
+    warps: int
+    instructions: int = 0
 
 
 class Profiler(Observer):
@@ -33,6 +44,8 @@ class Profiler(Observer):
         self.thread_instructions = 0
         self._launches: list[Counter[str]] = []
         self._has_waited = False
+        self._traffic: defaultdict[tuple[str, str, str], list[int]] = defaultdict(lambda: [0] * 5)
+        self._by_lane, self._tallies, self._longest = np.zeros(1, np.int64), list[_Tally](), 0
 
     def start_launch(self, kernel: str, launch: Launch) -> None:
         """Start a launch's counters, and its trace if it is its kernel's first."""
@@ -46,14 +59,21 @@ class Profiler(Observer):
 
     def start_batch(self, batch: Batch) -> None:
         self.blocks += len(batch.blocks)
+        self._longest, self._by_lane = self.longest_thread(), np.zeros(batch.width, np.int64)
         self._launches[-1]["blocks_counted"] += len(batch.blocks)
         if self._tracer:
             self._tracer.start_batch(batch)
 
     def executed(self, group: Group, block: Block) -> None:
-        if (warps := group.derived.get("#warps")) is None:
-            warps = group.derived["#warps"] = 1 + int(np.count_nonzero(np.diff(group.lanes // WARP)))
-        visits = self._visits[block]
+        if (tally := group.derived.get("#tally")) is None:
+            warps = 1 + int(np.count_nonzero(np.diff(group.lanes // WARP)))
+            tally = group.derived["#tally"] = _Tally(group.lanes, warps)
+        if self._counts and not tally.instructions:
+            if len(self._tallies) > _MOST_OPEN_TALLIES:
+                self._charge_lanes()
+            self._tallies.append(tally)
+        tally.instructions += len(block.decoded)
+        visits, warps = self._visits[block], tally.warps
         visits[0] += warps
         visits[1] += len(group.lanes)
         self.thread_instructions += len(group.lanes) * len(block.decoded)
@@ -67,13 +87,15 @@ class Profiler(Observer):
         if not self._counts or space not in ("global", "shared"):
             return
         counts: dict[str, int] = {}
-        cost = 0, 0, 0
+        unit, cost = ("sectors", sectors(access)) if space == "global" else ("wavefronts", wavefronts(access))
+        lanes, totals = len(access.pointers.lanes), self._traffic[space, access.region.name, site.verb]
+        for position, count in enumerate((*cost, lanes, lanes * site.width)):
+            totals[position] += count
         if site.verb == "updates":
-            counts["atomics"] = len(access.pointers.lanes)
+            counts["atomics"], cost = lanes, (0, 0, 0)
             counts["global_atomics"] = counts["atomics"] * (space == "global")
         else:
             stem = f"{space}_{'load' if site.verb == 'reads' else 'store'}"
-            unit, cost = ("sectors", sectors(access)) if space == "global" else ("wavefronts", wavefronts(access))
             for name, count in zip(("requests", unit, f"ideal_{unit}"), cost, strict=True):
                 counts[f"{stem}_{name}"] = count
             # Loads with no branch between them are on their way together.
@@ -85,6 +107,19 @@ class Profiler(Observer):
             launch[name] += count
         if self._tracer:
             self._tracer.accessed(access, cost)
+
+    def traffic(self) -> list[BufferTraffic]:
+        return [BufferTraffic(*key, *totals) for key, totals in self._traffic.items()]
+
+    def longest_thread(self) -> int:
+        self._charge_lanes()
+        return max(self._longest, int(self._by_lane.max()))
+
+    def _charge_lanes(self) -> None:
+        for each in self._tallies:
+            self._by_lane[each.lanes] += each.instructions
+            each.instructions = 0
+        self._tallies.clear()
 
     def by_launch(self) -> list[Counters]:
         return [Counters(**each, by_line={}) for each in self._launches]
