@@ -30,7 +30,7 @@ EXERCISE = wb.Exercise(
         {"n": range(480, 512), "taps": 64},
         {"n": range(33_001, 34_000, 2), "taps": range(3, 9)},
     ],
-    limits={"global_requests": 250, "global_sectors": 1600, "shared_wavefronts": 3500},
+    limits={"global_requests": 250, "global_sectors": 600, "shared_wavefronts": 3500},
     speed_at={"n": 1 << 23, "taps": 64},
     budget=3e8,
 )

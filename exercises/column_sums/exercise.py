@@ -3,7 +3,8 @@ import workbench as wb
 EXERCISE = wb.Exercise(
     "Sum the columns of a matrix",
     "This kernel sets `sums[col]` to the sum of column `col` of `x`, which is row-major with `rows` rows and "
-    "`cols` columns. It is right, but fetches eight times the memory that it uses. Make its loads coalesced.\n\n"
+    "`cols` columns, up to 14,000 of each. It is right, but fetches eight times the memory that it uses. Make its "
+    "loads coalesced.\n\n"
     "It is launched with one block of 32 × 32 threads for every 32 columns or part of that. `sums` starts as "
     "zeros, and `atomicAdd` lets several threads add to one element safely.",
     hints=[

@@ -43,9 +43,9 @@ EXERCISE = wb.Exercise(
         {"height": range(4, 7), "width": range(8, 12), "size": 2, "stride": 1},
         {"height": range(50, 60), "width": range(7, 12), "size": range(4, 6), "stride": 3, "pad": 2},
         {
-            "height": range(17, 21),
-            "width": range(21, 26),
-            "size": range(17, 20),
+            "height": range(31, 35),
+            "width": range(35, 40),
+            "size": range(33, 36),
             "stride": range(4, 7),
             "pad": range(3, 6),
         },

@@ -6,7 +6,7 @@ import workbench as wb
 def readings(rng: np.random.Generator, n: int) -> np.ndarray:
     """Of every magnitude, and some exactly zero. The ends are positive, so a count that misses either is wrong."""
     x = rng.uniform(-0.5, 1, n) * 10 ** rng.uniform(-30, 30, n)
-    x[3::7], x[0], x[-1] = 0, 1e-37, 0.5
+    x[3::14], x[10::14], x[0], x[-1] = 0, -0.0, 1e-45, 0.5
     return x
 
 

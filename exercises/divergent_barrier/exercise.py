@@ -22,7 +22,7 @@ EXERCISE = wb.Exercise(
         "different barrier.",
         "Move the barrier out of the branch, to just after the tile is filled.",
     ],
-    sizes={"n": 1024},
+    sizes={"n": 1000},
     inputs={"x": "n"},
     outputs={"y": "n"},
     reference=smoothed,
@@ -34,5 +34,5 @@ EXERCISE = wb.Exercise(
         {"n": range(259, 384)},
         {"n": range(66_001, 70_000, 2)},
     ],
-    limits={"global_requests": 200},
+    limits={"global_requests": 200, "partial_barriers": 0},
 )

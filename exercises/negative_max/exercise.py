@@ -8,7 +8,10 @@ def with_peaks(rng: np.random.Generator, rows: int, cols: int) -> np.ndarray:
     x, limit = rng.uniform(0, 0.5, (rows, cols)), float(np.finfo("float32").max)
     x[range(rows), np.resize([cols - 1, 0, *rng.permutation(cols)], rows)] = rng.uniform(0.6, 1, rows)
     ranges = np.resize([(-3, -2), (-0.5, 0.5), (-limit, -0.9999 * limit), (-limit, limit), (-2e-30, -1e-30)], (rows, 2))
-    return ranges[:, :1] + x * np.diff(ranges)
+    x = ranges[:, :1] + x * np.diff(ranges)
+    x[7::20] = -limit
+    x[10::20] -= x[10::20].max(axis=1, keepdims=True)  # so that the largest is exactly zero
+    return x
 
 
 EXERCISE = wb.Exercise(

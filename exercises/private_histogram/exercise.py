@@ -15,7 +15,7 @@ EXERCISE = wb.Exercise(
         "There may be more bins than threads, so clear and merge in loops that step by `blockDim.x`. Both "
         "counting and merging still need `atomicAdd`.",
     ],
-    sizes={"n": 4096, "bins": 32},
+    sizes={"n": 4096, "bins": 200},
     inputs={"x": wb.Operand("n", "int32", fill=lambda rng, n, bins: rng.integers(0, bins, n))},
     outputs={"counts": wb.Operand("bins", "int32", fill=lambda: 0)},
     reference=lambda x, bins: np.bincount(x, minlength=bins),
@@ -28,6 +28,6 @@ EXERCISE = wb.Exercise(
         {"n": range(66_001, 70_000, 2), "bins": range(129, 256)},
         {"n": range(66_001, 70_000, 2), "bins": 1},
     ],
-    limits={"global_atomics": 600, "global_sectors": 800, "warp_instructions": 10000},
+    limits={"global_atomics": 2000, "global_sectors": 800, "warp_instructions": 10000},
     speed_at={"n": 1 << 24, "bins": 256},
 )

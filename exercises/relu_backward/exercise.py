@@ -6,7 +6,7 @@ import workbench as wb
 def with_zeros(rng: np.random.Generator, n: int) -> np.ndarray:
     """Of every magnitude, and some exactly zero."""
     x = rng.uniform(-1, 1, n) * 10 ** rng.uniform(-30, 30, n)
-    x[2::5] = 0
+    x[2::10], x[7::10], x[3::50] = 0, -0.0, 1e-45
     return x
 
 

@@ -45,7 +45,7 @@ EXERCISE = wb.Exercise(
         {"rows": 4, "cols": 129},
         {"rows": range(5, 8), "cols": range(289, 384, 2)},
         {"rows": 300, "cols": range(259, 288, 2)},
-        {"rows": range(6, 9), "cols": range(13_001, 14_000, 2)},
+        {"rows": range(6, 9), "cols": range(33_001, 34_000, 2)},
     ],
     limits={"global_requests": 450, "global_sectors": 1800, "warp_instructions": 12000},
     budget=3e8,

@@ -29,6 +29,6 @@ EXERCISE = wb.Exercise(
         {"n": range(765, 768)},
         {"n": range(66_001, 70_000, 2)},
     ],
-    limits={"global_requests": 300, "global_sectors": 1200, "warp_instructions": 12000},
+    limits={"global_requests": 300, "global_sectors": 950, "warp_instructions": 12000},
     budget=3e8,
 )

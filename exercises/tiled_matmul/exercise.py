@@ -14,7 +14,7 @@ EXERCISE = wb.Exercise(
         "A thread with no element of `c` still has values to load for the others, so it must not return early. "
         "Load zero for whatever lies outside `a` or `b`, and guard the final store.",
     ],
-    sizes={"m": 32, "n": 32, "k": 32},
+    sizes={"m": 31, "n": 24, "k": 40},
     inputs={"a": ("m", "k"), "b": ("k", "n")},
     outputs={"c": ("m", "n")},
     reference=lambda a, b: a @ b,
@@ -28,7 +28,7 @@ EXERCISE = wb.Exercise(
         {"m": range(2, 4), "n": range(2, 4), "k": range(4201, 4300, 2)},
         {"m": range(261, 270), "n": range(270, 280), "k": range(2, 4)},
     ],
-    limits={"global_requests": 500, "global_sectors": 1300, "shared_wavefronts": 4000},
+    limits={"global_requests": 500, "global_sectors": 1300, "shared_wavefronts": 6000},
     speed_at={"m": 2048, "n": 2048, "k": 2048},
     budget=3e8,
 )

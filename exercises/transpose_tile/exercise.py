@@ -15,7 +15,7 @@ EXERCISE = wb.Exercise(
         "Fill `tile[i][t]` from `x`. Then write `tile[t][i]` to row `first_col + i`, column `first_row + t` of "
         "`y`. That second loop needs a guard of its own.",
     ],
-    sizes={"rows": 64, "cols": 96},
+    sizes={"rows": 72, "cols": 88},
     inputs={"x": ("rows", "cols")},
     outputs={"y": ("cols", "rows")},
     reference=lambda x: x.T,

@@ -1,3 +1,4 @@
+import codecs
 import csv
 import json
 import os
@@ -8,6 +9,7 @@ import threading
 import time
 
 import pytest
+from bs4 import BeautifulSoup
 
 from workbench.cli.main import main
 from workbench.course.exercises.lookup import find_assignment
@@ -33,7 +35,7 @@ def hand_in(folder, answers):
 
 
 def sheet(path):
-    return list(csv.DictReader(path.read_text().splitlines()))
+    return list(csv.DictReader(path.read_text("utf-8-sig").splitlines()))
 
 
 def many(count):
@@ -161,3 +163,24 @@ def test_a_sweep_on_a_cluster_equals_one_here(cluster, capsys):
     alone = json.loads(capsys.readouterr().out)
     assert main([*command, "--scheduler", cluster.scheduler_address]) == 0
     assert json.loads(capsys.readouterr().out) == alone
+
+
+def test_names_stay_whole_and_inert_in_excel(tmp_path):
+    assert main(hand_in(tmp_path, {"Zoë 李": SOLUTION, "a\r=1+1": SOLUTION})) == 0
+    for name in ("marks.csv", "marks-totals.csv", "marks-files.csv"):
+        assert (tmp_path / name).read_bytes().startswith(codecs.BOM_UTF8)
+        assert [row["student"] for row in sheet(tmp_path / name)] == ["Zoë 李", "a =1+1"]
+
+
+def test_the_pages_point_at_the_line_and_count_each_fault(tmp_path):
+    odd = "// a\x0cb \u2028 c\n" + CLASS["crashes"]
+    answers = {"<ana>": odd, "bo": CLASS["crashes"], "cy": CLASS["slow"], "di": "#include <stdio.h>\n" + SOLUTION}
+    assert main(hand_in(tmp_path, answers)) == 0
+    page = BeautifulSoup((tmp_path / "marks-feedback" / "_ana_.html").read_bytes(), "html.parser")
+    assert ["c[i] =" in each.text for each in page.select(".kw-removed")] == [True]
+    report = BeautifulSoup((tmp_path / "marks-report.html").read_bytes(), "html.parser")
+    assert [each.text for each in report.select("tr")[1].select("td")][:7] == ["vector_add", "38%", *"11200"]
+    commonest = report.select_one(".kw-failed")
+    assert (commonest.b.text, commonest.a.text) == ("vector_add: out-of-bounds, in 2 answers", "<ana>")
+    assert (tmp_path / commonest.a["href"]).is_file()
+    assert "c[i] =" in commonest.pre.text

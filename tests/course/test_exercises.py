@@ -35,3 +35,12 @@ def test_other_answers(path):
     assert {"wrong": found.score == 0, "slow": FOR_BEING_RIGHT <= found.score < 1, "right": found.score == 1}[kind], (
         found.reason
     )
+
+
+@pytest.mark.seeds
+@pytest.mark.parametrize("name", NAMES)
+def test_three_right_answers_get_full_marks_at_ten_seeds(name):
+    answers = [path.read_text() for path in ANSWERS if path.name.startswith(f"{name}.right")]
+    assert len(answers) >= 3
+    checks = [check_answer(find_assignment(name), each, seed) for each in answers for seed in range(10, 20)]
+    assert [each.reason for each in checks if each.score != 1] == []

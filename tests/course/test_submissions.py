@@ -1,9 +1,11 @@
 import io
+import json
 import zipfile
 
 import pytest
 
-from workbench.course.marking.roster import read_roster
+from workbench.course.exercises.answers import as_output
+from workbench.course.marking.roster import Roster, Student, read_roster
 from workbench.course.marking.submissions import collect
 
 KNOWN = ["vector_add", "stencil"]
@@ -25,7 +27,7 @@ def laid_out(folder, files):
 
 
 def found_in(path, roster=None):
-    found = collect(path, KNOWN, [], roster).found
+    found = collect(path, KNOWN, [], roster and Roster(list(map(Student, roster)))).found
     return {(each.student, each.exercise): each.mark.reason if each.mark else each.source for each in found}
 
 
@@ -77,7 +79,7 @@ def test_what_cannot_be_read_gets_a_reason(tmp_path):
         "cy.zip": zipped({"vector_add.cu": " " * 50_000_000}),
         "di/vector_add.cu": "1",
         "di/old/vector_add.cu": "2",
-        "ed/vectoradd.cu": "E",
+        "ed/notes.txt": "E",
     }
     laid_out(tmp_path, files)
     (tmp_path / "ed" / "vector_add.cu").symlink_to(tmp_path / "ana" / "vector_add.cu")
@@ -89,11 +91,111 @@ def test_what_cannot_be_read_gets_a_reason(tmp_path):
     assert "is a link" in found["ed", "vector_add"]
 
 
-def test_work_under_a_name_that_is_nearly_right_is_for_review(tmp_path):
-    names = {"bo": "vector_add (1).cu", "cy": "vectorAdd.cpp", "di": "hw.tar.gz", "ed": "square.cu"}
-    laid_out(tmp_path, {"ana/vector_add.cu": "A"} | {f"{student}/{name}": "x" for student, name in names.items()})
-    found = found_in(tmp_path, ["ana", *names])
-    assert [found[each, "vector_add"][:7] for each in names] == ["review:"] * 3 + ["missing"]
+def test_only_a_student_who_sent_nothing_is_missing(tmp_path):
+    names = {"bo": "answer.pdf", "cy": "vectorAdd.cpp", "di": "hw.tar.gz", "ed": "square.cu"}
+    files = {"ana/vector_add.cu": "A", "al/vector_add.cu": "A"} | {f"{who}/{name}": "x" for who, name in names.items()}
+    found = found_in(laid_out(tmp_path, files), ["ana", *names, "fay"])
+    assert all(
+        found[who, "vector_add"].startswith("review:") and name in found[who, "vector_add"]
+        for who, name in names.items()
+    )
+    assert found["fay", "vector_add"] == "missing"
+
+
+def kernel(name, body=""):
+    return f"__global__ void {name}() {{{body}}}\n"
+
+
+def notebook(*cells):
+    made = [{"cell_type": "code", "source": each, "outputs": []} if isinstance(each, str) else each for each in cells]
+    return json.dumps({"cells": made})
+
+
+MINE, OTHER = kernel("k", " /* mine */ "), kernel("k")
+NAMED = kernel("vector_add", " /* mine */ ")
+PANEL = {
+    "cell_type": "code",
+    "source": ["wb.exercise('vector_add')"],
+    "outputs": [{"data": as_output("vector_add", MINE)}],
+}
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"hw1_bo_VectorAdd.cu": MINE},
+        {"vector-add.cu.txt": MINE},
+        {"vector_add.cu": OTHER, "vector_add-1.cu": MINE},
+        {"vector_add (2).cu": OTHER, "vector_add(10).cu": MINE},
+        {
+            "vector_add.cu": MINE,
+            "old_vector_add.cu": OTHER,
+            "lesson.ipynb": notebook("%%kernel\n" + kernel("vector_add")),
+        },
+        {"work.zip": zipped({"vector_add.cu": OTHER}), "work (1).zip": zipped({"vector_add.cu": MINE})},
+        {"homework.cu": MINE, "notes.txt": "see homework.cu"},
+        {"homework.cu": NAMED, "scratch.cu": OTHER},
+        {"vector_add/main.cu": MINE},
+        {"a.ipynb": notebook("%%kernel\n" + OTHER, "%%kernel\n" + MINE)},
+        {"a.ipynb": notebook("%%kernel\n" + NAMED, "%%kernel\n" + OTHER)},
+        {"a.ipynb": notebook("%%writefile vector_add.cu\n" + MINE, "%%kernel\n" + kernel("square"))},
+        {"a.ipynb": notebook(f"!nvidia-smi\nraise SystemExit\nsource = r'''{MINE}'''")},
+        {"a.ipynb": notebook(PANEL, "%%kernel\n" + kernel("vector_add"))},
+        {"a.py": f"module = SourceModule({MINE!r})"},
+    ],
+)
+def test_an_answer_is_found_however_it_was_handed_in(tmp_path, files):
+    laid_out(tmp_path, {"ana/vector_add.cu": "A"} | {f"bo/{name}": text for name, text in files.items()})
+    assert "mine" in found_in(tmp_path)["bo", "vector_add"]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"a.cu": MINE, "b.cu": OTHER},
+        {"a.ipynb": notebook("%%kernel\n" + MINE, "%%kernel\n" + kernel("square"))},
+        {"vector_add.ipynb": notebook("%%kernel\n" + MINE)[:-9]},
+        {"vector_add.ipynb": notebook("wb.exercise('vector_add')")},
+    ],
+)
+def test_an_answer_that_is_in_doubt_is_for_review(tmp_path, files):
+    laid_out(tmp_path, {"ana/vector_add.cu": "A"} | {f"bo/{name}": text for name, text in files.items()})
+    assert found_in(tmp_path)["bo", "vector_add"].startswith("review:")
+
+
+def test_another_exercises_file_is_no_answer_to_the_only_one_set(tmp_path):
+    laid_out(tmp_path, {"ana/vector_add.cu": "A", "bo/stencil.cu": MINE})
+    found = collect(tmp_path, KNOWN, ["vector_add"], Roster([Student("ana"), Student("bo")]))
+    assert found.found[1].is_missing
+    assert "answers stencil" in found.files[1].outcome
+
+
+@pytest.mark.parametrize("roster", [None, ["ana", "bo", "cy"]])
+def test_loose_files_are_their_namers_and_every_file_is_accounted_for(tmp_path, roster):
+    files = {"ana_vector_add.cu": "A", "vector_add-bo.cu": "B", "cy.zip": zipped({"vector_add.cu": "C", ".git/a": ""})}
+    laid_out(tmp_path, files | {"vector_add.cu": "?", "list.txt": ""})
+    assert found_in(tmp_path, roster) == {(who, "vector_add"): who[0].upper() for who in ("ana", "bo", "cy")}
+    found = collect(tmp_path, KNOWN, [], roster and Roster(list(map(Student, roster))))
+    assert {each.file: each.outcome.startswith("marked") for each in found.files} == {
+        **dict.fromkeys(["ana_vector_add.cu", "vector_add-bo.cu", "cy.zip/vector_add.cu"], True),
+        **dict.fromkeys(["cy.zip/.git", "vector_add.cu", "list.txt"], False),
+    }
+    assert found.notes == ["vector_add.cu is in no student's folder, and was not marked."]
+
+
+def test_it_stops_where_hardly_anything_matches(tmp_path):
+    laid_out(tmp_path, {"s0/vector_add.cu": "A"} | {f"{n}.cu": MINE for n in range(100, 117)})
+    with pytest.raises(ValueError, match="Only 1 of the 18 senders"):
+        found_in(tmp_path, [f"s{n}" for n in range(18)])
+    laid_out(tmp_path / "unnamed", {f"s{n}/homework.cu": MINE for n in range(5)})
+    with pytest.raises(ValueError, match="name it with --exercise"):
+        found_in(tmp_path / "unnamed")
+
+
+def test_a_zips_names_in_utf_8_without_the_flag(tmp_path):
+    name = "Zoe\u0308".encode()
+    packed = zipped({"ana/vector_add.cu": "A", f"{'Q' * len(name)}/vector_add.cu": "Z"}).replace(b"Q" * len(name), name)
+    assert found_in(laid_out(tmp_path, {"all.zip": packed}) / "all.zip", ["ana", "Zoë"])["Zoë", "vector_add"] == "Z"
 
 
 def test_sections(tmp_path):
@@ -115,7 +217,8 @@ def test_sections(tmp_path):
     ],
 )
 def test_rosters(tmp_path, raw):
-    assert read_roster(laid_out(tmp_path, {"roster.csv": raw}) / "roster.csv") == ["ana", "zoë"]
+    roster = read_roster(laid_out(tmp_path, {"roster.csv": raw}) / "roster.csv")
+    assert [each.name for each in roster.students] == ["ana", "zoë"]
 
 
 @pytest.mark.parametrize(

@@ -76,8 +76,15 @@ def test_the_tuners_cache(tmp_path, monkeypatch):
 
 
 def test_marks_and_their_journal(stored, monkeypatch):
-    monkeypatch.setattr("workbench.course.marking.marking.version", lambda: "0.1.0")
-    monkeypatch.setattr("workbench.course.marking.marking.mark", lambda *_: 1 / 0)  # all are in the journal
+    for _ in range(2):
+        assert main(["grade", str(stored / "submissions"), "--out", str(stored / "marks.csv")]) == 0
+        for name in ("marks.csv", "marks-totals.csv"):
+            assert (stored / name).read_bytes() == (STORED / name).read_bytes()
+        monkeypatch.setattr("workbench.course.marking.marking.mark", lambda *_: 1 / 0)  # all are in the journal now
+
+
+def test_a_journals_mark_that_was_wrong_is_corrected_aloud(stored, capsys):
+    journal = stored / "marks-progress.jsonl"
+    journal.write_text(journal.read_text().replace('"score": 1.0', '"score": 0.5'))
     assert main(["grade", str(stored / "submissions"), "--out", str(stored / "marks.csv")]) == 0
-    for name in ("marks.csv", "marks-totals.csv"):
-        assert (stored / name).read_text("utf-8-sig") == (STORED / name).read_text()
+    assert "ana's vector_add scored 0.5 with an earlier release, and is now 1." in capsys.readouterr().err

@@ -7,6 +7,7 @@ import pytest
 from lab import browser_page, field, jupyterlab, open_first_notebook, press
 from support import runaway
 
+from workbench.course.exercises.answers import answer_in
 from workbench.course.exercises.lookup import find_assignment
 
 expect = pytest.importorskip("playwright.sync_api").expect
@@ -43,6 +44,7 @@ def test_an_answer_and_its_verdict_outlive_the_kernel(page, tmp_path):
     (saved,) = [each.read_text() for each in (tmp_path / "notebooks").glob("*.ipynb") if "&gt;mine" in each.read_text()]
     outputs = next(cell["outputs"] for cell in json.loads(saved)["cells"] if cell.get("outputs"))
     assert "image/png" in outputs[2]["data"]
+    assert answer_in(outputs[1]["data"])[1].startswith("// <b>mine\n")
 
     from_the_kernel_menu(page, "Restart Kernel…")
     page.get_by_role("button", name="Confirm Kernel Restart").click()

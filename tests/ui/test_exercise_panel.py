@@ -1,4 +1,5 @@
 import workbench as wb
+from workbench.course.exercises.answers import answer_in
 from workbench.course.exercises.lookup import find_assignment
 
 FILES = find_assignment("vector_add").files
@@ -47,3 +48,10 @@ def test_an_earlier_answer_can_be_restored_in_a_later_panel(tmp_path):
     later._earlier.menu.index = 1
     later._earlier.restore.click()
     assert later._editor.text == (tmp_path / "vector_add.cu").read_text() == "// first"
+
+
+def test_the_still_copy_holds_an_answer_that_was_begun(tmp_path):
+    panel = wb.exercise("vector_add", folder=tmp_path)
+    assert answer_in(panel._attachments()) is None
+    panel._restore("// mine")
+    assert answer_in(panel._attachments()) == ("vector_add", "// mine")

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from workbench.cli import bench, commands, copying, doctor, grading, lab, tuning
+from workbench.cli import bench, commands, copying, doctor, grading, lab, mutating, tuning
 from workbench.cli.settings import settings_in, sizes_in
 from workbench.runner.pool import DEVICES
 from workbench.system.folders import version
@@ -57,15 +57,21 @@ def _parser() -> argparse.ArgumentParser:
     bugs = subcommands.add_parser("bugs", help="run the gallery's bugs, broken and fixed")
     timing = subcommands.add_parser("bench", help="time our best kernels against the library's, on a GPU")
     grade = subcommands.add_parser("grade", help="mark a class's answers to the exercises")
-    grade.add_argument("submissions", type=Path, help="a folder or a zip of STUDENT/EXERCISE.cu")
+    grade.add_argument("submissions", type=Path, help="a course system's download, or STUDENT/EXERCISE.cu")
     grade.add_argument("--out", type=Path, default=Path("marks.csv"), metavar="FILE")
-    grade.add_argument("--roster", type=Path, metavar="FILE", help="the class list, so that missing work shows")
+    grade.add_argument("--roster", type=Path, metavar="FILE", help="the class list, or the gradebook's export")
+    grade.add_argument("--column", metavar="NAME", help="the gradebook's column for the marks")
+    grade.add_argument("--points", type=float, metavar="N", help="what full marks are worth there")
     grade.add_argument("--exercise", action="append", default=[], metavar="NAME", help="only this; may be repeated")
     grade.add_argument("--exercises", type=Path, metavar="FOLDER", help="your own exercises")
     grade.add_argument("--seed", type=int, help="for the shapes and inputs. A fresh one if left out")
     grade.add_argument("--speed", action="store_true", help="give a fifth of the mark for speed on a GPU")
     for each in (grade, sweep):
         each.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
+    mutate = subcommands.add_parser("mutate", help="list the altered solutions that an exercise gives full marks")
+    mutate.add_argument("names", nargs="*", metavar="exercise", help="all of yours, or else all of ours, if left out")
+    mutate.add_argument("--exercises", type=Path, metavar="FOLDER", help="your own exercises")
+    mutate.add_argument("--seed", type=int, default=0, help="for the shapes and inputs")
     copy = subcommands.add_parser("copy", help="copy the lessons and kernels to a folder, never over your edits")
     copy.add_argument("folder", type=Path, nargs="?", default=Path("kernel-workbench"))
     check = subcommands.add_parser("doctor", help="show what is installed, and how to mend what is not")
@@ -102,6 +108,7 @@ def _parser() -> argparse.ArgumentParser:
         (bugs, commands.bugs),
         (timing, bench.bench),
         (grade, grading.grade),
+        (mutate, mutating.mutate),
         (copy, copying.copy),
         (check, doctor.doctor),
     ):

@@ -30,6 +30,8 @@ class Counters:
     global_atomics: int = field(default=0, repr=False)
     global_load_waits: int = field(default=0, repr=False)
     """The times that a warp stopped for global memory. Loads with no branch between them are waited for once."""
+    partial_barriers: int = field(default=0, repr=False)
+    """The times that a block passed a __syncthreads() without the threads that had exited."""
     flops: int = 0
     warp_instructions: int = 0
     thread_instructions: int = 0

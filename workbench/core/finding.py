@@ -67,6 +67,8 @@ class Race:
     """As the emulator happened to run them."""
     second: RacingAccess
     threads_per_block: int
+    is_same_value: bool
+    """Both write one value, so that their order cannot matter."""
 
     @property
     def is_in_one_warp(self) -> bool:

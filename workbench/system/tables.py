@@ -3,11 +3,13 @@
 import csv
 import io
 import os
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from workbench.system.folders import write_atomically
 
+_NUMBER_OR_DASH = re.compile(r"-[\d.,]*")
 _STARTS_A_FORMULA = ("=", "+", "-", "@", "\t", "\r")
 
 
@@ -17,15 +19,20 @@ def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
 
 
 def as_csv(rows: Sequence[Mapping[str, object]]) -> str:
+    return csv_of([*(list(row) for row in rows[:1]), *(list(row.values()) for row in rows)])
+
+
+def csv_of(lines: Iterable[Sequence[object]]) -> str:
     text = io.StringIO()
-    lines: list[Sequence[object]] = [*(list(row) for row in rows[:1]), *(list(row.values()) for row in rows)]
     csv.writer(text, lineterminator="\n").writerows(map(_inert, line) for line in lines)
     return text.getvalue()
 
 
 def _inert(cell: object) -> object:
-    """Put ' before text that a spreadsheet would run as a formula."""
-    return f"'{cell}" if isinstance(cell, str) and cell.lstrip(" ").startswith(_STARTS_A_FORMULA) else cell
+    """Put ' before text that a spreadsheet would run as a formula. A bare carriage return would start a row."""
+    if not isinstance(cell, str) or _NUMBER_OR_DASH.fullmatch(cell):
+        return cell
+    return "'" * cell.lstrip(" ").startswith(_STARTS_A_FORMULA) + re.sub(r"\r\n?", "\n", cell)
 
 
 def saved(text: str, path: str | os.PathLike[str] | None) -> str:

@@ -1,7 +1,10 @@
 """A learner's answer as a file, and `wb.check`."""
 
 import contextlib
+import json
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from workbench.compiler.source.reading import read_source
 from workbench.course.exercises.checker import check_answer, fresh_seed
@@ -10,6 +13,19 @@ from workbench.ops.problem import checked_seed
 from workbench.ops.sources import check_source
 from workbench.system.folders import kept_beside, move_aside, write_atomically
 from workbench.system.locks import saving
+
+_MEDIA_TYPE, _VERSION = "application/vnd.kernel-workbench.answer", 1
+
+
+def as_output(exercise: str, source: str) -> dict[str, str]:
+    """An answer as part of a notebook's output, so that a notebook which is handed in can be marked."""
+    return {_MEDIA_TYPE: json.dumps({"version": _VERSION, "exercise": exercise, "source": source})}
+
+
+def answer_in(output: Mapping[str, Any]) -> tuple[str, str] | None:
+    """The exercise and the source of `as_output`."""
+    stored = json.loads("".join(output.get(_MEDIA_TYPE, "{}")))
+    return (str(stored["exercise"]), str(stored["source"])) if stored.get("version") == _VERSION else None
 
 
 class Answer:

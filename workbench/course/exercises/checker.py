@@ -1,11 +1,12 @@
 """The one checker, behind the Check button, `wb.check` and `workbench grade`. It runs on the emulator."""
 
+import math
 import secrets
 from dataclasses import dataclass, field, replace
 
 from workbench import plots
 from workbench.analysis.insights import EXPLAINED_BY
-from workbench.core.finding import Breakdown, Finding, cause_of, lost_worker, with_fixed_launch
+from workbench.core.finding import Breakdown, Finding, Race, cause_of, lost_worker, with_fixed_launch
 from workbench.core.operation import Operation, Values
 from workbench.core.result import Run, evidence, verdict_of
 from workbench.course.exercises.exercise import Assignment
@@ -13,7 +14,7 @@ from workbench.course.exercises.includes import confined, foreign_file
 from workbench.course.exercises.measures import MEASURES, Measure
 from workbench.course.exercises.workload import Workload
 from workbench.ops.problem import Problem
-from workbench.ops.sizes import bytes_moved, checked_values
+from workbench.ops.sizes import checked_values
 from workbench.plots.style import Picture
 from workbench.runner.execution import Options
 from workbench.runner.workspace import Workspace
@@ -85,6 +86,7 @@ def check_answer(assignment: Assignment, source: str, seed: int, monitor: Progre
     usual, passed = checked_values(operation, {}), 0
     counted: Run | None = None
     counts: list[Count] = []
+    undefined: Check | None = None
     with Workspace("cpu", monitor) as workspace:
 
         def attempt(operation: Operation, number: int, budget: float) -> Run:
@@ -102,7 +104,7 @@ def check_answer(assignment: Assignment, source: str, seed: int, monitor: Progre
             if is_slow:
                 budget *= _SHARE_OF_BUDGET_ONCE_SLOW
             elif counted:
-                budget += evidence(counted).effort * bytes_moved(operation, values) / bytes_moved(operation, usual)
+                budget += evidence(counted).effort * math.prod(max(1, values[n] / max(1, usual[n])) for n in usual)
             run = attempt(operation, number, budget)
             if number == 0 and evidence(run).has_dynamic_shared:
                 operation = assignment.operation_for(source, with_dynamic_shared=True)
@@ -110,14 +112,25 @@ def check_answer(assignment: Assignment, source: str, seed: int, monitor: Progre
             if not (run.ok or (is_slow and verdict_of(run) == "timeout")):
                 return _failed(run, shape_text(values), seed, passed, budget)
             passed += run.ok
+            if undefined is None and (warning := next(filter(_is_undefined, run.findings), None)):
+                reason = f"right here, but not on every card. At {shape_text(values)}: {warning}"
+                undefined = Check(FOR_BEING_RIGHT, reason, seed, run, shape_text(values))
             if values == usual:
                 counted, counts = run, _counts(run, operation, terms.limits)
     assert counted
+    if undefined:
+        return replace(undefined, shapes_passed=passed)
     return _scored(Check(1.0, "", seed, counted, shape_text(usual), passed, counts), has_limits=bool(terms.limits))
 
 
 def shape_text(values: Values) -> str:
     return ", ".join(f"{name} = {value:,}" for name, value in values.items())
+
+
+def _is_undefined(warning: Finding) -> bool:
+    """Whether it relies on lanes keeping in step, or on a mask that does not name those that take part."""
+    cause = cause_of(warning)
+    return warning.kind == "barrier" or (isinstance(cause, Race) and not cause.is_same_value)
 
 
 def _failed(run: Run, shape: str, seed: int, shapes_passed: int, budget: float) -> Check:

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from workbench.core.counters import Counters, cost
 from workbench.course.exercises.workload import Workload
 
+_OTHERWISE = "No one waste stands out, so look for a method that needs fewer."
+
 
 @dataclass(frozen=True)
 class Measure:
@@ -20,7 +22,7 @@ class Measure:
     """The function of wb.plots that shows it."""
 
     def advice(self, work: Workload, limit: float) -> str:
-        return " ".join(self.causes(work, limit)) or " ".join(work.costliest_line(self.of_line))
+        return " ".join(self.causes(work, limit)) or " ".join([*work.costliest_line(self.of_line), _OTHERWISE])
 
 
 def _excess_sectors(noun: str, verb: str) -> Measure:
@@ -39,7 +41,7 @@ def _wavefronts(line: Counters) -> float:
     return cost(line, "shared_wavefronts").actual
 
 
-def _on_atomics(advice: str, count: Callable[[Counters], float]) -> Callable[[Workload, float], Iterable[str]]:
+def _line_and(advice: str, count: Callable[[Counters], float]) -> Callable[[Workload, float], Iterable[str]]:
     return lambda work, _: [*work.costliest_line(count), advice]
 
 
@@ -68,13 +70,13 @@ MEASURES = {
     "global_atomics": Measure(
         "atomics on global memory",
         lambda w: w.counters.global_atomics,
-        _on_atomics("Combine within the block first.", lambda c: c.global_atomics),
+        _line_and("Combine within the block first.", lambda c: c.global_atomics),
         lambda c: c.global_atomics,
     ),
     "atomics": Measure(
         "atomics",
         lambda w: w.counters.atomics,
-        _on_atomics("Combine without atomics where you can.", lambda c: c.atomics),
+        _line_and("Combine without atomics where you can.", lambda c: c.atomics),
         lambda c: c.atomics,
     ),
     "shared_requests": Measure(
@@ -94,6 +96,13 @@ MEASURES = {
         lambda w: w.counters.warp_instructions,
         lambda w, _: w.on_instructions(),
         lambda c: c.warp_instructions,
+    ),
+    "partial_barriers": Measure(
+        "barriers that only part of a block reaches",
+        lambda w: w.counters.partial_barriers,
+        _line_and("Put it where every thread of the block reaches it.", lambda c: c.partial_barriers),
+        lambda c: c.partial_barriers,
+        "divergence",
     ),
     "longest_thread": Measure(
         "instructions in the busiest thread",

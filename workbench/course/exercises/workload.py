@@ -24,6 +24,8 @@ class Workload:
     longest_thread: int
     threads: int
     buffer_bytes: Mapping[str, int]
+    needed: frozenset[tuple[str, str]]
+    """The reads of inputs and the writes of outputs."""
     atomic_buffers: frozenset[str]
     """The buffers whose traffic includes atomics."""
 
@@ -44,7 +46,8 @@ class Workload:
                 traffic.append(replace(each, verb="writes" if each.buffer in outputs else "reads"))
         sizes = {each.name: each.data_bytes for each in job.buffers}
         threads = sum(each.blocks * each.threads_per_block for each in job.launches)
-        return cls(inspection.counters, traffic, inspection.longest_thread, threads, sizes, frozenset(atomic))
+        needed = frozenset([*(("reads", each) for each in operation.inputs), *(("writes", each) for each in outputs)])
+        return cls(inspection.counters, traffic, inspection.longest_thread, threads, sizes, needed, frozenset(atomic))
 
     def within(self, space: str, verb: str | None = None) -> list[BufferTraffic]:
         return [each for each in self.traffic if each.space == space and verb in (None, each.verb)]
@@ -53,10 +56,11 @@ class Workload:
         traffic = self.within("global")
         heavy = _heaviest(traffic, lambda each: each.requests)
         yield from self._atomics(heavy)
-        yield from _idle_lanes(heavy)
-        yield from self._repeats(heavy)
+        yield from (idle := list(_idle_lanes(heavy)))
+        yield from self._repeats(heavy, is_explained=bool(idle))
         narrowest = min(heavy, key=lambda each: each.width)
-        fewest = sum(self.buffer_bytes.get(each.buffer, 0) / (WARP * each.width) for each in traffic)
+        needed = (each for each in traffic if (each.verb, each.buffer) in self.needed)
+        fewest = sum(self.buffer_bytes[each.buffer] / (WARP * each.width) for each in needed)
         if fewest > limit and narrowest.width < _WIDEST_BYTES:
             yield (
                 f"On average a thread {narrowest.verb} {narrowest.width:.0f} bytes of {narrowest.buffer} at a time. "
@@ -66,11 +70,8 @@ class Workload:
     def on_global_sectors(self) -> Iterator[str]:
         heavy = _heaviest(self.within("global"), lambda each: each.passes)
         yield from self._atomics(heavy)
-        if scattered := list(self.on_scatter(None)):
-            yield from scattered
-        else:
-            yield from _idle_lanes(heavy)
-        yield from self._repeats(heavy)
+        yield from (waste := list(self.on_scatter(None)) or list(_idle_lanes(heavy)))
+        yield from self._repeats(heavy, is_explained=bool(waste))
 
     def on_scatter(self, verb: str | None, factor: float = _CLEARLY) -> Iterator[str]:
         for each in _heaviest(self.within("global", verb), lambda each: each.passes - each.ideal)[:1]:
@@ -115,11 +116,13 @@ class Workload:
         if names := sorted({each.buffer for each in heavy} & self.atomic_buffers):
             yield f"Its atomics on {' and '.join(names)} count as the loads and stores that they stand in for."
 
-    def _repeats(self, heavy: list[BufferTraffic]) -> Iterator[str]:
+    def _repeats(self, heavy: list[BufferTraffic], is_explained: bool) -> Iterator[str]:
+        """Beside another cause, a value that each block may have fetched just once is not worth a mention."""
+        least = max(_CLEARLY, self.counters.blocks_counted * is_explained)
         for each in heavy:
             size = self.buffer_bytes.get(each.buffer)
             # Lanes that ask for one address together pay for it once.
-            if size and min(each.nbytes, each.ideal * SECTOR_BYTES) > _CLEARLY * size:
+            if size and min(each.nbytes, each.ideal * SECTOR_BYTES) > least * size:
                 times = f"{each.nbytes / size:,.1f}".removesuffix(".0")
                 yield (
                     f"It {each.verb} each value of {each.buffer} {times} times. "

@@ -39,6 +39,8 @@ class Mark:
     caption: str = ""
     fault: str = ""
     """What cost it marks, in words that are the same for all answers with that fault."""
+    earlier: float | None = None
+    """Its score with an earlier release, where that was another."""
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,10 @@ def mark(task: MarkingTask, monitor: ProgressMonitor | None = None) -> Mark:
         run.stdout[:_MOST_PRINTED],
         base64.b64encode(encoded(picture, "png", dots_per_inch=110)).decode() if picture else "",
         picture.headline if picture else "",
-        next((f"too many {each.measure.noun}" for each in check.counts if not each.is_met), "")
+        next(
+            (f"too many {each.measure.noun}" for each in check.counts if not each.is_met),
+            "undefined behaviour" * (check.score != 1),
+        )
         if run.ok
         else verdict_of(run),
     )

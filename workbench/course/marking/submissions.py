@@ -1,19 +1,18 @@
-"""Which file is whose answer to what."""
+"""A download becomes each student's answer to each exercise, and an account of every file in it."""
 
-import unicodedata
-from collections.abc import Collection, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
-from difflib import SequenceMatcher
 from pathlib import Path
 
-from workbench.compiler.source.reading import decoded
-from workbench.course.marking.handed_in import UNREADABLE, File, files_in
+from workbench.course.marking.choosing import Piece, answered_by, choose, exercise_in, read_piece
+from workbench.course.marking.handed_in import files_in
 from workbench.course.marking.marks import Mark
-from workbench.system.limits import limits
+from workbench.course.marking.roster import Roster, folded
+from workbench.course.marking.senders import Download, Sender, Sent
 
-_ARCHIVES = (".tar", ".gz", ".tgz", ".rar", ".7z", ".zip")
-_MAY_BE_WORK = (".cu", ".cpp", ".c", ".txt", *_ARCHIVES)
-_ALIKE = 0.8
+_HARDLY_ANY = 0.25
+_MOST_NAMED = 3
 
 
 @dataclass(frozen=True)
@@ -24,6 +23,20 @@ class Submission:
     mark: Mark | None = None
     """Where there is nothing to run."""
     is_missing: bool = False
+    remark: str = ""
+    """Which file was taken, where that is not plain."""
+    is_late: bool = False
+
+
+@dataclass(frozen=True)
+class Account:
+    """What became of a file."""
+
+    file: str
+    student: str
+    outcome: str
+    is_doubtful: bool = False
+    """It may be work, and no mark came of it."""
 
 
 @dataclass
@@ -31,96 +44,165 @@ class Submissions:
     found: list[Submission] = field(default_factory=list)
     students: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    files: list[Account] = field(default_factory=list)
+    sent: dict[str, list[Sent]] = field(default_factory=dict)
+    """By student."""
 
 
-def folded(name: str) -> str:
-    """A name in one form, however a file system or a typist spelled it."""
-    return unicodedata.normalize("NFC", name).strip().casefold()
-
-
-def collect(path: Path, known: Collection[str], wanted: Sequence[str], roster: Sequence[str] | None) -> Submissions:
+def collect(path: Path, known: Collection[str], wanted: Sequence[str], roster: Roster | None) -> Submissions:
     """Gather the answers to the `wanted` exercises, or else to any of the `known` that somebody answered."""
-    exercise_of, result = {folded(f"{name}.cu"): name for name in known}, Submissions()
-    listed = {folded(name): name for name in roster or ()}
     files = list(files_in(path))
-    answers = [each for each in files if each.parts and folded(each.parts[-1]) in exercise_of]
-    top = int(_is_wrapped(answers, path, listed))
-    result.notes += [f"The students are taken to be the folders in {each.parts[0]}." for each in answers[:top]]
-    copies: dict[tuple[str, str], list[File]] = {}
-    strays: dict[str, list[str]] = {}
-    students = dict.fromkeys(roster or ())
-    for each in files:
-        if len(each.parts) <= top + (not each.problem):
-            result.notes += [each.problem or f"{'/'.join(each.parts)} is in no student's folder."] * bool(
-                each.problem or each in answers
-            )
-            continue
-        # Above a student's folder there may be one for their section.
-        folders = each.parts if each.problem else each.parts[:-1]
-        student = next((listed[folded(part)] for part in folders if folded(part) in listed), each.parts[top])
-        name = folded(each.parts[-1])
-        students[student] = None
-        if each.problem:
-            result.found.append(Submission(student, "", mark=Mark(None, f"review: {each.problem}")))
-        elif name in exercise_of:
-            copies.setdefault((student, exercise_of[name]), []).append(each)
-        elif name.endswith(_MAY_BE_WORK):
-            strays.setdefault(student, []).append(each.parts[-1])
-    if roster and answers and not any(student in roster for student, _ in copies):
-        raise ValueError(
-            f"Nobody in {path} is on the roster, which starts with {roster[0]!r}. Name the folders as it does."
-        )
+    download = Download(files, path.stem, roster, lambda name: exercise_in(name, known))
+    everything, result = list(map(download.sent, files)), Submissions()
+    names = _Names(everything, roster)
+    pieces: dict[str, list[Piece]] = {each.name: [] for each in (roster.students if roster else ())}
+    for sent in everything:
+        owners = list(map(names.of, sent.senders))
+        if sent.file.is_hidden or sent.is_record or not owners:
+            whose = "" if sent.file.is_hidden else ", ".join(owners)
+            result.files.append(Account(sent.file.path, whose, _idle(sent), sent.file.may_be_work))
+        for owner in () if sent.file.is_hidden else owners:
+            result.sent.setdefault(owner, []).append(sent)
+            pieces.setdefault(owner, []).extend([] if sent.is_record else [read_piece(sent, known)])
+    answered = {name: {each for piece in own for each in answered_by(piece, known)} for name, own in pieces.items()}
+    exercises = list(dict.fromkeys(wanted)) or sorted(set().union(*answered.values()))
+    for student, own in pieces.items():
+        result.found += _answers(student, own, exercises, known, result.sent.get(student, []), roster)
+        result.files += [
+            Account(each.sent.file.path, student, _outcome(each, known), each.may_hold_an_answer and not each.outcomes)
+            for each in own
+        ]
+    result.students = list(pieces)
+    unclaimed = [each.file for each in everything if not each.senders and each.file.may_be_work]
+    with_answers = {each.student for each in result.found if each.source} | {n for n in answered if answered[n]}
+    _check_the_match(path, result.sent, with_answers, [each.path for each in unclaimed], roster, exercises)
+    if any(not each.system for sent in everything for each in sent.senders):
+        result.notes += [f"The students are taken to be the folders in {each}." for each in download.wrapper]
     result.notes += [
-        f"{student} has {exercise}.cu in {len(found)} folders. If those are students, give a --roster."
-        for (student, exercise), found in copies.items()
-        if len(found) > 1 and not roster
+        each.problem or f"{each.path} is in no student's folder, and was not marked." for each in unclaimed
     ]
-    exercises = list(dict.fromkeys(wanted)) or sorted({exercise for _, exercise in copies})
-    for student in students:
-        for exercise in exercises:
-            if (student, exercise) in copies:
-                result.found.append(_read(student, exercise, copies[student, exercise]))
-            elif like := [name for name in strays.get(student, ()) if _may_hold(name, exercise)]:
-                reason = f"review: there is no {exercise}.cu, but there is {like[0]}"
-                result.found.append(Submission(student, exercise, mark=Mark(None, reason)))
-            elif roster is not None:
-                result.found.append(Submission(student, exercise, mark=Mark(0.0, "missing"), is_missing=True))
-    result.students = list(students)
-    result.notes += [f"{each} is not on the roster." for each in students if roster is not None and each not in roster]
+    result.notes += [f"{each} is not on the roster." for each in pieces if roster and not roster.called(each)]
+    result.notes += [] if roster else _sections(pieces)
     return result
 
 
-def _may_hold(file: str, exercise: str) -> bool:
-    stem = folded(file).partition(".")[0]
-    return folded(file).endswith(_ARCHIVES) or SequenceMatcher(None, stem, folded(exercise)).ratio() >= _ALIKE
+class _Names:
+    """The name that each sender has in the sheets. Namesakes who are not on a roster get their ids too."""
+
+    def __init__(self, everything: Sequence[Sent], roster: Roster | None) -> None:
+        self._roster, self._ids = roster, defaultdict[str, set[str]](set)
+        for sender in (each for sent in everything for each in sent.senders):
+            self._ids[folded(sender.name)].update(list(sender.ids.values())[:1])
+
+    def of(self, sender: Sender) -> str:
+        if self._roster and (listed := self._roster.find(sender.ids, sender.name)):
+            return listed.name
+        is_taken = len(self._ids[folded(sender.name)]) > 1 or (self._roster and self._roster.called(sender.name))
+        return f"{sender.name} ({next(iter(sender.ids.values()))})" if is_taken and sender.ids else sender.name
 
 
-def _is_wrapped(answers: Sequence[File], path: Path, listed: Collection[str]) -> bool:
-    """Whether one folder holds the whole class, as when a folder is zipped, and is not itself a student's."""
-    tops = {each.parts[0] for each in answers}
-    if len(tops) != 1 or min(len(each.parts) for each in answers) < 3:
-        return False
-    if listed:
-        return folded(min(tops)) not in listed and any(folded(each.parts[1]) in listed for each in answers)
-    answered = {(each.parts[1], folded(each.parts[-1])) for each in answers}
-    is_shared = len({name for _, name in answered}) < len(answered)
-    return is_shared or folded(min(tops)) == folded(path.stem)
+def _answers(
+    student: str,
+    pieces: Sequence[Piece],
+    exercises: Sequence[str],
+    known: Collection[str],
+    sent: Sequence[Sent],
+    roster: Roster | None,
+) -> Iterator[Submission]:
+    choices = {each: choose(pieces, each, known, is_the_only_one=len(exercises) == 1) for each in exercises}
+    unread = [each.sent.file.problem for each in pieces if each.sent.file.problem]
+    yield from (Submission(student, "", mark=Mark(None, f"review: {each}")) for each in unread)
+    left = [each for each in pieces if not (each.outcomes or answered_by(each, known))]
+    has_answers, is_late = len(left) < len(pieces), bool(sent) and _is_late_by(roster, student)
+    for exercise, choice in choices.items():
+        doubtful = [each for each in left if each.named_for in (None, exercise)]
+        doubtful = [each for each in doubtful if each.may_hold_an_answer or not has_answers]
+        if choice and choice.sent:
+            late = is_late or choice.sent.is_late
+            yield Submission(student, exercise, choice.source, choice.mark, remark=choice.remark, is_late=late)
+        elif doubtful and all(each.sent.file.problem for each in doubtful):
+            continue  # the archive has its own row
+        elif doubtful or (sent and not pieces):
+            among = _listed([each.name for each in doubtful]) or "text typed into the course system"
+            mark = Mark(None, f"review: no answer to {exercise} was found, but there is {among}")
+            yield Submission(student, exercise, mark=mark, is_late=is_late or any(each.is_late for each in sent))
+        elif not sent and _is_submitted_by(roster, student):
+            mark = Mark(None, "review: the roster says that work was submitted, but the download has none")
+            yield Submission(student, exercise, mark=mark, is_late=_is_late_by(roster, student))
+        elif roster:
+            yield Submission(student, exercise, mark=Mark(0.0, "missing"), is_missing=True)
 
 
-def _read(student: str, exercise: str, copies: Sequence[File]) -> Submission:
-    def unmarked(score: float | None, reason: str) -> Submission:
-        return Submission(student, exercise, mark=Mark(score, reason))
+def _status(roster: Roster | None, student: str, *headings: str) -> str:
+    return folded(roster.cell(listed, *headings)) if roster and (listed := roster.called(student)) else ""
 
-    if not (readable := [each for each in copies if each.open]):
-        return unmarked(0.0, f"{exercise}.cu is a link, and links are not followed")
-    try:
-        contents = {each.read(limits.source_bytes + 1) for each in readable}
-    except UNREADABLE as error:
-        return unmarked(None, f"review: {exercise}.cu cannot be read: {error}")
-    if len(contents) > 1:
-        return unmarked(
-            None, f"review: there are different answers: {', '.join('/'.join(each.parts) for each in readable)}"
+
+def _is_late_by(roster: Roster | None, student: str) -> bool:
+    """Moodle says so in its worksheet, and Gradescope in its scores."""
+    lateness = _status(roster, student, "lateness (h:m:s)")
+    return "late" in _status(roster, student, "status").split() or bool(lateness.strip("0:"))
+
+
+def _is_submitted_by(roster: Roster | None, student: str) -> bool:
+    return _status(roster, student, "status").startswith("submitted")
+
+
+def _idle(sent: Sent) -> str:
+    """Why a file that is no student's work was passed over."""
+    if sent.file.is_hidden:
+        return "not marked: it is hidden, or the system's own"
+    if sent.is_record:
+        return "not marked: it is the course system's record"
+    return f"not marked: {sent.file.problem or 'nothing says whose it is'}"
+
+
+def _outcome(piece: Piece, known: Collection[str]) -> str:
+    if piece.outcomes:
+        return "; ".join(piece.outcomes)
+    if others := answered_by(piece, known):
+        return f"not marked: it answers {_listed(sorted(others))}, which was not asked for"
+    if problem := piece.sent.file.problem or (piece.obstacle and piece.obstacle.reason.removeprefix("review: ")):
+        return f"not marked: {problem}"
+    if any(each.kernels for each in piece.listings):
+        return "not marked: neither its name nor its kernel's says which exercise it answers"
+    return (
+        f"not marked: {'it holds no kernel' if piece.sent.file.is_readable_kind else 'files of this kind are not read'}"
+    )
+
+
+def _check_the_match(
+    path: Path,
+    senders: Collection[str],
+    with_answers: Collection[str],
+    unclaimed: Sequence[str],
+    roster: Roster | None,
+    exercises: Sequence[str],
+) -> None:
+    """Refuse a download that fits so badly that most of the class would get a 0 for our misreading it."""
+    strangers = [each for each in senders if roster and not roster.called(each)]
+    matched, expected = len(senders) - len(strangers), len(senders) + len(unclaimed)
+    if matched < _HARDLY_ANY * min(expected, len(roster.students) if roster else expected):
+        others = _listed([*strangers, *unclaimed])
+        if not roster:
+            raise ValueError(f"Nothing says whose most of {path} is: {others}. Lay it out as STUDENT/EXERCISE.cu.")
+        raise ValueError(
+            f"{f'Only {matched} of the {expected} senders' if matched else 'Nobody'} in {path} is on the roster, which "
+            f"starts with {roster.students[0].name!r}. It lacks {others}. Is it this class's, from the same system?"
         )
-    if len(raw := contents.pop()) > limits.source_bytes:
-        return unmarked(0.0, f"{exercise}.cu is over {limits.source_bytes:,} bytes")
-    return Submission(student, exercise, decoded(raw))
+    if len(with_answers) < _HARDLY_ANY * len(senders):
+        advice = "Is it the right download?" if len(exercises) == 1 else "If one was set, name it with --exercise."
+        raise ValueError(
+            f"Only {len(with_answers)} of the {len(senders)} students in {path} sent a file that answers an exercise "
+            f"by its name or its kernel's. {advice}"
+        )
+
+
+def _sections(pieces: dict[str, list[Piece]]) -> Iterator[str]:
+    for student, own in pieces.items():
+        for name, copies in Counter(folded(each.sent.own[-1]) for each in own if each.named_for).items():
+            if copies > 1 and not any(sender.system for each in own for sender in each.sent.senders):
+                yield f"{student} has {name} in {copies} folders. If those are students, give a --roster."
+
+
+def _listed(names: Sequence[str]) -> str:
+    return ", ".join(names[:_MOST_NAMED]) + f" and {len(names) - _MOST_NAMED} more" * (len(names) > _MOST_NAMED)

@@ -36,6 +36,9 @@ def verdict(check: Check) -> Markup:
         status, title = "failed", "✗ Not right yet"
         passed = f" It passes {check.shapes_passed} smaller." * bool(check.shapes_passed)
         text = f"The smallest shape that fails is {check.shape}.{passed}" if evidence(check.run).launches else ""
+    elif check.score < 1 and not check.counts:
+        status, title = "partly", f"Right here, but not on every card: {check.score:.0%}"
+        text = f"CUDA does not define what it does at {check.shape}. See the warning below."
     else:
         status = "passed" if check.score == 1 else "partly"
         text = f"Right at {check.shapes_passed} shapes, with no fault."
@@ -45,7 +48,7 @@ def verdict(check: Check) -> Markup:
         for each in check.counts
     ]
     counts += [tag("div", "", "The loads for printf count too.")] * bool(
-        check.run.stdout and check.score == FOR_BEING_RIGHT
+        check.run.stdout and check.counts and check.score == FOR_BEING_RIGHT
     )
     lines = (
         tag("div", "kw-title", title),

@@ -1,14 +1,15 @@
 """One student's marks as a page that stands alone."""
 
 import html
-from collections.abc import Sequence
 
+from workbench.core.typography import as_typed
+from workbench.course.marking.marking import Marked, reason_for
 from workbench.course.marking.marks import Mark
 from workbench.course.marking.submissions import Submission
 from workbench.ui.pages.markup import Markup, result, tag
 
 _MOST_LINES = 400
-_HEAD = """<!doctype html>
+HEAD = """<!doctype html>
 <html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
 <style>
@@ -17,12 +18,12 @@ section { margin: 24px 0; } .kw-result section img, .kw-result section .kw-pane 
 """
 
 
-def feedback_page(student: str, marked: Sequence[tuple[Submission, Mark]], seed: int) -> str:
+def feedback_page(student: str, marked: Marked, seed: int) -> str:
     scores = [mark.score for _, mark in marked if mark.score is not None]
     waiting = f", and {len(marked) - len(scores)} to be reviewed" * (len(scores) < len(marked))
     summary = tag("div", "kw-aside", f"{sum(scores):g} of {len(scores)}{waiting}. Checked with seed {seed}.")
     return (
-        _HEAD
+        HEAD
         + tag("title", "", student)
         + result(tag("h1", "", student), summary, *(_section(*each) for each in marked))
     )
@@ -31,14 +32,14 @@ def feedback_page(student: str, marked: Sequence[tuple[Submission, Mark]], seed:
 def _section(submission: Submission, mark: Mark) -> Markup:
     status = {None: "refused", 0.0: "failed", 1.0: "passed"}.get(mark.score, "partly")
     score = "to be reviewed" if mark.score is None else f"{mark.score:g} of 1"
-    said = [mark.reason, *(each for each in mark.details if each not in mark.reason)]
+    said = [reason_for(submission, mark), *(each for each in mark.details if each not in mark.reason)]
     lines = [
         tag("div", "kw-title", f"{submission.exercise or 'Your work'}: {score}"),
         *(tag("div", "kw-message", each) for each in said),
     ]
     parts = [tag("div", f"kw-verdict kw-{status}", *lines, tag("pre", "", mark.printed) if mark.printed else "")]
     if submission.source:
-        numbered = enumerate(submission.source.splitlines()[:_MOST_LINES], start=1)
+        numbered = enumerate(as_typed(submission.source).rstrip().split("\n")[:_MOST_LINES], start=1)
         parts.append(
             tag(
                 "div",

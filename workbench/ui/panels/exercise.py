@@ -2,7 +2,7 @@
 
 import ipywidgets as widgets
 
-from workbench.course.exercises.answers import Answer
+from workbench.course.exercises.answers import Answer, as_output
 from workbench.course.exercises.checker import Check, check_answer, fresh_seed
 from workbench.course.exercises.exercise import Assignment
 from workbench.course.exercises.lookup import Folder, find_assignment
@@ -76,6 +76,10 @@ class ExercisePanel(LivePanel):
     def _page(self) -> str:
         results = self._if_current(self._verdict.value, self._explorer._page())
         return "".join([exercise_page.task(self._assignment), markup.listing(self._editor.text), results])
+
+    def _attachments(self) -> dict[str, str]:
+        is_begun = self._editor.text != self._assignment.files["stub.cu"]
+        return as_output(self._assignment.name, self._editor.text) if is_begun else {}
 
     def _summary(self) -> str:
         return self._assignment.terms.task

@@ -40,6 +40,10 @@ class LiveOutput(cells.Stoppable):
     def _summary(self) -> str:
         raise NotImplementedError
 
+    def _attachments(self) -> still.Bundle:
+        """What the still copy keeps for programs to read."""
+        return {}
+
     def _ipython_display_(self) -> None:
         if not getattr(cells.shell(), "kernel", None):  # a terminal has no use for widgets
             print(self._summary())
@@ -75,7 +79,8 @@ class LiveOutput(cells.Stoppable):
             page, (old_page, old) = self._page(), self._kept if update and self._kept else ("", [])
             if update and page == old_page:
                 return
-            bundles = [still.text_of(page, self._summary(), True), still.picture_of(page) or {"text/plain": ""}]
+            text = still.text_of(page, self._summary(), True) | self._attachments()
+            bundles = [text, still.picture_of(page) or {"text/plain": ""}]
             self._kept = page, bundles
             changed = {number: bundle for number, bundle in enumerate(bundles) if bundle not in old}
             if update and self._writer_has_answered:

@@ -7,11 +7,12 @@ import numpy as np
 
 from workbench.backends.emulator.execution.batch import Batch
 from workbench.backends.emulator.execution.flow import Block
-from workbench.backends.emulator.execution.group import Group
+from workbench.backends.emulator.execution.group import Frame, Group
 from workbench.backends.emulator.execution.observer import Observer
 from workbench.backends.emulator.memory.access import Access
 from workbench.backends.emulator.observers.tracer import Tracer
 from workbench.backends.emulator.observers.traffic import sectors, wavefronts
+from workbench.backends.emulator.ptx.syntax import Instruction
 from workbench.core.card import WARP
 from workbench.core.counters import BufferTraffic, Counters
 from workbench.core.job import Array, Launch
@@ -58,6 +59,7 @@ class Profiler(Observer):
             self._tracer = Tracer(self.trace[-1])
 
     def start_batch(self, batch: Batch) -> None:
+        self._batch = batch
         self.blocks += len(batch.blocks)
         self._longest, self._by_lane = self.longest_thread(), np.zeros(batch.width, np.int64)
         self._launches[-1]["blocks_counted"] += len(batch.blocks)
@@ -107,6 +109,14 @@ class Profiler(Observer):
             launch[name] += count
         if self._tracer:
             self._tracer.accessed(access, cost)
+
+    def barrier(self, lanes: Array, frame: Frame, instruction: Instruction, for_whole_block: bool) -> None:
+        batch = self._batch
+        threads = batch.machine.launch.threads_per_block
+        if self._counts and for_whole_block and batch.living < len(batch.blocks) * threads:
+            self._by_line[instruction.line]["partial_barriers"] += int(
+                np.count_nonzero(batch.count_by_block(lanes) % threads)
+            )
 
     def traffic(self) -> list[BufferTraffic]:
         return [BufferTraffic(*key, *totals) for key, totals in self._traffic.items()]

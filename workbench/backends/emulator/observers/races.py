@@ -196,7 +196,9 @@ class RaceChecker(Checker):
         if (key := (pair, harmless, access.region.name)) not in self._reported:
             self._reported.add(key)
             own = self._racer(int(self._order.stamps(lanes)[0]), _VERBS[access.site.verb], access.site.line)
-            race = Race(place, self._racer(rival, verb, line), own, machine.launch.threads_per_block)
+            race = Race(
+                place, self._racer(rival, verb, line), own, machine.launch.threads_per_block, bool(same_value.all())
+            )
         details = {"severity": "warning" if harmless else "error", "buffer": access.region.name, "count": len(lanes)}
         machine.findings.add(batch.finding("race", message, access.site.line, lanes[0], _cause=race, **details), pair)
 
