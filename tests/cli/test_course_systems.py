@@ -185,3 +185,25 @@ Cy,Testc,503,c@example.edu,,4.0,01:30:00
         "c@example.edu",
         "marks-feedback/Cy Testc.html",
     )
+
+
+def test_a_stray_file_does_not_lower_the_classs_grades(grade, capsys):
+    files = {f"test{name}_50{n}_90{n}_vector_add.cu": RIGHT for n, name in enumerate("abb", start=1)}
+    grade(files | {"testa_501_99_stencil.cu": ""}, CANVAS, "--column=HW 1")
+    assert "Few answered stencil" in capsys.readouterr().err
+    assert [row[6] for row in sheet("marks-gradebook.csv")[3:6]] == ["20.00"] * 3
+    grade(files, CANVAS, "--exercise=stencil", status=2)
+
+
+def test_a_column_with_grades_is_never_guessed(grade):
+    grade(CANVAS_FILES, CANVAS.replace("Quiz", "Quiz: vector add"))
+    assert sheet("marks-gradebook.csv")[3][5] == "4.00"
+
+
+def test_groups(grade):
+    worksheet = (
+        "Identifier,Full name,Group,Grade\nParticipant 1,Ana,Red,\nParticipant 2,Bo,Red,\nParticipant 3,Cy,Blue,\n"
+    )
+    marks = grade({"Red_3_assignsubmission_file/vector_add.cu": RIGHT}, worksheet)
+    assert scores(marks) == {"Ana": "1.0", "Bo": "1.0", "Cy": "0.0"}
+    assert set(scores(grade({"team1_501_9001_vector_add.cu": RIGHT}, CANVAS)).values()) == {"1.0", ""}

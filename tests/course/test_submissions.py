@@ -228,3 +228,32 @@ def test_rosters(tmp_path, raw):
 def test_a_doubtful_roster_is_not_guessed_at(tmp_path, text, words):
     with pytest.raises(ValueError, match=words):
         read_roster(laid_out(tmp_path, {"roster.csv": text}) / "roster.csv")
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({"bo/vector_add_final.cu": MINE, "bo/test_vector_add.cu": "int main() {}"}, "mine"),
+        ({"bo/stencil_and_vector_add.cu": kernel("stencil") + NAMED}, "mine"),
+        ({"bo/a.ipynb": notebook("%%kernel vector_add\n" + NAMED, "%%kernel old\n" + kernel("vector_add"))}, "mine"),
+        ({"bo/vector_add.cu": MINE, "bo-2.zip": zipped({"vector_add.cu": OTHER})}, "mine"),
+        ({"hw1_bo_vector_add.cu": MINE, "Bo_Li_vector_add.cu": OTHER}, "mine"),
+        ({"bo_vector_add.zip": zipped({"k.cu": MINE})}, "mine"),
+        ({"lab_2_14_tue/bo/vector_add.cu": MINE}, "mine"),
+        ({"bo/vector_add.cu": MINE, "bo/old/vector_add-1.cu": OTHER}, "review: there are different"),
+        ({"bo/a.py": "s = f'__global__ void vector_add({T}* a) {{}}'"}, "review: a.py puts its kernel together"),
+        ({"bo.zip": zipped({"work/": ""})}, "review: bo.zip cannot be read: it holds no file"),
+    ],
+)
+def test_a_students_answer_is_never_confused_with_its_neighbours(tmp_path, files, expected):
+    laid_out(tmp_path, {"ana/vector_add.cu": "A"} | files)
+    found = found_in(tmp_path, ["ana", "bo", "Bo Li"])
+    assert expected in found.get(("bo", "vector_add"), found.get(("bo", "")))
+
+
+def test_a_folder_with_a_students_name_beats_one_above_it_with_anothers_id(tmp_path):
+    laid_out(
+        tmp_path, {"1/ana/vector_add.cu": "A", "2/bo/vector_add.cu": "B", "r.csv": "id,student\n1,bo\n2,ana\n,Total"}
+    )
+    found = collect(tmp_path, KNOWN, [], read_roster(tmp_path / "r.csv")).found
+    assert {each.student: each.source for each in found} == {"ana": "A", "bo": "B"}

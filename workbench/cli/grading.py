@@ -43,7 +43,7 @@ def grade(options: Namespace) -> bool:
         raise ValueError(f"--speed needs a GPU. No GPU can be used: {obstacle}.")
     if unsolved := [name for name, each in assignments.items() if options.speed and each.lacks_a_peer]:
         raise ValueError(f"--speed needs the solution.cu of {unsolved[0]}.")
-    gradebook = _gradebook(options, roster, handed_in, list(assignments))
+    gradebook = _gradebook(options, roster, handed_in)
     journal = Journal(out.with_name(f"{out.stem}-progress.jsonl"))
     seed = checked_seed(next(each for each in (options.seed, journal.seed, fresh_seed()) if each is not None))
     journal.append({"seed": seed})
@@ -68,7 +68,7 @@ def grade(options: Namespace) -> bool:
     paths = {name: path.relative_to(out.parent) for name, path in sheets.write_feedback(pages).items()}
     advice = [f"Read {sheets.beside('report.html')} first."]
     if gradebook:
-        results = {name: _result(own, len(assignments)) for name, own in by_student.items()}
+        results = {name: _result(own, handed_in.set_work) for name, own in by_student.items()}
         path = sheets.write("gradebook.csv", gradebook.rows(results))
         advice.append(f'{path} has them under "{_printable(gradebook.heading)}", out of {gradebook.points:g}.')
     if upload := sheets.write_upload(pages, handed_in.sent):
@@ -94,26 +94,25 @@ def grade(options: Namespace) -> bool:
     return True
 
 
-def _gradebook(
-    options: Namespace, roster: Roster | None, handed_in: Submissions, exercises: Sequence[str]
-) -> Gradebook | None:
+def _gradebook(options: Namespace, roster: Roster | None, handed_in: Submissions) -> Gradebook | None:
     is_asked_for = options.column or options.points is not None
     if not (roster and roster.headings and (system_of(roster) or is_asked_for)):
         if is_asked_for:
             raise ValueError("--column and --points need a --roster that is a table, such as a gradebook's export.")
         return None
     title = next((each.title for own in handed_in.sent.values() for each in own if each.title), "")
-    return Gradebook(roster, exercises, title, options.column, options.points)
+    return Gradebook(roster, handed_in.set_work, title, options.column, options.points)
 
 
-def _result(own: Marked, exercises: int) -> Result:
+def _result(own: Marked, exercises: Sequence[str]) -> Result:
+    own = [pair for pair in own if pair[0].exercise in ("", *exercises)]
     scores = [mark.score for _, mark in own]
     comments = [
         f"{each.exercise}: {mark.score:g} of 1, {reason_for(each, mark)}"
         for each, mark in own
         if mark.score is not None
     ]
-    return Result(None if None in scores else sum(filter(None, scores)) / exercises, comments)
+    return Result(None if None in scores else sum(filter(None, scores)) / len(exercises), comments)
 
 
 def _total(student: str, own: Marked, exercises: int) -> dict[str, Any]:

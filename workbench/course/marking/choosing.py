@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from enum import IntEnum
 from pathlib import PurePath
 
@@ -12,11 +13,13 @@ from workbench.course.marking.marks import Mark
 from workbench.course.marking.roster import folded
 from workbench.course.marking.senders import Sent, without_number
 
+_ALIKE = 0.8
+
 
 class Fit(IntEnum):
     """How surely a file is meant for an exercise."""
 
-    ONLY_EXERCISE, KERNEL_NAME, NAMED_OTHERWISE, IN_THE_NAME, THE_NAME = range(5)
+    NO_KERNEL, ONLY_EXERCISE, KERNEL_NAME, NAMED_OTHERWISE, IN_THE_NAME, THE_NAME = range(6)
 
 
 def exercise_in(name: str, exercises: Collection[str]) -> str | None:
@@ -38,6 +41,7 @@ class Piece:
     listings: list[Listing] = field(default_factory=list)
     obstacle: Mark | None = None
     outcomes: list[str] = field(default_factory=list)
+    is_nearly_named: bool = False
 
     @property
     def name(self) -> str:
@@ -46,7 +50,7 @@ class Piece:
     @property
     def may_hold_an_answer(self) -> bool:
         """Whether somebody should look, if an answer is lacking."""
-        return self.sent.file.may_be_work or any(each.kernels for each in self.listings) or bool(self.named_for)
+        return self.sent.file.may_be_work or any(each.kernels for each in self.listings) or self.is_nearly_named
 
 
 @dataclass(frozen=True)
@@ -68,14 +72,30 @@ class _Candidate:
     @property
     def rank(self) -> tuple[object, ...]:
         sent = self.piece.sent
-        zips = [each for each in sent.file.names[-len(sent.own) : -1] if folded(each).endswith(".zip")]
-        numbers = [without_number(PurePath(each).stem)[1] for each in (*zips, self.piece.name)]
-        return sent.attempt, self.fit, sent.upload, max(numbers[:-1], default=0), numbers[-1]
+        return sent.attempt, self.fit, sent.upload
+
+    def follows(self, other: "_Candidate") -> bool:
+        """Whether its path is the other's but for a higher number on the file or a zip."""
+        (names, numbers), (others, theirs) = _numbered(self.piece.sent), _numbered(other.piece.sent)
+        return names == others and numbers > theirs
+
+
+def _numbered(sent: Sent) -> tuple[list[str], list[int]]:
+    real = sent.file.names[-len(sent.own) :]
+    pairs = [
+        without_number(own) if folded(name).endswith(".zip") else (own, 0)
+        for own, name in zip(sent.own, real, strict=True)
+    ]
+    pairs[-1] = without_number(PurePath(sent.own[-1]).stem)
+    return [folded(name) for name, _ in pairs], [number for _, number in pairs]
 
 
 def read_piece(sent: Sent, known: Collection[str]) -> Piece:
     file = sent.file
     piece = Piece(sent, next(filter(None, (exercise_in(each, known) for each in sent.own[-1:])), None))
+    piece.is_nearly_named = bool(
+        piece.named_for or get_close_matches(folded(PurePath(piece.name).stem), known, 1, _ALIKE)
+    )
     if not file.is_readable_kind or file.problem:
         return piece
     try:
@@ -105,9 +125,12 @@ def choose(pieces: Sequence[Piece], exercise: str, known: Collection[str], is_th
     accounts = {
         str(s.ids) for each in found for s in each.piece.sent.senders if s.ids and len(each.piece.sent.senders) == 1
     }
-    best = [each for each in found if each.rank == top or len(accounts) > 1]
+    best = [each for each in found if each.rank == top]
+    best = found if len(accounts) > 1 else [each for each in best if not any(other.follows(each) for other in best)]
     winner, sources = best[-1].piece, {listing.source for each in best for listing in each.listings}
     obstacle = next(filter(None, (each.piece.obstacle for each in best)), None)
+    if any(listing.is_fragment for each in best for listing in each.listings):
+        obstacle = Mark(None, f"review: {winner.name} puts its kernel together as it runs, and it is never run")
     if len(sources) > 1:
         places = (f"{each.piece.name} {listing.where}".strip() for each in best for listing in each.listings)
         obstacle = Mark(None, f"review: there are different answers: {', '.join(places)}")
@@ -119,10 +142,13 @@ def choose(pieces: Sequence[Piece], exercise: str, known: Collection[str], is_th
             each.piece.outcomes.append(f"not marked: {obstacle.reason}" if obstacle else f"marked as {exercise}")
     if obstacle:
         return Choice(mark=obstacle, sent=winner.sent)
-    listing, versions = best[-1].listings[0], {each.rank for each in found if each.fit is best[0].fit}
+    listing, others = best[-1].listings[0], [each for each in found if each not in best]
+    earlier = [each for each in others if each.fit is best[0].fit or each.rank[0] != top[0]]
     remark = ", ".join(filter(None, [f"from {winner.name}", listing.where]))
-    if len(versions) > 1:
-        remark += f", the latest of {len(versions)}"
+    if earlier:
+        remark += f", the latest of {len(earlier) + 1}"
+    elif rivals := [each.piece.name for each in others if each.fit >= Fit.NAMED_OTHERWISE]:
+        remark += f", and not {rivals[0]}"
     elif folded(PurePath(winner.name).name) == folded(f"{exercise}.cu"):
         remark = ""
     return Choice(listing.source, None, remark, winner.sent)
@@ -130,9 +156,11 @@ def choose(pieces: Sequence[Piece], exercise: str, known: Collection[str], is_th
 
 def _candidate(piece: Piece, exercise: str, known: Collection[str], is_the_only_one: bool) -> _Candidate | None:
     file, is_named = piece.sent.file, piece.named_for == exercise
+    is_exact = folded(without_number(PurePath(piece.name).stem)[0]) == folded(piece.named_for or "")
     if is_named and file.suffix == ".cu":
-        is_exact = folded(without_number(PurePath(piece.name).stem)[0]) == folded(exercise)
-        return _Candidate(piece, Fit.THE_NAME if is_exact else Fit.IN_THE_NAME, piece.listings)
+        has_kernels = any(each.kernels for each in piece.listings) or piece.obstacle
+        fit = Fit.THE_NAME if is_exact else Fit.IN_THE_NAME if has_kernels else Fit.NO_KERNEL
+        return _Candidate(piece, fit, piece.listings)
     if is_named and piece.obstacle:
         return _Candidate(piece, Fit.NAMED_OTHERWISE, [])
 
@@ -140,11 +168,11 @@ def _candidate(piece: Piece, exercise: str, known: Collection[str], is_the_only_
         if listing.is_from_a_panel:
             return {listing.label}
         # A whole source is known by its name first: a stub is often copied from one exercise to the next.
-        names = [listing.label, *listing.kernels] if listing.where or not piece.named_for else []
+        names = [listing.label, *listing.kernels] if listing.where or not is_exact else []
         return {each for each in known if _squashed(each) in map(_squashed, names)}
 
     if own := [each for each in piece.listings if exercise in meant_for(each)]:
-        latest = ([each for each in own if each.is_from_a_panel] or own)[-1:]
+        latest = sorted(own, key=lambda each: (each.is_from_a_panel, each.label == exercise))[-1:]
         return _Candidate(piece, Fit.NAMED_OTHERWISE if is_named else Fit.KERNEL_NAME, latest)
     free = {tuple(each.kernels): each for each in piece.listings if each.kernels and not meant_for(each)}
     if free and is_named:

@@ -29,6 +29,8 @@ class Listing:
     where: str = ""
     """Within its file."""
     is_from_a_panel: bool = False
+    is_fragment: bool = False
+    """Only running the notebook would give the whole of it."""
 
     @property
     def kernels(self) -> list[str]:
@@ -63,7 +65,9 @@ def _in_cell(cell: dict[str, Any], where: str) -> Iterator[Listing]:
     elif not magic.startswith("%%") or magic in ("%%time", "%%timeit", "%%capture") or first.strip().endswith(".py"):
         yield from _in_python(text, where)
     elif "__global__" in body:  # %%writefile, %%cuda and their like
-        yield Listing(body, PurePath(words[-1]).stem if words else "", where)
+        yield Listing(
+            body, PurePath(words[-1]).stem if words else "", where, is_fragment=bool({"-a", "--append"} & set(words))
+        )
     for output in cell.get("outputs", ()):
         if answer := answer_in(output.get("data", {})):
             yield Listing(answer[1], answer[0], where, is_from_a_panel=True)
@@ -73,9 +77,11 @@ def _in_python(code: str, where: str) -> Iterator[Listing]:
     lines = (f"#{line}" if line.startswith(("%", "!")) else line for line in code.split("\n"))
     try:
         with warnings.catch_warnings(action="ignore"):
-            nodes = [each for each in ast.walk(ast.parse("\n".join(lines))) if isinstance(each, ast.Constant)]
+            nodes = list(ast.walk(ast.parse("\n".join(lines))))
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         nodes = []
-    for node in sorted(nodes, key=lambda each: each.lineno):
+    builders = (each for each in nodes if isinstance(each, ast.JoinedStr | ast.BinOp | ast.Attribute))
+    parts = {part for each in builders for part in ast.iter_child_nodes(each)}
+    for node in sorted((each for each in nodes if isinstance(each, ast.Constant)), key=lambda each: each.lineno):
         if isinstance(node.value, str) and declared_kernels(node.value):
-            yield Listing(node.value, "", where or f"line {node.lineno}")
+            yield Listing(node.value, "", where or f"line {node.lineno}", is_fragment=node in parts)

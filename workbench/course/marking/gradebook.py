@@ -3,11 +3,12 @@
 import html
 import math
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from workbench.course.marking.choosing import exercise_in
-from workbench.course.marking.roster import Roster, folded
+from workbench.course.marking.roster import Roster, folded, is_points_row
 from workbench.course.marking.senders import System
 
 _ASSIGNMENT = {
@@ -16,6 +17,8 @@ _ASSIGNMENT = {
     System.MOODLE: re.compile(r"(?!course total)(?:\w+: )?(?P<title>.+) \(real\)", re.IGNORECASE),
 }
 _EXCUSED = ("ex", "excused", "exempt")
+_NO_GRADE = ("", "-", "needs grading", "needs marking", "in progress", *_EXCUSED)
+_OUR_COMMENT = re.compile(r"\w+: [\d.]+ of 1, |$")
 
 
 @dataclass(frozen=True)
@@ -29,7 +32,7 @@ def system_of(roster: Roster) -> System | None:
     def has(*headings: str) -> bool:
         return all(roster.column(each) is not None for each in headings)
 
-    if has("student", "id") and (has("sis login id") or has("section")):
+    if has("id") and (has("sis login id") or has("student", "section")):
         return System.CANVAS
     if has("identifier") or has("first name", "email address"):
         return System.MOODLE
@@ -49,8 +52,17 @@ class Gradebook:
             raise ValueError(f"--points must be above zero, not {points:g}.")
         self._roster, self.system, self.notes = roster, system_of(roster), list[str]()
         pattern = _ASSIGNMENT.get(self.system) if self.system else None
-        matches = {at: pattern.fullmatch(each) for at, each in enumerate(roster.headings)} if pattern else {}
+        matches = (
+            {at: pattern.fullmatch(unicodedata.normalize("NFKC", each)) for at, each in enumerate(roster.headings)}
+            if pattern
+            else {}
+        )
         self._assignments = {at: each for at, each in matches.items() if each}
+        is_worksheet = roster.column("identifier") is not None
+        if is_worksheet and roster.column("scale") is not None:
+            raise ValueError("This Moodle assignment is graded on a scale. Set it to points, and export it again.")
+        if is_worksheet and folded(column or "grade") != "grade":
+            raise ValueError("Moodle reads a worksheet's marks from Grade alone, so leave out --column.")
         self._at = self._named(column) if column else self._guessed(exercises, title)
         self.heading = column or title or ", ".join(exercises) if self._at is None else roster.headings[self._at]
         self.points = points or self._points_possible() or float(len(exercises))
@@ -70,14 +82,14 @@ class Gradebook:
             if (row := self._points_row(table)) is None and extra:
                 table.append(row := ["Points Possible", *[""] * at])
             if row:
-                row[0], row[at] = f"    {row[0]}", row[at] or _number(self.points)
+                row[0], row[at] = row[0] and f"    {row[0]}", row[at] or _number(self.points)
         comments = roster.column("feedback comments", "feedback to learner", "feedback to user")
         for student in roster.students:
             table.append(row := [*student.cells, *extra])
             result = results[student.name]
             if result.share is not None and folded(row[at]) not in _EXCUSED:
                 row[at] = _number(result.share * self.points)
-                if comments is not None and not row[comments]:
+                if comments is not None and _OUR_COMMENT.match(row[comments]):
                     row[comments] = "<br>".join(map(html.escape, result.comments))
         return table
 
@@ -95,11 +107,11 @@ class Gradebook:
         if own and (at := self._roster.column(own)) is not None:
             return at
         titles = {at: each["title"] for at, each in self._assignments.items()}
-        is_alone = len(titles) == 1 and not any(_parsed(each.cells[min(titles)]) for each in self._roster.students)
+        empty = [at for at in titles if all(folded(each.cells[at]) in _NO_GRADE for each in self._roster.students)]
         for found in (
             [at for at, each in titles.items() if _words(each) == _words(title)],
-            [at for at, each in titles.items() if len(exercises) == 1 and exercise_in(each, exercises)],
-            list(titles) * is_alone,
+            [at for at in empty if not title and len(exercises) == 1 and exercise_in(titles[at], exercises)],
+            empty * (len(titles) == 1 and not title),
         ):
             if len(found) == 1:
                 return found[0]
@@ -112,14 +124,12 @@ class Gradebook:
             return _parsed(row[self._at])
         if found := self._assignments.get(self._at):
             return _parsed(found.groupdict().get("points") or "")
-        if self._roster.column("scale") is not None:
-            raise ValueError("This Moodle assignment is graded on a scale. Set it to points, and export it again.")
         cells = (self._roster.cell(each, "maximum grade", "max points") for each in self._roster.students)
         return next(filter(None, map(_parsed, cells)), None)
 
     @staticmethod
     def _points_row(rows: Sequence[list[str]]) -> list[str] | None:
-        return next((each for each in rows if folded(each[0]) == "points possible"), None)
+        return next((each for each in rows if is_points_row(each)), None)
 
 
 def _parsed(text: str) -> float | None:

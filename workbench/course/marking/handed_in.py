@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import io
+import lzma
 import os
 import re
 import stat
@@ -19,7 +20,16 @@ _CODE = (".cu", ".cpp", ".cc", ".c", ".ipynb")
 _ARCHIVES = (".tar", ".gz", ".tgz", ".rar", ".7z", ".zip")
 _UTF_8_FLAG = 0x800
 _MOST_ZIP_BYTES, _MOST_ZIPS_DEEP = 256 << 20, 2
-UNREADABLE = (OSError, zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, NotImplementedError, ValueError)
+UNREADABLE = (
+    OSError,
+    zipfile.BadZipFile,
+    zlib.error,
+    lzma.LZMAError,
+    RuntimeError,
+    EOFError,
+    NotImplementedError,
+    ValueError,
+)
 
 
 @dataclass(frozen=True)
@@ -124,6 +134,8 @@ def _opened_up(file: File, depth: int) -> Iterator[File]:
         if len(raw := file.read(_MOST_ZIP_BYTES + 1)) > _MOST_ZIP_BYTES:
             raise ValueError(f"it is over {_MOST_ZIP_BYTES >> 20} MiB")
         archive = zipfile.ZipFile(io.BytesIO(raw))
+        if all(each.is_dir() for each in archive.infolist()):
+            raise ValueError("it holds no file")
     except UNREADABLE as error:
         yield File(file.names, problem=f"{file.names[-1]} cannot be read: {error}")
     else:

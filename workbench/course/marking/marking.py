@@ -63,7 +63,8 @@ def marks_of(
 
 
 def reason_for(submission: Submission, found: Mark) -> str:
-    return "; ".join(filter(None, [found.reason, submission.remark, "late" * submission.is_late]))
+    remarks = list(filter(None, [submission.remark, "late" * submission.is_late]))
+    return "; ".join([found.reason.removesuffix("." * bool(remarks)), *remarks])
 
 
 def _against_the_first_release(found: Mark, task: MarkingTask, assignment: Assignment, journal: Journal) -> Mark:

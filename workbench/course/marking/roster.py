@@ -20,10 +20,12 @@ _IDS = {
     "email": ("email", "email address", "e-mail"),
     "sid": ("sid", "student id", "sis user id", "id number"),
 }
-_FIRST, _LAST = ("first name",), ("last name", "surname")
+_FIRST, _LAST = ("first name", "firstname"), ("last name", "lastname", "surname")
 _HEADINGS = {*_NAMES, *_FIRST, *_IDS["moodle"], *_IDS["username"], *_IDS["email"]}
+_NO_ROW = re.compile(r"#(?![,;\t])|```|sep=")
 _DELIMITERS = ",;\t"
 _MOST_TITLE_ROWS = 10
+_SUMMARIES = ("total", "totals", "average", "mean")
 
 
 def folded(name: str) -> str:
@@ -58,10 +60,20 @@ class Roster:
         """The one student whom a folder or a file of this name can mean."""
         return self._by_alias.get(folded(name))
 
+    def has(self, name: str) -> bool:
+        """Whether this is a student's name in the sheets, and not merely one of their ids."""
+        return (found := self.called(name)) is not None and folded(found.name) == folded(name)
+
+    def in_group(self, group: str) -> list[Student]:
+        return [each for each in self.students if group and folded(self.cell(each, "group")) == folded(group)]
+
     def find(self, ids: Mapping[str, str], name: str) -> Student | None:
         """Match by a course system's ids. Only a roster that has none of their kinds is matched by name."""
         if kinds := [kind for kind in ids if kind in self._kinds]:
-            return next(filter(None, (self._by_id.get((kind, _plain(ids[kind]))) for kind in kinds)), None)
+            found = next(filter(None, (self._by_id.get((kind, _plain(ids[kind]))) for kind in kinds)), None)
+            # Moodle numbers its groups as it does its participants, so there the name must agree too.
+            words = re.findall(r"\w+", folded(found.full_name)) if found and kinds == ["moodle"] else []
+            return found if not words or any(each in folded(name) for each in words) else None
         # A Moodle participant's number is the assignment's own, and could equal anybody's id.
         names = [name, *(value for kind, value in ids.items() if kind != "moodle")]
         return next(filter(None, map(self.called, names)), None)
@@ -73,6 +85,10 @@ class Roster:
         return _cell(self.headings, student.cells, headings)
 
 
+def is_points_row(row: Sequence[str]) -> bool:
+    return "points possible" in map(folded, row)
+
+
 def read_roster(path: Path) -> Roster:
     text = read_source(path)
     for delimiter in sorted(_DELIMITERS, key=lambda each: -text.count(each)):
@@ -80,7 +96,7 @@ def read_roster(path: Path) -> Roster:
             rows = [[each.strip() for each in row] for row in csv.reader(io.StringIO(text, None), delimiter=delimiter)]
         except csv.Error as error:
             raise ValueError(f"{path} cannot be read as a roster: {error}.") from None
-        rows = [row for row in rows if any(row) and not row[0].startswith(("#", "```", "sep="))]
+        rows = [row for row in rows if any(row) and not _NO_ROW.match(delimiter.join(row))]
         for at, row in enumerate(rows[:_MOST_TITLE_ROWS]):
             if _HEADINGS & set(map(_heading, row)) and (at == 0 or sum(map(bool, row)) > 1):
                 return _table(path, row, rows[at + 1 :], delimiter)
@@ -100,17 +116,19 @@ def _table(path: Path, headings: list[str], rows: list[list[str]], delimiter: st
         )
     while not headings[-1]:
         headings = headings[:-1]
-    students, preamble = [], []
+    students, preamble = list[Student](), list[list[str]]()
     for row in ((row + [""] * len(headings))[: len(headings)] for row in rows):
         ids = {kind: value for kind, names in _IDS.items() if (value := _cell(headings, row, names))}
         parts = (_cell(headings, row, names) for names in (_FIRST, _LAST))
         full_name = _cell(headings, row, ("full name", "name")) or " ".join(filter(None, parts))
-        name = _cell(headings, row, _NAMES) or full_name or next(iter(ids.values()), "")
+        name = _cell(headings, row, _NAMES)
+        if ids or _column(headings, _NAMES) is None:
+            name = name or full_name or next(iter(ids.values()), "")
         if "moodle" in ids:
             ids["moodle"] = re.sub(r"\D", "", ids["moodle"])
-        if not name or folded(name) == "points possible":
-            preamble.append(row)
-        else:
+        if not name or is_points_row(row):
+            preamble += [] if students else [row]
+        elif ids or folded(name) not in _SUMMARIES:
             students.append(Student(name, ids, full_name, row))
     names = Counter(folded(each.name) for each in students)
     for at, each in enumerate(students):
@@ -141,8 +159,8 @@ def _cell(headings: Sequence[str], row: Sequence[str], wanted: Sequence[str]) ->
 
 
 def _plain(identifier: str) -> str:
-    """An id as it is after a spreadsheet has saved it, which drops leading zeros."""
-    return folded(identifier).lstrip("0")
+    """An id as it is after a spreadsheet has saved it, which takes it for a number."""
+    return folded(identifier).lstrip("0").removesuffix(".0")
 
 
 def _aliases(student: Student) -> set[str]:

@@ -19,6 +19,8 @@ _CANVAS = re.compile(
 )
 _MOODLE = re.compile(r"(?P<name>.*?)_(?P<id>\d+)_assignsubmission_[a-z]+(?:_(?P<file>.*))?", re.DOTALL)
 _BLACKBOARD = re.compile(r"(?P<stem>.+_.+)_attempt_(?P<time>\d{4}(?:-\d\d){5})(?:_(?P<file>.+)|(?P<receipt>\.txt))")
+_MOST_WORDS = 12
+_NOBODY = ("solution", "stub", "template", "example", "test")
 _METADATA = "submission_metadata.yml"
 _MOST_METADATA_BYTES, _MOST_RECEIPT_BYTES = 256 << 20, 1 << 16
 _NUMBERED = re.compile(r"(?P<stem>.+?)(?:-(?P<dashed>\d{1,2})| ?\((?P<bracketed>\d{1,2})\))")
@@ -51,6 +53,8 @@ class Sent:
     """The course system wrote it."""
     title: str = ""
     """The assignment's, where the name holds it."""
+    group: Sender | None = None
+    """Whose name it bears, where its senders are a Moodle group's members."""
 
 
 def without_number(stem: str) -> tuple[str, int]:
@@ -73,22 +77,26 @@ class Download:
         self._exports = self._read_exports(files)
         self._receipts = self._read_receipts(files)
         answers = [each for each in work if exercise_in(each.parts[-1])] or work
-        self.wrapper = answers[0].parts[:1] if self._is_wrapped(answers, name) else ()
+        self.wrapper = (
+            max(answers, key=lambda each: len(each.parts)).parts[:1] if self._is_wrapped(answers, name) else ()
+        )
 
     def sent(self, file: File) -> Sent:
         folders = file.parts if file.problem else file.parts[:-1]
         if file.parts[-1] == _METADATA and any(key[:-1] == folders for key in self._exports):
             return Sent(file, is_record=True)
+        is_named = self._roster is not None and any(map(self._roster.has, folders))
         for at, part in enumerate(file.parts):
             below, is_folder = file.parts[at + 1 :], at < len(folders)
             if senders := self._exports.get(file.parts[: at + 1]):
                 return Sent(file, senders, below)
-            if is_folder and self._roster and (listed := self._roster.called(part)):
+            listed = self._roster.called(part) if is_folder and self._roster else None
+            if listed and (folded(listed.name) == folded(part) or not is_named):
                 return Sent(file, (Sender(listed.name),), below)
             if (at <= self._depth or self._roster) and (found := self._named_by_a_system(file, at)):
                 return found
-            if is_folder and self._roster and (listed := self._roster.called(without_number(part)[0])):
-                return Sent(file, (Sender(listed.name),), file.parts[at:])
+            if is_folder and not is_named and file.names[at] != part and (named := self._listed_in(part)):
+                return Sent(file, named, file.parts[at:])  # a zip, such as ana (1).zip or ana_vector_add.zip
         top = len(self.wrapper) * (file.parts[:1] == self.wrapper)
         if len(folders) > top:
             return Sent(file, (Sender(folders[top]),), file.parts[top + 1 :])
@@ -97,8 +105,12 @@ class Download:
     def _named_by_a_system(self, file: File, at: int) -> Sent | None:
         part, below = file.parts[at], file.parts[at + 1 :]
         if found := _MOODLE.fullmatch(part):
+            # A group's folder has the group's number, which may equal anybody's own.
+            members = self._roster.in_group(found["name"]) if self._roster else []
+            senders = tuple(Sender(each.name, each.ids, System.MOODLE) for each in members)
             sender = Sender(found["name"], {"moodle": found["id"]}, System.MOODLE)
-            return Sent(file, (sender,), (*filter(None, [found["file"]]), *below))
+            own = (*filter(None, [found["file"]]), *below)
+            return Sent(file, senders or (sender,), own, group=sender if members else None)
         if found := _BLACKBOARD.fullmatch(part):
             receipt = self._receipts.get((found["stem"], found["time"]), "")
             user = self._blackboard_user(found["stem"], receipt)
@@ -108,8 +120,11 @@ class Download:
             return replace(sent, attempt=found["time"], is_late=is_late, is_record=bool(found["receipt"]), title=title)
         if found := _CANVAS.fullmatch(part):
             sender = Sender(found["name"], {"canvas": found["id"]}, System.CANVAS)
+            is_plain_folder = bool(below) and file.names[at] == part
+            if is_plain_folder and not (self._roster and self._roster.find(sender.ids, "")):
+                return None  # such as cs101_2026_10_hw1
             own, upload = (found["file"] or part, *below), int(found["upload"] or 0)
-            return Sent(file, (sender,), own, upload=upload, is_late=bool(found["late"]))
+            return Sent(file, (sender,), own, "late" * bool(found["late"]), upload, is_late=bool(found["late"]))
         return None
 
     def _blackboard_user(self, stem: str, receipt: str) -> str:
@@ -123,27 +138,38 @@ class Download:
     def _named_in(self, file: File) -> tuple[Sender, ...]:
         """The sender of a loose file such as ana_vector_add.cu."""
         stem = without_number(PurePath(file.parts[-1]).stem)[0]
-        cuts = [at.start() for at in re.finditer(r"[\W_]", stem)]
-        pieces = [stem, *(stem[:at] for at in reversed(cuts)), *(stem[at + 1 :] for at in cuts)]
         if self._roster:
-            listed = next(filter(None, map(self._roster.called, pieces)), None)
-            return (Sender(listed.name),) if listed else ()
+            return self._listed_in(stem)
         exercise = self._exercise_in(file.parts[-1]) or ""
         name = re.sub(re.escape(exercise), "", stem, flags=re.IGNORECASE).strip(" _-.") if exercise else stem
-        return (Sender(name),) if name and file.may_be_work and not self._exercise_in(f"{name}.cu") else ()
+        is_a_name = name and folded(name) not in _NOBODY and not self._exercise_in(name)
+        return (Sender(name),) if is_a_name and file.may_be_work else ()
+
+    def _listed_in(self, stem: str) -> tuple[Sender, ...]:
+        """The student whose name or id is the longest run of a name's words. With a bare -2 it is somebody else's."""
+        words = list(re.finditer(r"[^\W_]+(?:-\d+\b)?", re.sub(r" ?\(\d+\)$", "", stem)))[:_MOST_WORDS]
+        runs = (stem[first.start() : last.end()] for first, last in itertools.combinations_with_replacement(words, 2))
+        for run in sorted(runs, key=len, reverse=True) if self._roster else ():
+            spellings = [run, re.sub(r"[_.-]", " ", run)] * (not run.isdigit() or len(run) > 2)
+            if self._roster and (listed := next(filter(None, map(self._roster.called, spellings)), None)):
+                return (Sender(listed.name),)
+        return ()
 
     def _is_wrapped(self, answers: Sequence[File], name: str) -> bool:
         """Whether one folder holds the whole class, as when a folder is zipped, and is not itself a student's."""
+        answers = [each for each in answers if len(each.parts) > 1]
         tops = {each.parts[0] for each in answers}
-        if len(tops) != 1 or (depth := min(len(each.parts) for each in answers)) < 2:
+        if len(tops) != 1:
             return False
+        depth = min(len(each.parts) for each in answers)
         if self._roster:
             below = (each.parts[1] if depth > 2 else self._named_in(each) for each in answers)
             listed = (self._roster.called(each) if isinstance(each, str) else each for each in below)
             return not self._roster.called(min(tops)) and any(listed)
         answered = {(each.parts[1], self._exercise_in(each.parts[-1])) for each in answers}
         is_shared = max(Counter(exercise for _, exercise in answered).values()) > 1
-        return (depth > 2 and is_shared) or folded(min(tops)) == folded(name)
+        are_named = depth > 2 or all(map(self._named_in, answers))
+        return are_named and (is_shared or folded(min(tops)) == folded(name))
 
     def _read_exports(self, files: Sequence[File]) -> dict[Parts, tuple[Sender, ...]]:
         """Gradescope's list of who made each submission, by the submission's folder."""

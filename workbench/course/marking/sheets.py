@@ -68,7 +68,7 @@ class Sheets:
 
 
 def _upload_name(sent: Sent) -> str | None:
-    sender = sent.senders[0]
+    sender = sent.group or sent.senders[0]
     name = re.sub(r"[\W\d_]+", " ", sender.name).strip() or "student"
     if sender.system is System.MOODLE:
         return f"{name}_{sender.ids['moodle']}_assignsubmission_file_/feedback.html"

@@ -1,7 +1,8 @@
 """A download becomes each student's answer to each exercise, and an account of every file in it."""
 
+import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from workbench.course.marking.choosing import Piece, answered_by, choose, exerci
 from workbench.course.marking.handed_in import files_in
 from workbench.course.marking.marks import Mark
 from workbench.course.marking.roster import Roster, folded
-from workbench.course.marking.senders import Download, Sender, Sent
+from workbench.course.marking.senders import Download, Sender, Sent, System
 
 _HARDLY_ANY = 0.25
 _MOST_NAMED = 3
@@ -47,6 +48,8 @@ class Submissions:
     files: list[Account] = field(default_factory=list)
     sent: dict[str, list[Sent]] = field(default_factory=dict)
     """By student."""
+    set_work: list[str] = field(default_factory=list)
+    """The exercises that were asked for, or else those that more than a stray file answers."""
 
 
 def collect(path: Path, known: Collection[str], wanted: Sequence[str], roster: Roster | None) -> Submissions:
@@ -65,16 +68,25 @@ def collect(path: Path, known: Collection[str], wanted: Sequence[str], roster: R
             result.sent.setdefault(owner, []).append(sent)
             pieces.setdefault(owner, []).extend([] if sent.is_record else [read_piece(sent, known)])
     answered = {name: {each for piece in own for each in answered_by(piece, known)} for name, own in pieces.items()}
-    exercises = list(dict.fromkeys(wanted)) or sorted(set().union(*answered.values()))
+    counts = Counter(each for own in answered.values() for each in own)
+    exercises, most = list(dict.fromkeys(wanted)) or sorted(counts), max(counts.values(), default=0)
+    result.set_work = [each for each in exercises if wanted or counts[each] > 1 + most / 5 or most < 3]
+    if strays := [each for each in exercises if each not in result.set_work]:
+        result.notes.append(
+            f"Few answered {_listed(strays)}, so a gradebook leaves that out. To count it, give --exercise."
+        )
+    group = _canvas_group(result.sent, roster)
     for student, own in pieces.items():
-        result.found += _answers(student, own, exercises, known, result.sent.get(student, []), roster)
+        result.found += _answers(student, own, exercises, known, result, roster, group)
         result.files += [
             Account(each.sent.file.path, student, _outcome(each, known), each.may_hold_an_answer and not each.outcomes)
             for each in own
         ]
     result.students = list(pieces)
     unclaimed = [each.file for each in everything if not each.senders and each.file.may_be_work]
-    with_answers = {each.student for each in result.found if each.source} | {n for n in answered if answered[n]}
+    with_answers = {each.student for each in result.found if each.source} | {
+        n for n in answered if answered[n] & set(exercises)
+    }
     _check_the_match(path, result.sent, with_answers, [each.path for each in unclaimed], roster, exercises)
     if any(not each.system for sent in everything for each in sent.senders):
         result.notes += [f"The students are taken to be the folders in {each}." for each in download.wrapper]
@@ -106,10 +118,12 @@ def _answers(
     pieces: Sequence[Piece],
     exercises: Sequence[str],
     known: Collection[str],
-    sent: Sequence[Sent],
+    result: Submissions,
     roster: Roster | None,
+    group: str | None,
 ) -> Iterator[Submission]:
-    choices = {each: choose(pieces, each, known, is_the_only_one=len(exercises) == 1) for each in exercises}
+    sent = result.sent.get(student, [])
+    choices = {each: choose(pieces, each, known, is_the_only_one=result.set_work == [each]) for each in exercises}
     unread = [each.sent.file.problem for each in pieces if each.sent.file.problem]
     yield from (Submission(student, "", mark=Mark(None, f"review: {each}")) for each in unread)
     left = [each for each in pieces if not (each.outcomes or answered_by(each, known))]
@@ -117,7 +131,15 @@ def _answers(
     for exercise, choice in choices.items():
         doubtful = [each for each in left if each.named_for in (None, exercise)]
         doubtful = [each for each in doubtful if each.may_hold_an_answer or not has_answers]
-        if choice and choice.sent:
+        later = [
+            each.name
+            for each in doubtful
+            if choice and choice.sent and each.sent.attempt > choice.sent.attempt and each.may_hold_an_answer
+        ]
+        if later:
+            mark = Mark(None, f"review: the last attempt has no answer that can be read, but {_listed(later)}")
+            yield Submission(student, exercise, mark=mark)
+        elif choice and choice.sent:
             late = is_late or choice.sent.is_late
             yield Submission(student, exercise, choice.source, choice.mark, remark=choice.remark, is_late=late)
         elif doubtful and all(each.sent.file.problem for each in doubtful):
@@ -129,8 +151,21 @@ def _answers(
         elif not sent and _is_submitted_by(roster, student):
             mark = Mark(None, "review: the roster says that work was submitted, but the download has none")
             yield Submission(student, exercise, mark=mark, is_late=_is_late_by(roster, student))
+        elif not sent and group:
+            mark = Mark(None, f"review: they sent nothing, but a group such as {group} sends one file for all")
+            yield Submission(student, exercise, mark=mark)
         elif roster:
             yield Submission(student, exercise, mark=Mark(0.0, "missing"), is_missing=True)
+
+
+def _canvas_group(sent: Mapping[str, Sequence[Sent]], roster: Roster | None) -> str | None:
+    """A group's name. Canvas gives its work one member's id, and does not say who the others are."""
+    for student, own in sent.items() if roster else ():
+        for sender in (each.senders[0] for each in own if each.senders[0].system is System.CANVAS):
+            words = re.findall(r"[a-z]{2,}", folded(student))
+            if words and "," in student and not any(each in folded(sender.name) for each in words):
+                return sender.name
+    return None
 
 
 def _status(roster: Roster | None, student: str, *headings: str) -> str:
@@ -139,12 +174,17 @@ def _status(roster: Roster | None, student: str, *headings: str) -> str:
 
 def _is_late_by(roster: Roster | None, student: str) -> bool:
     """Moodle says so in its worksheet, and Gradescope in its scores."""
-    lateness = _status(roster, student, "lateness (h:m:s)")
+    columns = [
+        folded(each)
+        for each in (roster.headings if roster else ())
+        if "lateness" in folded(each) and "total" not in folded(each)
+    ]
+    lateness = _status(roster, student, *columns) if len(columns) == 1 else ""
     return "late" in _status(roster, student, "status").split() or bool(lateness.strip("0:"))
 
 
 def _is_submitted_by(roster: Roster | None, student: str) -> bool:
-    return _status(roster, student, "status").startswith("submitted")
+    return _status(roster, student, "status").startswith(("submitted", "graded", "ungraded"))
 
 
 def _idle(sent: Sent) -> str:
@@ -192,8 +232,8 @@ def _check_the_match(
     if len(with_answers) < _HARDLY_ANY * len(senders):
         advice = "Is it the right download?" if len(exercises) == 1 else "If one was set, name it with --exercise."
         raise ValueError(
-            f"Only {len(with_answers)} of the {len(senders)} students in {path} sent a file that answers an exercise "
-            f"by its name or its kernel's. {advice}"
+            f"Only {len(with_answers)} of the {len(senders)} students in {path} sent a file that answers "
+            f"{_listed(exercises) or 'an exercise'} by its name or its kernel's. {advice}"
         )
 
 

@@ -15,8 +15,8 @@ from workbench.ui.pages.markup import Markup, result, tag
 
 _MOST_FAULTS, _MOST_FILES = 8, 50
 _BANDS = {
-    "full marks": "#0072b2",
-    "part marks": "#56b4e9",
+    "full": "#0072b2",
+    "part": "#56b4e9",
     "zero": "#d55e00",
     "missing": "#9aa5b1",
     "review": "#e69f00",
@@ -38,30 +38,32 @@ def report_page(
     def listed(rows: Marked) -> Markup:
         return _table([[link(each.student), each.exercise, reason_for(each, mark)] for each, mark in rows])
 
-    waiting, late = [each for each in marked if each[1].score is None], [each for each in marked if each[0].is_late]
+    waiting = [each for each in marked if each[1].score is None]
+    late = dict.fromkeys(each.student for each, _ in marked if each.is_late)
     unmarked = [each for each in files if each.is_doubtful]
     summary = f"{len(pages)} students, {len(waiting)} to review, {len(late)} late. Checked with seed {seed}."
     parts = [tag("h1", "", "Marks"), tag("div", "kw-aside", summary), tag("h2", "", "Scores"), _scores(marked)]
+    parts.append(tag("div", "kw-aside", "The mean leaves out what is missing or awaits review."))
     parts += [tag("h2", "", "What needs review"), *(tag("div", "kw-verdict", each) for each in notes)]
     parts.append(listed(waiting) if waiting else tag("div", "", "No answer awaits a mark."))
     if unmarked:
         parts.append(tag("h2", "", f"Students' files that were not marked: {len(unmarked)}"))
         parts.append(_table([[each.student, each.file, each.outcome] for each in unmarked[:_MOST_FILES]]))
     if late:
-        parts += [tag("h2", "", "Late, and marked with no penalty"), listed(late)]
+        parts += [tag("h2", "", "Late, and marked with no penalty"), *(tag("div", "", link(each)) for each in late)]
     if faults := _faults(marked):
         parts += [tag("h2", "", "The commonest faults"), *(_example(own, link(own[0][0].student)) for own in faults)]
     return HEAD + _STYLE + tag("title", "", "Marks") + result(*parts)
 
 
 def _band(submission: Submission, mark: Mark) -> str:
-    bands = {None: "review", 0.0: "missing" if submission.is_missing else "zero", 1.0: "full marks"}
-    return bands.get(mark.score, "part marks")
+    bands = {None: "review", 0.0: "missing" if submission.is_missing else "zero", 1.0: "full"}
+    return bands.get(mark.score, "part")
 
 
 def _scores(marked: Marked) -> Markup:
     keys = (Markup(f'<span style="color: {colour}">■</span> {band}') for band, colour in _BANDS.items())
-    rows = [tag("tr", "", *(tag("th", "", each) for each in ("exercise", "mean of those marked", *keys, "")))]
+    rows = [tag("tr", "", *(tag("th", "", each) for each in ("exercise", "mean", *keys, "")))]
     for exercise in dict.fromkeys(each.exercise for each, _ in marked if each.exercise):
         own = [pair for pair in marked if pair[0].exercise == exercise]
         counts = Counter(_band(*each) for each in own)
