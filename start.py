@@ -71,6 +71,10 @@ def main(arguments: list[str]) -> int:
     testing = arguments[:1] == ["test"]
     make_environment()
     install("test" if testing else "")
+    if arguments == ["install-compiler"]:  # the workbench asks for this when a whole program first needs it
+        install("programs")
+        return 0
+    os.environ["WORKBENCH_STARTER"] = str(ROOT / "start.py")
     if shutil.which("nvidia-smi") or Path("/proc/driver/nvidia").exists():
         install_pycuda()
     if testing:

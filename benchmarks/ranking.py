@@ -9,7 +9,7 @@ import numpy as np
 
 import workbench as wb
 from workbench.analysis.recorded import recorded_time
-from workbench.backends.base import Plan
+from workbench.backends.plan import Plan
 from workbench.core.card import H100
 from workbench.core.request import RunRequest
 from workbench.core.time_model import TIME_MODEL, LaunchCounts

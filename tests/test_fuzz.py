@@ -147,8 +147,8 @@ def test_zips(tmp_path):
         archive.writestr("ana/vector_add.cu", SOURCE[:200])
     for text in mutations(good.read_bytes().decode("latin-1"), 500):
         (path := tmp_path / "in" / "ana.zip").write_bytes(text.encode("latin-1", errors="replace"))
-        assert all(
-            each.mark or each.source == SOURCE[:200] for each in collect(path.parent, ["vector_add"], [], None).found
-        )
+        with contextlib.suppress(ValueError):  # no answer is left in it
+            found = collect(path.parent, ["vector_add"], [], None).found
+            assert all(each.mark or each.source == SOURCE[:200] for each in found)
         with contextlib.suppress(ValueError):
             collect(path, ["vector_add"], [], None)

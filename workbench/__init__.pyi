@@ -27,7 +27,12 @@ from .ops.catalogue import operations as operations
 from .ops.launching import launch as launch
 from .ops.running import run as run
 from .ops.values import empty as empty
+from .ops.values import pointers as pointers
+from .ops.values import struct as struct
 from .ops.values import view as view
+from .programs.pycuda.installing import use_pycuda as use_pycuda
+from .programs.report import ProgramRun as ProgramRun
+from .programs.running import execute as execute
 from .runner.pool import device as device
 from .system.limits import limits as limits
 from .ui.panels.exercise import exercise as exercise

@@ -23,7 +23,7 @@ CLASS = {
     "hangs": SOLUTION.replace(SUM, "while (*(volatile float*)a) {}"),
     "prints": SOLUTION.replace(SUM, 'for (;;) printf("<script>alert(%d)</script>", i);'),
     "=SUM(A1)": '#error <b>=cmd|" /C calc"!A0\n',
-    "textures": SOLUTION.replace("a[i]", "tex1Dfetch<float>(n, i)"),
+    "textures": SOLUTION.replace("a[i]", "tex2Dgather<float4>(n, i, 0).x"),
 }
 
 

@@ -45,7 +45,7 @@ def test_a_kernel_that_never_ends_stops_at_the_same_instruction_every_time():
 
 
 def test_what_the_emulator_lacks_is_for_review():
-    found = checked(with_body("if (i < n) c[i] = tex1Dfetch<float>(n, i);"))
+    found = checked(with_body("if (i < n) c[i] = tex2Dgather<float4>(n, i, 0).x;"))
     assert (found.score, found.reason[:8]) == (None, "review: ")
 
 

@@ -58,7 +58,7 @@ def test_marking_tries_again_where_the_compiler_was_stopped(tmp_path):
         (tmp_path / student / "vector_add.cu").write_text(source)
     assert main(["grade", str(tmp_path), "--out", str(tmp_path / "marks.csv"), "--limit", "compile_seconds=3"]) == 0
     assert "bo,vector_add,0.0" in (marks := (tmp_path / "marks.csv").read_text())
-    assert 'ana,vector_add,0.0,"compile: Compiling took more than 3 s' in marks
+    assert 'ana,vector_add,,"review: compile: Compiling took more than 3 s' in marks
     remembered = (tmp_path / "marks-progress.jsonl").read_text()
     assert ("#error" in remembered, "Compiling took" in remembered) == (True, False)
 

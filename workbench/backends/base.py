@@ -1,36 +1,17 @@
 """What every device offers. A job is a list of these calls: see `calls`."""
 
-import math
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
 from typing import Any, Protocol
 
+from workbench.backends.context import Context
+from workbench.backends.plan import Plan
 from workbench.compiler.kernel import Kernel
 from workbench.core.card import Card
 from workbench.core.finding import Finding
 from workbench.core.job import Array, Buffer, Launch, Program
 from workbench.core.outcome import Outcome
 from workbench.core.timing import Timing
-
-
-@dataclass(frozen=True)
-class Plan:
-    """How a job is to be run. A card heeds none of it, since only its worker's owner can stop a kernel."""
-
-    seconds: float
-    inspection: float = 0
-    """A launch of up to this many thread instructions is inspected whole, a larger one by a sample. Zero is none."""
-    needs_results: bool = True
-    """If not, as beside a GPU run, blocks that are not inspected are left out."""
-    hunts_fault: bool = False
-    """The launches share the time, and each runs its edge blocks first, to find where a GPU run went wrong."""
-    effort: float = math.inf
-    """Where to give up, in the units of `Machine.effort`, which unlike seconds are the same on every machine."""
-    counts: bool = True
-    """Whether an inspection keeps counters and a trace. Every check runs either way."""
-    repeats: bool = False
-    """The same launches will come again and again, as in training."""
 
 
 class OutOfMemory(Exception):
@@ -63,6 +44,9 @@ class Backend(Protocol):
 
     def release(self) -> None:
         """Give back all memory, even copies of arrays that a workspace keeps for further jobs."""
+
+    def open_context(self) -> Context:
+        """A fresh context for a whole program. It lasts until `release`."""
 
     def turn(self) -> AbstractContextManager[None]:
         """Have the device alone. Every call that moves data or runs a kernel is made within a turn."""

@@ -12,6 +12,7 @@ from workbench.cli.output import print_json
 from workbench.compiler.nvcc import find_nvcc
 from workbench.ops.launching import launch
 from workbench.ops.values import empty
+from workbench.programs.build.toolchain import REMEDY, find_compiler
 from workbench.runner.pool import find_gpu
 
 _PROBE = "__global__ void probe(int* answer) { *answer = 42; }"
@@ -28,7 +29,7 @@ class _Check:
 
 def doctor(options: Namespace) -> bool:
     """Print the checks. Succeeds if kernels run on the emulator, and on any GPU."""
-    checks = [_driver(), _card(), _nvcc(), _pycuda(), _nvrtc(), _trial("emulator", "cpu", _REINSTALL)]
+    checks = [_driver(), _card(), _nvcc(), _pycuda(), _nvrtc(), _cxx(), _trial("emulator", "cpu", _REINSTALL)]
     has_gpu = not isinstance(find_gpu(), str)
     if has_gpu:
         checks.append(_trial("GPU", "gpu", "Check that nvcc is no newer than the driver and finds a C++ compiler."))
@@ -90,6 +91,11 @@ def _nvrtc() -> _Check:
         return _Check("NVRTC", True, "{}.{}".format(*nvrtc.version()), None)
     except (ImportError, RuntimeError, OSError) as error:
         return _Check("NVRTC", False, str(error).partition("\n")[0], _REINSTALL)
+
+
+def _cxx() -> _Check:
+    version = _first_line(*command, "--version") if (command := find_compiler()) else None
+    return _check("C++", version, "not found", f"Only whole programs need it. start.py installs one then. Or: {REMEDY}")
 
 
 def _trial(name: str, device: str, remedy: str) -> _Check:

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from workbench.cli import bench, commands, copying, doctor, grading, lab, mutating, tuning
+from workbench.cli import bench, commands, copying, doctor, executing, grading, lab, mutating, tuning
 from workbench.cli.settings import settings_in, sizes_in
 from workbench.runner.pool import DEVICES
 from workbench.system.folders import version
@@ -20,12 +20,16 @@ def main(arguments: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
+    cut = arguments.index("--") if "--" in arguments and "exec" in arguments[:2] else len(arguments)
+    arguments, passed_on = arguments[:cut], arguments[cut + 1 :]
     if arguments[:1] == ["--json"]:
         arguments = [*arguments[1:], "--json"]
     if not arguments or (arguments[0].startswith("-") and arguments[0] not in _OWN_OPTIONS):
         return lab.open_lab(arguments)
     parser = _parser()
     options, rest = parser.parse_known_args(arguments)
+    if "files" in options:  # the rest are further files, and nvcc's options
+        options.arguments, options.rest, rest = passed_on, rest, []
     # argparse stops collecting name=value pairs at the first option; the later ones end up in `rest`.
     if rest and ("sizes" not in options or any(each.startswith("-") for each in rest)):
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
@@ -33,7 +37,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         for name, value in sizes_in(settings_in(options.limit)).items():
             setattr(limits, name, value)
-        return 0 if options.command(options) else 1
+        status = options.command(options)
+        return int(not status) if isinstance(status, bool) else int(status)
     except (ValueError, OSError) as error:
         print(f"workbench: {error}", file=sys.stderr)
         return 2
@@ -72,6 +77,14 @@ def _parser() -> argparse.ArgumentParser:
     mutate.add_argument("names", nargs="*", metavar="exercise", help="all of yours, or else all of ours, if left out")
     mutate.add_argument("--exercises", type=Path, metavar="FOLDER", help="your own exercises")
     mutate.add_argument("--seed", type=int, default=0, help="for the shapes and inputs")
+    program = subcommands.add_parser("exec", help="run a whole CUDA program, or a PyCUDA script")
+    program.add_argument("files", nargs="+", metavar="FILE", help="its arguments follow a --")
+    program.add_argument("-D", dest="defines", action="append", default=[], metavar="NAME=VALUE", help="define a macro")
+    program.add_argument("-I", dest="folders", action="append", default=[], metavar="FOLDER", help="seek headers there")
+    program.add_argument("--device", choices=DEVICES, default="auto")
+    program.add_argument(
+        "--timeout", type=float, metavar="SECONDS", help="for a launch, and for host code between calls"
+    )
     copy = subcommands.add_parser("copy", help="copy the lessons and kernels to a folder, never over your edits")
     copy.add_argument("folder", type=Path, nargs="?", default=Path("kernel-workbench"))
     check = subcommands.add_parser("doctor", help="show what is installed, and how to mend what is not")
@@ -109,6 +122,7 @@ def _parser() -> argparse.ArgumentParser:
         (timing, bench.bench),
         (grade, grading.grade),
         (mutate, mutating.mutate),
+        (program, executing.execute),
         (copy, copying.copy),
         (check, doctor.doctor),
     ):

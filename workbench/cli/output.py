@@ -4,11 +4,12 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
+from workbench.core.finding import Finding
 from workbench.core.result import Run
 from workbench.core.timing import Timing
 from workbench.system.tables import aligned
 
-_FINDING_FIELDS = ("kind", "severity", "message", "line", "block", "thread", "buffer", "count")
+_FINDING_FIELDS = ("kind", "severity", "message", "line", "block", "thread", "buffer", "count", "file")
 
 
 def print_table(rows: Sequence[Sequence[str]]) -> None:
@@ -25,6 +26,10 @@ def timing_fields(timing: Timing | None) -> dict[str, Any] | None:
     return {"median_us": timing.median_us, "spread_us": timing.spread_us, "card": timing.card}
 
 
+def finding_fields(finding: Finding) -> dict[str, Any]:
+    return {name: getattr(finding, name) for name in _FINDING_FIELDS}
+
+
 def run_fields(run: Run) -> dict[str, Any]:
     return {
         "status": run.status,
@@ -32,7 +37,7 @@ def run_fields(run: Run) -> dict[str, Any]:
         "device": run.device,
         "inspected": run.inspected,
         "reason": run.reason,
-        "findings": [{name: getattr(finding, name) for name in _FINDING_FIELDS} for finding in run.findings],
+        "findings": list(map(finding_fields, run.findings)),
         "notes": run.notes,
         "timing": timing_fields(run.timing),
         "stdout": run.stdout,

@@ -32,6 +32,8 @@ _HEADERS = {
     r"(?:__)?half2?|__float2half\w*|__half2float": "cuda_fp16.h",
     r"(?:__)?nv_bfloat162?|__float2bfloat16\w*|__bfloat162float": "cuda_bf16.h",
     r"CUDART_\w+_F": "math_constants.h",
+    r"(?:make_)?cu(?:Float|Double)?Complex": "cuComplex.h",
+    r"cufft(?:Double)?(?:Complex|Real)": "cufft.h",
 }
 _CUDA_WORDS = [
     "threadIdx", "blockIdx", "blockDim", "gridDim", "warpSize", "__syncthreads", "__syncwarp", "__threadfence",
@@ -53,6 +55,8 @@ _RULES = [
     _Rule(_undefined("s?rand"), r"\g<0>. It is a host function: pass random numbers in as an array."),
     _Rule(_undefined("cudaDeviceSynchronize"), r"\g<0> in a kernel. A block's threads wait with __syncthreads()."),
     _Rule(_undefined("cudaMalloc|cudaMemcpy|cudaFree"), r"\1 belongs in host code. A kernel is given its arrays."),
+    _Rule(_undefined(r"cuda[A-Z]\w+"), r"\1 is the runtime's, which device code cannot call here.", r"cuda\w+\s*\("),
+    _Rule("device-side kernel launch", "A launch from device code is not served here. It needs nvcc and -rdc."),
     _Rule(_undefined("len"), rf"\g<0>. {_LENGTH}", r"\blen\s*\("),
     _Rule(_undefined("np|numpy|math"), r"\1 is Python's. Call C's functions, such as expf and sqrtf."),
     _Rule(_undefined("elif"), "elif is Python's. Write else if."),
@@ -61,7 +65,6 @@ _RULES = [
     _Rule(_not_in_std("numeric_limits"), r"\g<0>. Add #include <limits>."),
     _Rule(_not_in_std("cout|cerr|endl"), r"A kernel has no std::\1. Use printf."),
     _Rule(_not_in_std("vector|string"), r"A kernel has no std::\1. Use an array of a fixed size, or pass one in."),
-    _Rule('cannot open source file "curand_kernel.h"', r"\g<0>.", for_caller=" Name cuRAND's folder in include_dirs=."),
     _Rule(
         'cannot open source file "[^"]+"',
         r"\g<0>. If only host code needs it, remove the #include.",

@@ -9,7 +9,7 @@ import numpy as np
 from workbench.compiler.kernel import Kernel
 from workbench.compiler.signature import Parameter
 from workbench.core.finding import Finding, Rejected
-from workbench.core.job import Argument, Array, Buffer, Launch, Pointer
+from workbench.core.job import Argument, Array, Buffer, Launch, Pointer, Record, with_addresses
 
 
 class _Mismatch(Exception):
@@ -60,6 +60,8 @@ def parameter_offsets(kernel: Kernel) -> list[int]:
 
 def argument_bytes(value: Argument, addresses: Mapping[str, int]) -> bytes:
     """A typed argument as the kernel receives it."""
+    if isinstance(value, Record):
+        return with_addresses(value.raw, value.pointers, addresses.__getitem__)
     if isinstance(value, Pointer):
         value = np.uint64(addresses[value.buffer] + value.offset_bytes)
     return np.asarray(value).tobytes()
@@ -91,6 +93,11 @@ def format_in_bits(parameter: Parameter, buffer: Buffer) -> str | None:
 
 
 def _typed_argument(parameter: Parameter, value: Argument, buffers: dict[str, Buffer]) -> Argument:
+    if isinstance(value, Record):
+        if parameter.is_pointer or parameter.size != len(value.raw):
+            problem = f"it has {parameter.size} bytes, and the struct that it was given {len(value.raw)}."
+            raise _Mismatch(problem, "Give the members in their order, each as a NumPy number of its own type.")
+        return value
     if parameter.is_pointer:
         if value is None:
             return np.uint64(0)
@@ -122,7 +129,7 @@ def _typed_buffer(parameter: Parameter, buffer: Buffer) -> Buffer:
             raise _Mismatch(
                 "an array is one block of numbers, not a table of row pointers. Take a plain pointer and index it with "
                 "row * columns + column.",
-                "Or pass uint64 for a table that the kernel fills.",
+                "Or pass wb.pointers(rows).",
             )
         return buffer
     if buffer.untyped and buffer.contents is not None:
@@ -152,6 +159,12 @@ def _typed_buffer(parameter: Parameter, buffer: Buffer) -> Buffer:
 def _complex_dtype(parameter: Parameter) -> str | None:
     """The complex type that is a pair of the parameter's elements."""
     return {("f", 4): "complex64", ("f", 8): "complex128"}.get((parameter.kind, parameter.element_bytes))
+
+
+def element_dtype(parameter: Parameter) -> np.dtype[Any]:
+    """A type that the parameter takes an array of."""
+    others = {"B": "u2", "P": "u8", "V": "u1"}
+    return np.dtype(others.get(parameter.kind) or _dtype(parameter))
 
 
 def _dtype(parameter: Parameter) -> np.dtype[Any]:

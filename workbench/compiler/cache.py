@@ -13,7 +13,7 @@ from workbench.compiler.source.text import included_files
 from workbench.core.job import Program
 from workbench.system.folders import cache_folder, write_atomically
 
-_FORMAT = 1
+_FORMAT = 2
 _CHECKSUM_BYTES = 32
 _MOST_ENTRIES = 2000
 
@@ -41,6 +41,7 @@ def key_for(program: Program, *settings: object) -> str:
         headers,
         program.options,
         program.symbols,
+        program.has_host_code,
         settings,
     ]
     return hashlib.sha256(json.dumps(identity, default=str).encode()).hexdigest()

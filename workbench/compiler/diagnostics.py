@@ -20,6 +20,7 @@ _BACK_END = re.compile(r"^(?:ptxas|nvcc|nvrtc)\b.*?(?P<level>error|fatal|warning
 _INSTANTIATED_AT = re.compile(rf"at line (\d+)(?: of \S*{re.escape(SOURCE_NAME)})?$")
 # The compiler's own, unlike ours. Beside an error, they are mostly of what it skipped.
 _NUMBERED_WARNING = re.compile(r": warning #[\w-]+: ")
+_MISREAD = re.compile(r"A namespace scope variable|attribute .* does not apply|incomplete type|.* on a variable")
 _UNCLOSED = 'At end of source: error: expected a "}"'
 _MOST_FINDINGS = 20
 
@@ -44,7 +45,10 @@ def _complaints(lines: list[str], source: str, failed: bool) -> Iterator[tuple[o
     """Yield each finding, with a key that its repeats share, and whether it is an error of syntax."""
     said = [(at, match) for at, text in enumerate(lines) if (match := _FRONT_END.match(text) or _BACK_END.match(text))]
     # A missing header is the cause of other errors, earlier ones too.
+    # An unknown type makes a function's head read as a variable, and only the last complaint about that is true.
     said.sort(key=lambda each: (each[1]["level"] == "warning", not header_for(each[1]["text"])))
+    unknown = {_place(match) for _, match in said if match["text"].endswith('" is undefined')}
+    said = [each for each in said if not (_place(each[1]) in unknown and _MISREAD.match(each[1]["text"]))]
     calls_the_host = any("space annotations" in match["text"] for _, match in said)
     for at, match in said:
         if calls_the_host and match["text"].endswith("it is a deleted function"):
@@ -70,6 +74,10 @@ def _complaints(lines: list[str], source: str, failed: bool) -> Iterator[tuple[o
         yield key, Finding("compile", message + for_caller, severity, line, _for_caller=for_caller), is_syntax
     if any(_UNCLOSED in each for each in lines) and (brace := unclosed_brace(source)):
         yield brace, Finding("compile", brace[0], line=brace[1]), True
+
+
+def _place(complaint: re.Match[str]) -> tuple[str | None, ...]:
+    return complaint.group("file", "line") if complaint.re is _FRONT_END else ()
 
 
 def _from_assembler(text: str, source: str) -> tuple[int | None, str, str]:

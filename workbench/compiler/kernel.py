@@ -3,6 +3,8 @@
 import functools
 import math
 import re
+import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from workbench.compiler import cache
@@ -69,23 +71,67 @@ def compile_kernel(program: Program, name: str | None, target: str) -> Kernel:
                 r"^In __nv_name_map, line \d+: (Error in parsing name expression.*)?", "", findings[0].message
             )
             raise Rejected(Finding("compile", f"{chosen} does not name one kernel of this source. {reason}"))
-    entry, probe, *symbols = compilation.lowered_names
+    return _kernel(program, chosen, compilation, *compilation.lowered_names)
+
+
+@dataclass(frozen=True)
+class Module:
+    """A translation unit of a whole program, with every kernel and variable that its host code names."""
+
+    program: Program
+    kernels: dict[str, Kernel]
+    symbols: dict[str, Symbol]
+    compilation: Compilation
+    warnings: tuple[Finding, ...]
+
+    def key_of(self, symbol: str) -> str:
+        """A name for its variable that no other module's has."""
+        return f"{symbol}#{zlib.crc32(self.program.text.encode(errors='replace')):x}"
+
+
+def compile_module(program: Program, kernels: Sequence[str], target: str) -> Module:
+    """Compile once for all the kernels, so that they share their variables. Raises Rejected."""
+    symbols = [expression for name in program.symbols for expression in symbol_expressions(name)]
+    names = [*symbols, *(each for name in kernels for each in (name, probe_expression(name)))]
+    compilation = cache.cached(_FRONT_END, program, target, names, functools.partial(compile_device_code, _FRONT_END))
+    said = findings_in(compilation.log, program.text, failed=not compilation.succeeded)
+    if not compilation.succeeded:
+        raise Rejected(*said)
+    lowered, own = compilation.lowered_names[: len(symbols)], compilation.lowered_names[len(symbols) :]
+    built = {
+        name: _kernel(program, name, compilation, *own[2 * at : 2 * at + 2], *lowered)
+        for at, name in enumerate(kernels)
+    }
+    warnings = dict.fromkeys([*said, *(each for kernel in built.values() for each in kernel.warnings)])
+    return Module(program, built, _symbols(program, lowered), compilation, tuple(warnings))
+
+
+def names_in(ptx: str) -> tuple[list[str], list[str]]:
+    """The kernels of a module, and its variables that lie in no namespace."""
+    variables = re.findall(r"(?m)^(?:\.visible )?\.(?:global|const) [^\[=;]* (?!_Z|__)(\w+)(?:\[|;| =)", ptx)
+    return _entries(ptx), variables
+
+
+def _symbols(program: Program, lowered: Sequence[str]) -> dict[str, Symbol]:
+    return {each[0]: symbol_from(*each) for each in zip(program.symbols, lowered[::2], lowered[1::2], strict=True)}
+
+
+def _kernel(program: Program, name: str, compilation: Compilation, entry: str, probe: str, *symbols: str) -> Kernel:
     report = re.search(rf"entry function '{re.escape(entry)}'.*?Used (\d+) registers([^\n]*)", compilation.log, re.S)
     shared = re.search(r"(\d+) bytes smem", report[2]) if report else None
     bound = re.search(rf"\.entry {re.escape(entry)}\([^{{]*?\.maxntid ([\d, ]+)", compilation.ptx)
+    bare, text = _bare(function_name(entry) if "(" in name else name), compilation.text or program.text
     return Kernel(
-        name=chosen,
+        name=name,
         entry=entry,
-        parameters=parameters_in(probe, declared.get(_bare(chosen)) or _named_in_headers(program, _bare(chosen))),
-        symbols={
-            each[0]: symbol_from(*each) for each in zip(program.symbols, symbols[::2], symbols[1::2], strict=True)
-        },
-        text=compilation.text or program.text,
+        parameters=parameters_in(probe, declared_kernels(program.text).get(bare) or _named_in_headers(program, bare)),
+        symbols=_symbols(program, symbols),
+        text=text,
         ptx=compilation.ptx,
         cubin=compilation.cubin,
         warnings=(
             *findings_in(compilation.log, program.text, failed=False),
-            *source_warnings(compilation.text or program.text),
+            *source_warnings(text),
             *variable_warnings(program.text, compilation.ptx, entry, symbols[::2]),
         ),
         launch_bound=math.prod(map(int, bound[1].split(","))) if bound else None,

@@ -20,6 +20,8 @@ _SLIPS = {
 
 def source_warnings(source: str) -> Iterator[Finding]:
     code = only_code(source)
+    if re.search(r"(?m)^#line ", code):
+        return  # its lines are of several files
     for pattern, message in _SLIPS.items():
         yield from (_warning(message, code, each) for each in re.finditer(pattern, code))
     for call in re.finditer(r"\bprintf\s*+\(", code):

@@ -12,15 +12,17 @@ from typing import Any
 from cuda import pathfinder
 from cuda.bindings import nvrtc
 
+from workbench.compiler.advice import header_for
 from workbench.compiler.base import Compilation
 from workbench.compiler.diagnostics import SOURCE_NAME
 from workbench.compiler.nvcc import toolkit_folder_with
 from workbench.compiler.source.text import with_headers, without_comments
 from workbench.core.card import Card
 from workbench.core.job import Program
-from workbench.system.folders import KERNELS
+from workbench.system.folders import KERNELS, is_file
 
 _STAND_INS = Path(__file__).parent / "include"
+_WITH_HOST_HEADERS = ("cfloat", "cuda_fp16.h", "cuda_bf16.h", "cuComplex.h", "cufft.h")
 _RUNTIME_PART = "crt/mma.h"
 # Host headers whose device-side contents, if they have any, NVRTC and the prelude already have.
 _EMPTY_HEADERS = [
@@ -55,12 +57,27 @@ def source_options(program: Program) -> list[str]:
     return [*program.compiler_options(), *(f"-I{folder}" for folder in (*program.include_folders, KERNELS))]
 
 
+def has_header(name: str, own_folders: Sequence[Path]) -> bool:
+    return name in _EMPTY_HEADERS or any(
+        is_file(each / name) for each in (*own_folders, KERNELS, *map(Path, include_folders()))
+    )
+
+
+def implied_includes(log: str, has_host_code: bool) -> list[str]:
+    """Options for the headers that the log misses, of those that come along with CUDA's own or a host library's."""
+    missed = {header_for(each) for each in re.findall(r'identifier "\w+" is undefined', log)}
+    return [f"--pre-include={each}" for each in ("cstdint", *_WITH_HOST_HEADERS * has_host_code) if each in missed]
+
+
 class Nvrtc:
     def identity(self) -> str:
         return _identity()
 
     def compile(self, program: Program, target: str, names: Sequence[str]) -> Compilation:
         compilation = _compile(program, target, names)
+        if implied := implied_includes(compilation.log, program.has_host_code):
+            program = replace(program, options=(*program.options, *implied))
+            compilation = _compile(program, target, names)
         if re.search(r'invalid redeclaration of type name "u?int(64|ptr)_t"', compilation.log):
             program = replace(program, options=(*program.options, "-D__WORKBENCH_LONG_LONG"))
             compilation = _compile(program, target, names)
@@ -82,6 +99,7 @@ def _compile(program: Program, target: str, name_expressions: Sequence[str]) -> 
         f"--gpu-architecture={specialised(target, program)}",
         "--pre-include=workbench_prelude.h",
         "--device-int128",
+        "-Dregister=",  # C++17 dropped it, and nvcc only warns
         "--no-cache",  # NVRTC's own cache starts the driver, and forgets the assembler's report
         # NVRTC always optimises device code, and rejects the option with which nvcc optimises host code.
         *(option for option in source_options(program) if not re.fullmatch(r"-O\d", option)),
@@ -116,7 +134,11 @@ def _compile(program: Program, target: str, name_expressions: Sequence[str]) -> 
 
 @functools.cache
 def include_folders() -> list[str]:
-    found = list(filter(None, (pathfinder.find_nvidia_header_directory(part) for part in ("cudart", "cccl"))))
+    found = list(
+        dict.fromkeys(
+            filter(None, (pathfinder.find_nvidia_header_directory(part) for part in ("cudart", "cccl", "curand")))
+        )
+    )
     # An environment made for PyTorch has the runtime's wheel, but not the one with the rest of its headers.
     if not any(Path(folder, _RUNTIME_PART).exists() for folder in found):
         found += filter(None, [toolkit_folder_with(_RUNTIME_PART)])

@@ -41,7 +41,8 @@ class Symbol:
 
 
 def probe_expression(kernel: str) -> str:
-    return _probe(f"decltype(&{kernel})")
+    """`kernel` is a name, or a cast that chooses among overloads."""
+    return _probe(f"decltype({'&' * (not kernel.startswith('static_cast'))}{kernel})")
 
 
 def symbol_expressions(name: str) -> list[str]:

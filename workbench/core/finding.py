@@ -10,7 +10,7 @@ from workbench.core.job import Dim3
 
 Kind = Literal[
     "compile", "argument", "launch", "misaligned", "out-of-bounds", "race", "uninitialized",
-    "barrier", "assert", "timeout", "mismatch", "unsupported", "crash",
+    "barrier", "assert", "timeout", "mismatch", "unsupported", "crash", "leak",
 ]  # fmt: skip
 Severity = Literal["error", "warning"]
 _LONGEST_QUOTE = 200
@@ -33,6 +33,8 @@ class FaultingAccesses:
     """The buffer's, in bytes."""
     by_thread: tuple[tuple[int, int], ...] = ()
     """Each thread of the block that took part, and its offset."""
+    is_survived: bool = False
+    """It fell so near its buffer that a card would have gone on, as the emulator then did."""
 
     @property
     def row_bytes(self) -> int:
@@ -95,6 +97,8 @@ class Finding:
     thread: Dim3 | None = None
     buffer: str | None = None
     count: int = 1
+    file: str | None = None
+    """That `line` is in. Only a whole program's findings have one."""
     _cause: Cause | None = field(default=None, repr=False, compare=False)
     _for_caller: str = field(default="", repr=False, compare=False)
     """The part of the message that is advice which only the launch's caller can follow."""
@@ -119,11 +123,11 @@ def cause_of(finding: Finding) -> Cause | None:
     return finding._cause
 
 
-def with_fixed_launch(findings: Iterable[Finding], on_arguments: str) -> list[Finding]:
+def with_fixed_launch(findings: Iterable[Finding], on_arguments: str, on_others: str = "") -> list[Finding]:
     """The findings for a reader who edits the kernel but not its launch. `on_arguments` is their advice on those."""
 
     def reworded(finding: Finding) -> Finding:
-        advice = on_arguments if finding.kind == "argument" else ""
+        advice = on_arguments if finding.kind == "argument" else on_others
         return replace(finding, message=finding.message.replace(finding._for_caller, advice), _for_caller="")
 
     return [reworded(each) if each._for_caller else each for each in findings]

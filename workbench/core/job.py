@@ -1,8 +1,8 @@
 """What a device is asked to do. Both devices take the same Job."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -40,6 +40,8 @@ class Program:
     options: tuple[str, ...] = ()
     symbols: tuple[str, ...] = ()
     """The __constant__ and __device__ variables that the job sets or reads."""
+    has_host_code: bool = field(default=False, repr=False)
+    """Host headers were taken out of it, which may have brought some of CUDA's along."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "text", as_typed(self.text))
@@ -74,6 +76,16 @@ class Buffer:
     """Whether the caller wants the buffer back if the job changes it."""
     untyped: bool = False
     """It was made from a Python list, so it takes the type that the kernel wants."""
+    pointers: "Links" = ()
+    unwritten: Array | None = None
+    """A mark for each byte of the contents that nothing has written."""
+
+    def linked(self, address_of: Callable[[str], int]) -> "Buffer":
+        """A copy whose contents hold the addresses of the buffers that it points at."""
+        if not self.pointers:
+            return self
+        raw = np.frombuffer(with_addresses(self.initial_array().tobytes(), self.pointers, address_of), np.uint8)
+        return replace(self, contents=self.from_bytes(raw), pointers=())
 
     @classmethod
     def holding(cls, name: str, array: Array) -> "Buffer":
@@ -104,7 +116,26 @@ class Pointer:
     offset_bytes: int = 0
 
 
-Argument = Pointer | bool | int | float | np.generic | None
+Links = tuple[tuple[int, Pointer], ...]
+"""The pointers within some bytes, each at its offset."""
+
+
+@dataclass(frozen=True)
+class Record:
+    """A struct that is passed by value, and holds pointers."""
+
+    raw: bytes
+    pointers: Links
+
+
+def with_addresses(raw: bytes, pointers: Links, address_of: Callable[[str], int]) -> bytes:
+    linked = bytearray(raw)
+    for offset, pointer in pointers:
+        linked[offset : offset + 8] = (address_of(pointer.buffer) + pointer.offset_bytes).to_bytes(8, "little")
+    return bytes(linked)
+
+
+Argument = Pointer | Record | bool | int | float | np.generic | None
 
 
 @dataclass(frozen=True)
@@ -117,6 +148,8 @@ class Launch:
     args: tuple[Argument, ...]
     shared: int = 0
     stream: int = 0
+    is_cooperative: bool = field(default=False, repr=False)
+    """All its blocks run at once, so that they can wait for each other."""
 
     @property
     def blocks(self) -> int:

@@ -7,7 +7,7 @@ from typing import Concatenate, ParamSpec, TypeVar
 
 import numpy as np
 
-from workbench.backends.base import Plan
+from workbench.backends.plan import Plan
 from workbench.core.finding import Finding, Rejected
 from workbench.core.job import Array, Buffer, Job, Launch, Pointer
 from workbench.networks.checking import CheckedStage

@@ -13,7 +13,7 @@ from workbench.compiler.source.text import declared_kernels, with_headers, witho
 from workbench.core import job
 from workbench.core.calling import call_by_name
 from workbench.core.card import Card
-from workbench.core.job import Argument, Array, Buffer, Dim3, Job, Pointer, Program
+from workbench.core.job import Argument, Array, Buffer, Dim3, Job, Pointer, Program, Record
 from workbench.core.operation import Launch, Values, Variant, inputs_of, outputs_of, traits_of
 from workbench.core.request import RunRequest
 from workbench.core.result import Refusal
@@ -162,7 +162,7 @@ class _Binder:
         return [(name, name) for name in self._in_order]
 
     def _argument(self, label: str, value: Any) -> Argument:
-        if isinstance(value, Pointer):
+        if isinstance(value, Pointer | Record):
             return value
         if not isinstance(value, str):
             taken = {*self._named, *(each.name for each in self.scratch.values())}

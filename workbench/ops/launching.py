@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from workbench.compiler.device_code import has_main
 from workbench.core.comparison import unwritten_in
 from workbench.core.job import Buffer, Job, Pointer
 from workbench.core.operation import Launch, Variant
@@ -15,7 +16,7 @@ from workbench.core.result import Run
 from workbench.ops.jobs import build_job
 from workbench.ops.sources import Folders, make_program
 from workbench.ops.user_reference import expectations
-from workbench.ops.values import as_argument, as_buffer, dim3, whole_numbers
+from workbench.ops.values import Members, as_argument, as_buffer, dim3, members_after, members_before, whole_numbers
 from workbench.runner.execution import Options, array_after, execute
 from workbench.runner.pool import choose_device
 from workbench.runner.workspace import Workspace
@@ -75,13 +76,14 @@ def launch(
         symbols=tuple(as_buffer(name, value) for name, value in symbols.items()),
     )
     job = build_job(request)
+    members = {at: members_before(each) for at, each in enumerate(args) if isinstance(each, Members)}
     with Workspace(choose_device(device)) as workspace:
         run, outcome = execute(
             workspace,
             request,
             job,
             settings,
-            lambda done: expectations(reference, tolerance, job, done) if reference else {},
+            lambda done: expectations(reference, tolerance, job, done, members) if reference else {},
         )
     if run.reason:
         return replace(
@@ -90,10 +92,22 @@ def launch(
     after = {each.name: array_after(job, outcome, each.name).copy() for each in job.buffers}
     typed = [value for _, _, value in outcome.bound[0].arguments] if outcome.bound else arguments
     unchecked = range(len(arguments)) if outcome.completed and not reference else ()
+    host = ["main() and the other host code are neither run nor checked here. `workbench exec` and %%cuda run them."]
     return replace(
         run,
-        arrays=[after[each.buffer] if isinstance(each, Pointer) else None for each in typed],
-        notes=[*run.notes, *filter(None, (_left_unwritten(job, outcome, position) for position in unchecked))],
+        arrays=[
+            members_after(given, buffers, after)
+            if isinstance(given, Members)
+            else after[each.buffer]
+            if isinstance(each, Pointer)
+            else None
+            for given, each in zip(args, typed, strict=True)
+        ],
+        notes=[
+            *run.notes,
+            *host * has_main(source),
+            *filter(None, (_left_unwritten(job, outcome, position) for position in unchecked)),
+        ],
         symbols={name: outcome.changed[name] for name in symbols if name in outcome.changed},
     )
 

@@ -2,13 +2,13 @@
 
 import functools
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
 from workbench.core.comparison import Expected
-from workbench.core.job import Array, Job, Pointer
+from workbench.core.job import Argument, Array, Buffer, Job, Pointer, Record
 from workbench.core.outcome import Outcome
 
 # Relative to an element's size plus the array's typical size, by the bytes in a float.
@@ -17,13 +17,18 @@ _NARROW = {"half": _TOLERANCES[2], "bfloat16": 8 * _TOLERANCES[2]}  # it has thr
 
 
 def expectations(
-    function: Callable[..., Any], tolerance: float | None, job: Job, outcome: Outcome
+    function: Callable[..., Any], tolerance: float | None, job: Job, outcome: Outcome, members: Mapping[int, list[Any]]
 ) -> dict[str, Expected]:
+    """`members` are what the function is given for each table or struct, by its position."""
     inputs: list[Any] = []
     outputs: list[str] = []
     buffers: dict[object, str] = {}
     for position, (name, _, typed) in enumerate(outcome.bound[0].arguments):
         given = job.launches[0].args[position]
+        if position in members:
+            inputs.append(members[position])
+            outputs += [each for each in dict.fromkeys(_outputs_within(job, given)) if each not in outputs]
+            continue
         if not isinstance(given, Pointer):
             inputs.append(given)
             continue
@@ -55,6 +60,14 @@ def expectations(
         name: _expected(np.asarray(value), like[name].shape, like[name].dtype, outcome.as_bits.get(name), tolerance)
         for name, value in results.items()
     }
+
+
+def _outputs_within(job: Job, value: Argument) -> Iterator[str]:
+    holder = job.buffer(value.buffer) if isinstance(value, Pointer) else value
+    if isinstance(holder, Buffer) and holder.contents is None:
+        yield holder.name
+    for _, pointer in holder.pointers if isinstance(holder, Buffer | Record) else ():
+        yield from _outputs_within(job, pointer)
 
 
 def _most_arguments(function: Callable[..., Any]) -> int | None:

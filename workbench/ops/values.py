@@ -3,14 +3,14 @@
 import ctypes
 import math
 import operator
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from workbench.core.job import Argument, Array, Buffer, Dim3, Pointer
+from workbench.core.job import Argument, Array, Buffer, Dim3, Pointer, Record
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +23,39 @@ class Unwritten:
 class View:
     array: Array | Unwritten
     offset: int
+
+
+@dataclass(frozen=True, eq=False)
+class Members:
+    """Values that are laid out one after another, as C does it."""
+
+    values: tuple[Any, ...]
+    is_table: bool
+
+
+def pointers(arrays: Sequence[Any]) -> Members:
+    """A table on the device with a pointer to each array, for a parameter such as `float**`."""
+    if not np.iterable(arrays) or not all(map(_is_pointed_at, values := tuple(arrays))):
+        raise ValueError("pointers takes a list of NumPy arrays, wb.empty(...), wb.view(...) or None.")
+    return Members(values, is_table=True)
+
+
+def struct(*members: Any) -> Members:
+    """A struct that is passed by value, from its members in order. An array becomes a pointer to its copy."""
+    for number, each in enumerate(members, start=1):
+        if not (_is_pointed_at(each) or isinstance(each, np.generic | Members)):
+            raise ValueError(
+                f"Member {number} is a {type(each).__name__}. Give a number its C type, as in np.int32(3)."
+            )
+    return Members(members, is_table=False)
+
+
+def _is_pointed_at(value: Any) -> bool:
+    return (
+        value is None
+        or isinstance(value, np.ndarray | Unwritten | View)
+        or (isinstance(value, Members) and value.is_table)
+    )
 
 
 def empty(shape: int | Sequence[int], dtype: DTypeLike = "float32") -> Unwritten:
@@ -59,6 +92,12 @@ def whole_numbers(what: str, sizes: Any) -> tuple[int, ...]:
 
 def as_argument(name: str, value: Any, buffers: dict[int, Buffer]) -> Argument:
     """A user's value as an argument. `buffers` goes by identity, so that one passed twice is one buffer."""
+    if isinstance(value, Members):
+        record, _ = _laid_out(name, value, buffers)
+        if not value.is_table:
+            return record
+        table = Buffer.holding(name, np.frombuffer(record.raw, np.uint64))
+        return Pointer(buffers.setdefault(id(value), replace(table, pointers=record.pointers)).name)
     if isinstance(value, ctypes.Structure | ctypes.Union):
         return np.void(bytes(value))
     if isinstance(value, np.ndarray) and value.ndim == 0:
@@ -69,6 +108,38 @@ def as_argument(name: str, value: Any, buffers: dict[int, Buffer]) -> Argument:
     if id(array) not in buffers:
         buffers[id(array)] = as_buffer(name, array)
     return Pointer(buffers[id(array)].name, offset * buffers[id(array)].dtype.itemsize)
+
+
+def _laid_out(name: str, members: Members, buffers: dict[int, Buffer]) -> tuple[Record, int]:
+    """The members' bytes and pointers, and the alignment of the whole."""
+    raw, links, widest = b"", list[tuple[int, Pointer]](), 1
+    for number, each in enumerate(members.values):
+        if isinstance(each, Members) and not each.is_table:
+            part, alignment = _laid_out(f"{name}[{number}]", each, buffers)
+        elif isinstance(value := as_argument(f"{name}[{number}]", each, buffers), np.generic):
+            part, alignment = Record(value.tobytes(), ()), value.dtype.alignment
+        else:
+            part, alignment = Record(bytes(8), ((0, value),) if isinstance(value, Pointer) else ()), 8
+        raw += bytes(-len(raw) % alignment)
+        links += [(len(raw) + offset, pointer) for offset, pointer in part.pointers]
+        raw, widest = raw + part.raw, max(widest, alignment)
+    return Record(raw + bytes(-len(raw) % widest), tuple(links)), widest
+
+
+def members_before(value: Any) -> Any:
+    """For a table or a struct, a list of copies of its members, with None for each output."""
+    if isinstance(value, Members):
+        return list(map(members_before, value.values))
+    whole = value.array if isinstance(value, View) else value
+    return None if whole is None or isinstance(whole, Unwritten) else whole.copy()
+
+
+def members_after(value: Any, buffers: dict[int, Buffer], after: Mapping[str, Array]) -> Any:
+    """For a table or a struct, a list with what each of its arrays holds after a launch."""
+    if isinstance(value, Members):
+        return [members_after(each, buffers, after) for each in value.values]
+    buffer = buffers.get(id(value.array if isinstance(value, View) else value))
+    return after[buffer.name] if buffer else None
 
 
 def as_buffer(name: str, value: Any) -> Buffer:

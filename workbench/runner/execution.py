@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
-from workbench.backends.base import Plan
+from workbench.backends.plan import Plan
 from workbench.core.comparison import Comparison, Expected
 from workbench.core.finding import Rejected
 from workbench.core.job import Array, Job, Pointer

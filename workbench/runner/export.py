@@ -10,7 +10,7 @@ import numpy as np
 
 from workbench.compiler.nvrtc import specialised
 from workbench.compiler.source.text import instantiations, self_contained
-from workbench.core.job import Argument, Array, Job, Launch, Pointer
+from workbench.core.job import Argument, Array, Job, Launch, Pointer, Record
 from workbench.core.outcome import BoundLaunch
 from workbench.system.folders import write_atomically
 
@@ -31,6 +31,9 @@ module = SourceModule(SOURCE, options={options!r}, no_extern_c=True{arch})
 
 
 def export(job: Job, bound: Sequence[BoundLaunch], converted: Mapping[str, Array], path: Path) -> None:
+    has_records = any(isinstance(value, Record) for each in job.launches for value in each.args)
+    if has_records or any(each.pointers for each in job.buffers):
+        raise ValueError("A launch with wb.struct or wb.pointers cannot be exported.")
     script = _Script(bound)
     passed = [each for each in job.buffers if each.name in script.names]
     for buffer in passed:

@@ -9,8 +9,10 @@ from typing import TypeVar
 
 import numpy as np
 
-from workbench.backends.base import Backend, OutOfMemory, Plan
+from workbench.backends.base import Backend, OutOfMemory
 from workbench.backends.calls import Allocate, CheckBounds, CopyIn, CopyOut, Synchronize, calls_of, loads_of, perform
+from workbench.backends.context import Context
+from workbench.backends.plan import Plan
 from workbench.compiler.diagnostics import findings_in
 from workbench.compiler.kernel import Kernel, compile_source
 from workbench.compiler.launch_checks import check_limits
@@ -44,12 +46,21 @@ class Host:
     def __init__(self, backend: Backend, report: Report) -> None:
         self.backend, self._report = backend, report
         self._held: Sequence[Launch] = ()
+        self._context: Context | None = None
 
     def card(self) -> Card:
         return self.backend.card
 
     def release(self) -> None:
+        self._context = None
         self.backend.release()
+
+    def open_context(self) -> None:
+        self._context = self.backend.open_context()
+
+    def in_context(self, method: str, *arguments: object) -> object:
+        """Call a method of the open context."""
+        return getattr(self._context, method)(*arguments)
 
     def compile(self, function: Callable[..., T], *arguments: object) -> T:
         """Call a function of the compiler's, under the compiler's limits of time and memory."""

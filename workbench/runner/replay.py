@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from workbench.backends.base import Plan
+from workbench.backends.plan import Plan
 from workbench.core.finding import Finding, Kind, Rejected, has_error, lost_worker
 from workbench.core.job import Job
 from workbench.core.outcome import Inspection, Outcome

@@ -40,7 +40,7 @@ class Overdue(Exception):
 
 class Worker:
     def __init__(self, device: Device) -> None:
-        self._folder = Path(tempfile.mkdtemp(prefix="workbench-"))
+        self._folder = Path(tempfile.mkdtemp(prefix="workbench-", dir=os.environ.get("WORKBENCH_SCRATCH")))
         # Also at exit, when the listening thread may not get that far.
         self._remove_folder = weakref.finalize(self, shutil.rmtree, self._folder, ignore_errors=True)
         self._card: Card | None = None

@@ -27,6 +27,7 @@ class Workspace:
         self.device, self.monitor = device, monitor or ProgressMonitor(stop=thread_stop.get(threading.Event()))
         self._worker: Worker | None = None
         self._folder: ScratchFolder | None = None
+        self.holds_a_context = False
         remove_abandoned()
 
     def __enter__(self) -> Self:
@@ -34,7 +35,7 @@ class Workspace:
 
     def __exit__(self, *exception: object) -> None:
         if self._worker:
-            if self.device == "gpu" and self._worker.alive:
+            if (self.device == "gpu" or self.holds_a_context) and self._worker.alive:
                 with contextlib.suppress(WorkerFailed, Overdue):
                     self._worker.call(ProgressMonitor(), SECONDS_TO_PREPARE, Host.release)
             POOLS[self.device].give_back(self._worker)

@@ -14,6 +14,7 @@ class Limits:
     buffer_bytes: int = 8_000_000_000
     variable_bytes: int = 256 << 20
     printf_bytes: int = 1 << 20
+    output_bytes: int = 16 << 20
     trace_rounds: int = 64
     trace_addresses: int = 400_000
 

@@ -52,9 +52,9 @@ class CellKernel:
         return f"A CUDA kernel. Launch it as {self._name}(grid=…, block=…, args=[…])."
 
 
-def source_of(cell: str) -> str:
+def source_of(cell: str, word: str = "%%kernel") -> str:
     """The cell after blank lines that stand for the magic's own and any above it, so that lines keep their numbers."""
-    above, magic, _ = cells.running.text.partition("%%kernel")
+    above, magic, _ = cells.running.text.partition(word)
     return "\n" * (1 + (above.count("\n") if magic and above.isspace() else 0)) + cell
 
 

@@ -1,5 +1,6 @@
-"""Adds `%%kernel` and the display of results to IPython. It loads the rest only when they are used."""
+"""Adds `%%kernel`, `%%cuda` and the display of results to IPython. It loads the rest only when they are used."""
 
+import sys
 import threading
 from typing import Any
 
@@ -8,6 +9,8 @@ from workbench.ui import cells
 
 def register(shell: Any) -> None:
     shell.register_magic_function(_kernel, "cell", "kernel")
+    if not shell.find_cell_magic("cuda"):  # nvcc4jupyter's stays
+        shell.register_magic_function(_cuda, "cell", "cuda")
     if _before_cell not in shell.events.callbacks["pre_run_cell"]:
         shell.events.register("pre_run_cell", _before_cell)
         shell.events.register("post_run_cell", _after_cell)
@@ -18,6 +21,7 @@ def register(shell: Any) -> None:
     kernel.saved_sigint_handler = lambda *_: threading.Thread(target=cells.stop_all, daemon=True).start()
     shown_by = shell.display_formatter.ipython_display_formatter.for_type_by_name
     shown_by("workbench.core.result", "Run", _show_run)
+    shown_by("workbench.programs.report", "ProgramRun", _show_program)
     shown_by("workbench.experiments.results", "Results", _show_results)
     shown_by("workbench.experiments.tuning.tuning", "Tuning", _show_tuning)
     shown_by("workbench.networks.report", "NetworkRun", _show_network_run)
@@ -29,6 +33,10 @@ def _before_cell(info: Any) -> None:
 
 
 def _after_cell(result: Any) -> None:
+    if (pycuda := sys.modules.get("workbench.programs.pycuda.installing")) and pycuda.is_installed():
+        report = pycuda.cell_report()
+        if report.launches or report.findings:
+            _show_program(report, is_whole=False)
     cells.end()
     if result and isinstance(result.error_in_exec, KeyboardInterrupt):
         cells.stop_all()
@@ -47,6 +55,24 @@ def _kernel(line: str, cell: str) -> None:
         raise UsageError(str(error)) from None
     plain = "\n".join(map(str, findings)) or f"Compiled {', '.join(names)}."
     _show(compile_report(names, findings, source_of(cell)), plain)
+
+
+def _cuda(line: str, cell: str) -> Any:
+    """%%cuda [-c "nvcc's options"] [--args "the program's"]: builds the cell as a whole program, and runs it."""
+    from IPython.core.error import UsageError
+
+    from workbench.ui.program_magic import run_cell
+
+    try:
+        return run_cell(line, cell)
+    except ValueError as error:
+        raise UsageError(str(error)) from None
+
+
+def _show_program(run: Any, is_whole: bool = True) -> None:
+    from workbench.ui.panels.program import ProgramPanel
+
+    ProgramPanel(run, is_whole)._ipython_display_()
 
 
 def _show(page: str, summary: str) -> None:

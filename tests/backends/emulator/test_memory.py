@@ -74,8 +74,8 @@ def test_a_fault_in_a_header_is_charged_to_the_line_that_called_it():
 
 
 def test_an_instruction_beyond_the_emulator_is_named_only_if_reached():
-    body = "if (n == {}) y[t] = tex1Dfetch<float>((cudaTextureObject_t)x, t);"
+    body = "if (n == {}) y[t] = tex2Dgather<float4>((cudaTextureObject_t)x, t, 0).x;"
     assert launch(body.format(0)).ok
     run = launch(body.format(1))
     assert errors(run) == [("unsupported", 2)]
-    assert "tex.1d" in run.findings[0].message
+    assert "tld4" in run.findings[0].message

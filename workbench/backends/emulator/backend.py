@@ -5,10 +5,11 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from workbench.backends.base import Plan
+from workbench.backends.emulator.context import EmulatedContext
 from workbench.backends.emulator.emulation import Emulation
 from workbench.backends.emulator.execution.machine import Machine
 from workbench.backends.emulator.memory.address_space import Heap
+from workbench.backends.plan import Plan
 from workbench.compiler.kernel import Kernel
 from workbench.core.card import EMULATED
 from workbench.core.finding import Finding
@@ -33,6 +34,9 @@ class Emulator:
 
     def release(self) -> None:
         self.reset(Plan(0))
+
+    def open_context(self) -> EmulatedContext:
+        return EmulatedContext(self._report)
 
     def turn(self) -> contextlib.AbstractContextManager[None]:
         return contextlib.nullcontext()

@@ -1,13 +1,12 @@
 """Runs queued launches under a plan: which blocks run, which are inspected, and when to give up."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from workbench.backends.base import Plan
 from workbench.backends.emulator import instructions  # noqa: F401 (it registers the decoders)
 from workbench.backends.emulator.execution.batch import OutOfTime
 from workbench.backends.emulator.execution.decoding import unsupported
@@ -19,6 +18,7 @@ from workbench.backends.emulator.memory.address_space import Heap
 from workbench.backends.emulator.observers.inspection import always, inspectors
 from workbench.backends.emulator.observers.profiler import Profiler
 from workbench.backends.emulator.ptx.syntax import Unsupported
+from workbench.backends.plan import Plan
 from workbench.compiler.kernel import Kernel
 from workbench.core.finding import Finding, Rejected
 from workbench.core.job import Array, Launch
@@ -29,20 +29,29 @@ from workbench.system.progress import Phase, Progress, Report
 # About a second's work. Unlike a clock, it gives every machine the same count.
 _EFFORT_TO_COUNT_A_FAULT = 3e8
 _EFFORT_TO_SET_UP_A_LANE = 200
+_SECONDS_TO_JUDGE_THE_PACE = 1.0
 _SAMPLE_LANES = 2048
 _ALWAYS_WHOLE_LANES = 8192
 
 
 class Emulation:
     def __init__(
-        self, heap: Heap, queued: list[tuple[Launch, Kernel]], plan: Plan, report: Report, machines: dict[int, Machine]
+        self,
+        heap: Heap,
+        queued: list[tuple[Launch, Kernel]],
+        plan: Plan,
+        report: Report,
+        machines: dict[int, Machine],
+        watchers: Sequence[Observer] = (),
     ) -> None:
-        """`machines` keeps decoded launches, by their identity, for a plan that repeats them."""
+        """`machines` keeps decoded launches for a plan that repeats them. `watchers` see every block."""
+        self._watchers = watchers
         self._heap, self._queued, self._plan, self._report, self._machines = heap, queued, plan, report, machines
         self._profiler, self._printed, self._findings = Profiler(plan.counts), bytearray(), list[Finding]()
         self._deadline, self._effort = time.monotonic() + plan.seconds, 0
         self._blocks_done, self._blocks = 0, sum(launch.blocks for launch, _ in queued)
         self._all_blocks_ran = True
+        self._paced_from: tuple[float, int] | None = None
 
     def run(self) -> Outcome:
         try:
@@ -92,8 +101,10 @@ class Emulation:
         fault: Finding | None = None
         try:
             for blocks, observers in self._schedule(machine):
+                if self._plan.foresees and not fault:
+                    self._foresee(launch, is_inspected=bool(observers))
                 try:
-                    machine.run(blocks, always(machine) + ([] if fault else observers))
+                    machine.run(blocks, [*self._watchers, *always(machine), *([] if fault else observers)])
                     self._blocks_done += len(blocks)
                 except Rejected as rejection:
                     (found,) = rejection.findings
@@ -141,6 +152,22 @@ class Emulation:
         if observers or plan.needs_results or plan.hunts_fault:
             for blocks in batches(launch.blocks, most, without=sample):
                 yield blocks, observers
+
+    def _foresee(self, launch: Launch, is_inspected: bool) -> None:
+        """Raises Rejected once the pace of the uninspected blocks shows that the time will run out."""
+        now = time.monotonic()
+        if is_inspected or self._paced_from is None:
+            self._paced_from = None if is_inspected else (now, self._blocks_done)
+            return
+        since, done = self._paced_from
+        seconds = (now - since) / max(1, self._blocks_done - done) * self._blocks
+        if now - since > _SECONDS_TO_JUDGE_THE_PACE and seconds > self._plan.seconds:
+            fitting = max(1, int(launch.blocks * self._plan.seconds / seconds / 2))
+            message = (
+                f"{launch.kernel} would take the emulator about {seconds:,.0f} s, for its {launch.blocks:,} blocks of "
+                f"{launch.threads_per_block} threads. Shrink the sizes until it has {fitting:,} blocks or fewer."
+            )
+            raise Rejected(Finding("timeout", message))
 
     def _pulse(self) -> None:
         self._report(Progress("Emulating", self._blocks_done / self._blocks or None, phase=Phase.EXECUTING))

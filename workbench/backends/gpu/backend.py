@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 import pycuda.driver as cuda
 
-from workbench.backends.base import OutOfMemory, Plan, Stopwatch
+from workbench.backends.base import OutOfMemory, Stopwatch
 from workbench.backends.gpu.buffers import GuardedBuffer, upload
+from workbench.backends.gpu.context import GpuContext
 from workbench.backends.gpu.harness import Harness
 from workbench.backends.gpu.launches import ContextLost, ReadyLaunch, words_of
 from workbench.backends.gpu.modules import ModuleLoader, function_in
@@ -19,6 +20,7 @@ from workbench.backends.gpu.printf import PrintfCapture
 from workbench.backends.gpu.sharing import SharedCard
 from workbench.backends.gpu.stopwatch import QueuedOnStream, sample_times
 from workbench.backends.gpu.variables import Snapshot, Symbol, snapshots
+from workbench.backends.plan import Plan
 from workbench.compiler.kernel import Kernel
 from workbench.compiler.launch_checks import check_limits
 from workbench.core.card import Card
@@ -53,6 +55,7 @@ class Gpu:
         self._harness = Harness(self._loader, device.get_attribute(attribute.L2_CACHE_SIZE))
         self._printf, self._stream = PrintfCapture(), cuda.Stream()
         self._kept: dict[str, Any] = {}
+        self._opened: GpuContext | None = None
         self.release()
 
     @property
@@ -71,7 +74,14 @@ class Gpu:
     def release(self) -> None:
         self.reset(Plan(0))
         self._kept.clear()
+        if self._opened:
+            self._opened.close()
+        self._opened = None
         self._shared.take_notes()
+
+    def open_context(self) -> GpuContext:
+        self._opened = GpuContext(self._report, self._printf, self.turn)
+        return self._opened
 
     def turn(self) -> contextlib.AbstractContextManager[None]:
         return self._shared.turn(self._report)
@@ -86,6 +96,7 @@ class Gpu:
 
     def allocate(self, buffer: Buffer) -> None:
         self._report(Progress("Copying to the GPU"))
+        buffer = buffer.linked(lambda name: self._buffers[name].address)
         with _within_memory():
             self._buffers[buffer.name] = GuardedBuffer(buffer, len(self._buffers), self._uploaded(buffer.contents))
 

@@ -6,6 +6,7 @@ import shutil
 import tempfile
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import pycuda.driver as cuda
@@ -14,7 +15,7 @@ from pycuda.compiler import compile as compile_to_cubin
 
 from workbench.compiler.base import Compilation
 from workbench.compiler.nvcc import nvcc_identity
-from workbench.compiler.nvrtc import source_options, specialised
+from workbench.compiler.nvrtc import implied_includes, source_options, specialised
 from workbench.compiler.source.text import instantiations
 from workbench.core.job import Program
 
@@ -28,6 +29,12 @@ class Nvcc:
         return str(nvcc_identity())
 
     def compile(self, program: Program, target: str, names: Sequence[str]) -> Compilation:
+        built = self._compile(program, target, names)
+        if implied := implied_includes(built.log, has_host_code=True):
+            return self._compile(replace(program, options=(*program.options, *implied)), target, names)
+        return built
+
+    def _compile(self, program: Program, target: str, names: Sequence[str]) -> Compilation:
         # nvcc splits an option at its commas, unless they are in quotes.
         options = [f'-I"{o[2:]}"' if o.startswith("-I") and "," in o else o for o in source_options(program)]
         settings = {"nvcc": self._path, "arch": specialised(target, program), "options": options}

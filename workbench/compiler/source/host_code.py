@@ -35,6 +35,10 @@ class HostCode:
             self._edits[each] = edit
         return found
 
+    def remove(self, declarations: Collection[Declaration]) -> None:
+        self._edits |= {each: self._blank(each.start, each.end) for each in declarations}
+        self._gone.update(declarations)
+
     def drop_line(self, line: int) -> None:
         self._dropped_lines.add(line)
 

@@ -10,8 +10,9 @@ from workbench.compiler.source.text import blanked, only_code
 DIRECTIVE = re.compile(r"^[ \t]*+#(?:\\\n|[^\n])*+", re.MULTILINE)
 _QUALIFIER = r"__(?:global|device|constant|shared|managed)__"
 _NAMESPACE = re.compile(r"(?:\bnamespace\b[\w\s:]*|\bextern\s*)$")
-_CLASS = re.compile(r"\b(?:struct|class|union)\b[^(=]*$")
-_NEEDS_A_SEMICOLON = re.compile(r"\b(?:struct|class|union|enum)\b[^(]*$|^(?:(?!operator|template)[^(])*=")
+_CLASS = re.compile(r"\b(?:struct|class|union)\b[^()=]*$")
+_NEEDS_A_SEMICOLON = re.compile(r"\b(?:struct|class|union|enum)\b[^()]*$|^(?:(?!operator|template)[^(])*=")
+_ALIGNMENT = re.compile(r"\b(?:__align__|alignas)\s*+\([^()]*+\)")
 _ACCESS = re.compile(r"\b(?:public|private|protected)\s*+:(?!:)")
 _START, _MARK, _GOES_ON = re.compile(r"\S"), re.compile("[{;]"), re.compile(r"\s*+[,;){]")
 _DEEPEST, _LONGEST_HEAD = 20, 1000
@@ -52,7 +53,7 @@ class Outline:
             is_namespace = opening[0] == "{" and bool(_NAMESPACE.search(head))
             has_members = opening[0] == "{" and depth < _DEEPEST and (is_namespace or _CLASS.search(head))
             inner = list(self._within(opening.end(), self._closers[opening.start()], depth + 1)) if has_members else []
-            needs_a_semicolon = _NEEDS_A_SEMICOLON.search(head)
+            needs_a_semicolon = _NEEDS_A_SEMICOLON.search(_ALIGNMENT.sub("", head))
             while True:
                 start = self._closers.get(mark.start(), mark.start()) + 1
                 goes_on = mark[0] == "{" and (needs_a_semicolon or _GOES_ON.match(code, start))

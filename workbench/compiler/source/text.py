@@ -13,7 +13,21 @@ from workbench.system.folders import KERNELS, is_file
 _INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<]([^">\n]+)[">]', re.MULTILINE)
 _CALL_LIKE = re.compile(r"\b(\w++)\s*+\(")
 _ATTRIBUTES = {"__launch_bounds__", "__attribute__", "__maxnreg__", "__cluster_dims__", "__declspec"}
-_TYPE_WORDS = {"const", "volatile", "__restrict__", "__restrict", "unsigned", "signed", "int", "long"}
+_TYPE_WORDS = {
+    "const",
+    "volatile",
+    "__restrict__",
+    "__restrict",
+    "unsigned",
+    "signed",
+    "int",
+    "long",
+    "char",
+    "short",
+    "float",
+    "double",
+    "bool",
+}
 
 
 def blanked(match: re.Match[str]) -> str:
@@ -100,7 +114,7 @@ def declared_kernels(text: str) -> Mapping[str, list[str | None]]:
             position = last[1]
             if call[1] not in _ATTRIBUTES:
                 texts = [piece for piece, _ in (*parameters, last) if piece.strip() not in ("", "void")]
-                names = [_parameter_name(piece) for piece in texts]
+                names = [parameter_name(piece) for piece in texts]
                 # A prototype need not name them.
                 kernels[call[1]] = names if all(names) else kernels.get(call[1], names)
                 break
@@ -121,7 +135,7 @@ def split_arguments(code: str, start: int) -> Iterator[tuple[str, int]]:
         angles += (character == "<") - (character == ">")
 
 
-def _parameter_name(declaration: str) -> str | None:
+def parameter_name(declaration: str) -> str | None:
     if inner := re.search(r"\(\s*\*[\s\w]*?(\w+)\s*\)", declaration):
         return inner[1]
     bare = re.sub(r"\[.*\]|=.*", "", declaration, flags=re.DOTALL).strip()

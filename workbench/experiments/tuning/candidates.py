@@ -40,6 +40,7 @@ def digest_of(candidate: RunRequest) -> str:
     """A digest of its source, headers and launches. Comments count, since a verdict names a line."""
     job = build_job(candidate)
     program, sizes = job.launches[0].program, [each.nbytes for each in job.buffers]
+    # Stored caches are found by this, so a new field of Launch or Program must stay out of its repr.
     launches = [repr(replace(each, program=replace(program, text="", include_folders=()))) for each in job.launches]
     headers = list(included_files(program.text, program.include_folders).values())
     return hashlib.sha256(json.dumps([program.text, headers, launches, sizes]).encode()).hexdigest()[:24]

@@ -21,7 +21,7 @@ from workbench.system.progress import Progress
 
 STATIC = Path(__file__).parent.parent / "static"
 STYLE = (STATIC / "result.css").read_text(encoding="utf-8")
-_TITLES = {
+TITLES = {
     "compile": "Does not compile",
     "argument": "Wrong arguments",
     "launch": "Cannot launch",
@@ -31,6 +31,7 @@ _TITLES = {
     "uninitialized": "Reads unwritten memory",
     "barrier": "Broken barrier",
     "assert": "Assertion failed",
+    "leak": "Never freed",
     "timeout": "Did not finish",
     "mismatch": "Wrong results",
     "unsupported": "Beyond the emulator",
@@ -94,7 +95,7 @@ def side_by_side(parts: Sequence[Markup]) -> Markup:
 
 def compile_report(names: Sequence[str], findings: Sequence[Finding], source: str) -> Markup:
     if has_error(findings):
-        status, lines = "failed", [tag("div", "kw-title", f"✗ {_TITLES['compile']}")]
+        status, lines = "failed", [tag("div", "kw-title", f"✗ {TITLES['compile']}")]
     else:
         calls = ", ".join(f"{name}(grid=…, block=…, args=[…])" for name in names)
         status, lines = "passed", [tag("div", "", tag("b", "", "✓ Compiled."), f" Launch it with {calls}.")]
@@ -120,7 +121,7 @@ def _table_row(row: Sequence[str], headings: Sequence[str]) -> Markup:
     while reason and not cells[-1]:
         cells.pop()
     rest = Markup(f'<td colspan="{max(1, len(row) - 1 - len(cells))}">{html.escape(reason)}</td>' if reason else "")
-    return tag("tr", "", *(tag("td", "kw-excess" if each in _TITLES else "", each) for each in cells), rest)
+    return tag("tr", "", *(tag("td", "kw-excess" if each in TITLES else "", each) for each in cells), rest)
 
 
 def headline(run: Run) -> str:
@@ -130,7 +131,7 @@ def headline(run: Run) -> str:
         coverage = {"full": "", "sampled": " in a sample of its blocks", "none": "; not inspected"}[run.inspected]
         return "✓ Matches NumPy" if evidence(run).comparisons else f"✓ Ran with no fault found{coverage}"
     first = run.findings[0]
-    return f"✗ {_TITLES[first.kind]}" + (f" on line {first.line}" if first.line else "")
+    return f"✗ {TITLES[first.kind]}" + (f" on line {first.line}" if first.line else "")
 
 
 def _finding(finding: Finding, alone: bool) -> Markup:

@@ -5,6 +5,7 @@ import numpy as np
 from workbench.backends.emulator.execution import faults
 from workbench.backends.emulator.execution.group import Group
 from workbench.backends.emulator.memory.access import NO_BASE, Access, Pointers
+from workbench.backends.emulator.memory.address_space import SLACK_BYTES
 from workbench.backends.emulator.memory.regions import slot_of, slots_of
 from workbench.backends.emulator.memory.site import Site
 from workbench.backends.emulator.ptx.values import UNSIGNED, spread
@@ -30,10 +31,38 @@ def resolve(group: Group, site: Site, bases: Array | None = None) -> list[Access
     for slot in np.unique(slots):
         selection = np.flatnonzero(slots == slot)
         access = _within_one_region(group, site, Pointers(addresses[selection], group.lanes[selection]))
-        if access is None:
+        if access:
+            access.selection = selection
+        elif not (parts := _into_the_slack(group, site, int(slot), addresses, selection)):
             raise faults.memory_fault(group, site, addresses + site.address.offset)
-        access.selection = selection
-        accesses.append(access)
+        accesses += [access] if access else parts
+    return accesses
+
+
+def _into_the_slack(group: Group, site: Site, slot: int, addresses: Array, selection: Array) -> list[Access]:
+    """Report a program's small overrun and let it go on, as a card does. The strays get memory of their own."""
+    batch, region = group.batch, group.batch.memory.regions.get(slot)
+    if not (region and site.may_touch(region) and (slack := batch.memory.slack_of(region))):
+        return []
+    offsets = addresses[selection] + site.address.offset - region.base
+    if (
+        (offsets % site.width).any()
+        or offsets.min() < -SLACK_BYTES
+        or offsets.max() + site.width > region.size + SLACK_BYTES
+    ):
+        return []
+    is_inside = (offsets >= 0) & (offsets + site.width <= region.size)
+    (found,) = faults.memory_fault(group.part(selection), site, offsets + region.base, is_survived=True).findings
+    batch.machine.findings.add(found)
+    strays = np.where(offsets < 0, offsets, offsets - region.size // site.width * site.width) + SLACK_BYTES
+    accesses = []
+    for chosen, within, places in (
+        (is_inside, region, offsets),
+        (~is_inside, slack, strays.clip(0, slack.size - site.width)),
+    ):
+        if chosen.any():
+            pointers = Pointers(places[chosen], group.lanes[selection[chosen]])
+            accesses.append(Access(site, within, pointers, pointers.lowest, batch.stride, selection[chosen]))
     return accesses
 
 

@@ -10,6 +10,7 @@ from workbench.backends.emulator.execution.decoding import unsupported
 from workbench.backends.emulator.execution.group import Frame
 from workbench.backends.emulator.execution.observer import Observer
 from workbench.backends.emulator.execution.scheduler import Scheduler
+from workbench.backends.emulator.memory.address_space import GRID_WORKSPACE
 from workbench.backends.emulator.memory.in_flight import InFlight
 from workbench.core.card import EMULATED, WARP
 from workbench.core.finding import Finding, Kind, Rejected, Severity
@@ -113,7 +114,8 @@ class Batch:
         if name.startswith("%lanemask_"):
             return _LANE_MASKS[name[-2:]](1 << thread % WARP)
         if name.startswith("%envreg"):
-            return 0  # set only for a cooperative launch
+            workspace = self.memory.symbols.get(GRID_WORKSPACE, 0)  # only a cooperative launch has one
+            return {"%envreg1": workspace >> 32, "%envreg2": workspace & 0xFFFFFFFF}.get(name, 0)
         known: dict[str, Array | int] = {
             "%laneid": thread % WARP,
             "%warpid": thread // WARP,

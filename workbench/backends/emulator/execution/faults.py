@@ -16,7 +16,7 @@ def usable_bytes(region: Region, group: Group) -> int:
     return group.frame.stack_end if region.space == "local" else region.size
 
 
-def memory_fault(group: Group, site: Site, addresses: Array) -> Rejected:
+def memory_fault(group: Group, site: Site, addresses: Array, is_survived: bool = False) -> Rejected:
     batch, slots = group.batch, slots_of(addresses)
     inside = np.zeros(len(addresses), bool)
     for slot in np.unique(slots).tolist():
@@ -49,7 +49,9 @@ def memory_fault(group: Group, site: Site, addresses: Array) -> Rejected:
     threads, asked = group.lanes[neighbours] % batch.stride, addresses[neighbours] - region.base
     shape, itemsize = (layout.shape, layout.itemsize) if layout else ((), 0)
     size, by_thread = usable_bytes(region, group), tuple(zip(threads.tolist(), asked.tolist(), strict=True))
-    accesses = FaultingAccesses(site.verb, site.width, offsets, offset, region.base, shape, itemsize, size, by_thread)
+    accesses = FaultingAccesses(
+        site.verb, site.width, offsets, offset, region.base, shape, itemsize, size, by_thread, is_survived
+    )
     if kind == "misaligned":
         message = (
             f"{opening} {place}, address {address:#x}, which is {address % site.width} past a multiple "

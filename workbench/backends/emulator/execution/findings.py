@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from workbench.backends.emulator.memory.address_space import SLACK
 from workbench.core.finding import Finding, Race, cause_of
 
 _MOST = 20
@@ -15,6 +16,8 @@ class Findings:
 
     def add(self, finding: Finding, place: object = None) -> None:
         """Add or count a finding. `place` tells those of one kind apart, where their line does not."""
+        if finding.buffer == SLACK:
+            return  # the overrun that led there is the fault
         key = finding.kind, finding.severity, finding.buffer, place or finding.line
         if known := self._found.get(key):
             self._found[key] = replace(known, count=known.count + finding.count)

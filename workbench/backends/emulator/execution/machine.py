@@ -66,6 +66,8 @@ class Machine:
         self.memory.add_variables(variables, launch.shared)
         if _RESERVED_SHARED in names:
             self.memory.add_reserved_shared(_RESERVED_SHARED)
+        if launch.is_cooperative:
+            self.memory.add_grid_workspace()
         self.naming = Naming(launch.program, kernel.name, variables)
         symbols = {name: self.memory.symbols[symbol.entry] for name, symbol in kernel.symbols.items()}
         heap.set_symbols({name: self.memory.regions[slot_of(address)] for name, address in symbols.items()})
@@ -82,6 +84,8 @@ class Machine:
 
     @property
     def blocks_per_batch(self) -> int:
+        if self.launch.is_cooperative:
+            return self.launch.blocks
         block_bytes = sum(each.stride for each in self.memory.shared) + self.memory.stack.size * self.lanes_per_block
         return max(1, min(_BATCH_LANES // self.lanes_per_block, _BATCH_BYTES // max(1, block_bytes)))
 

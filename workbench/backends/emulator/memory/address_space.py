@@ -10,17 +10,23 @@ from workbench.backends.emulator.ptx.syntax import Name, Unsupported, Variable, 
 from workbench.backends.emulator.ptx.values import constant
 from workbench.compiler.mangling import variable_name
 from workbench.core.job import Buffer
+from workbench.core.texture import Texture
 
 # The driver's defaults.
 _MALLOC_BYTES = 8 << 20
 _RESERVED_SHARED_BYTES = 1024
+GRID_WORKSPACE, SLACK = "#grid", "#slack"
+# A card hands out memory in pages of twice this, and faults only beyond them.
+SLACK_BYTES = 1 << 20
 
 
 class Heap:
     """What outlives a launch: buffers, what malloc gave, and each module's __device__ and __constant__ variables."""
 
-    def __init__(self, tracks_writes: bool) -> None:
-        self._addresses = itertools.count(FAR_SPACING, FAR_SPACING)
+    def __init__(self, tracks_writes: bool, first_address: int = FAR_SPACING, serves_a_program: bool = False) -> None:
+        self._addresses = itertools.count(first_address, FAR_SPACING)
+        self._reserved: dict[object, int] = {}
+        self.serves_a_program, self.textures = serves_a_program, dict[int, Texture]()
         self._modules: dict[object, dict[str, Region]] = {}
         self.tracks_writes = tracks_writes
         self.allocations: dict[int, Region] = {}
@@ -30,10 +36,13 @@ class Heap:
         self.symbol_regions: dict[str, Region] = {}
 
     def allocate(self, buffer: Buffer) -> None:
-        region = Region(buffer.name, "global", self.new_address(), buffer.nbytes, buffer.shape)
+        region = Region(buffer.name, "global", self.address_of(buffer.name), buffer.nbytes, buffer.shape)
+        buffer = buffer.linked(self.address_of)
         region.itemsize, region.starts_written = buffer.dtype.itemsize, buffer.contents is not None
         region.fill(b"" if buffer.contents is None else buffer.contents.reshape(-1).view(np.uint8))
         region.track_writes(self.tracks_writes)
+        if self.tracks_writes and buffer.unwritten is not None:
+            region.unwritten = np.pad(buffer.unwritten, (0, len(region.data) - len(buffer.unwritten)))
         self.buffers[buffer.name] = region
 
     def set_symbols(self, regions: dict[str, Region]) -> None:
@@ -47,6 +56,12 @@ class Heap:
     def new_address(self) -> int:
         return next(self._addresses)
 
+    def address_of(self, key: object) -> int:
+        """An address that is the same whenever this is asked, such as a buffer's or a function's."""
+        if key not in self._reserved:
+            self._reserved[key] = self.new_address()
+        return self._reserved[key]
+
     def variables_of(self, module: object) -> dict[str, Region]:
         return self._modules.setdefault(module, {})
 
@@ -56,6 +71,8 @@ class Memory:
 
     def __init__(self, heap: Heap, module: object, stack_bytes: int) -> None:
         self._heap, self._variables = heap, heap.variables_of(module)
+        self._module, self.textures, self._slack = module, heap.textures, dict[Region, Region]()
+        self.serves_a_program = heap.serves_a_program
         self._near_addresses = iter(range(NEAR_SPACING, NEAR_SLOTS * NEAR_SPACING, NEAR_SPACING))
         self.regions = {region.base: region for region in heap.buffers.values()} | heap.allocations
         self.symbols: dict[str, int] = {}
@@ -64,11 +81,11 @@ class Memory:
         self.stack = self._add_near("the thread's local memory", "local", stack_bytes)
 
     def add_function(self, name: str) -> None:
-        self.symbols[name] = self._heap.new_address()
+        self.symbols[name] = self._heap.address_of((self._module, name))
         self.functions[self.symbols[name]] = name
 
     def add_parameter(self, variable: Variable, label: str, raw: bytes) -> None:
-        region = Region(label, "param", self._heap.new_address(), variable.nbytes)
+        region = Region(label, "param", self._heap.address_of((self._module, variable.name)), variable.nbytes)
         region.fill(raw)
         self._add(variable.name, region)
 
@@ -90,6 +107,22 @@ class Memory:
         self.shared.append(self._add_near("memory that the driver reserves", "shared", _RESERVED_SHARED_BYTES))
         self.shared[-1].starts_written = True
         self.symbols[symbol] = self.shared[-1].base
+
+    def add_grid_workspace(self) -> None:
+        """What the driver gives a cooperative launch, whose blocks count themselves in it at each grid.sync()."""
+        region = Region("the grid's barrier", "global", self._heap.address_of(GRID_WORKSPACE), 8)
+        region.allocate()
+        self._add(GRID_WORKSPACE, region)
+
+    def slack_of(self, region: Region) -> Region | None:
+        """The memory round a program's buffer, which a card lets a kernel stray into."""
+        is_near_others = not region.is_freed or any(each.size for each in self._heap.buffers.values())
+        if not (self.serves_a_program and region.key in self._heap.buffers and is_near_others):
+            return None
+        if region not in self._slack:
+            self._slack[region] = Region(SLACK, "global", 0, 2 * SLACK_BYTES)
+            self._slack[region].allocate()
+        return self._slack[region]
 
     def allocate(self, name: str, size: int) -> int:
         """malloc: a new region's address, or zero where the heap is full."""

@@ -15,6 +15,8 @@ from workbench.core.job import POISON, Array
 # Shared and local addresses must fit 32-bit registers; everything else lies beyond them.
 NEAR_SPACING, NEAR_SLOTS = 1 << 24, 127
 FAR_SPACING = 1 << 40
+PACKED = range(1 << 33, FAR_SPACING // 4, NEAR_SPACING)
+"""Addresses for a whole program's small allocations, of which there may be thousands that the host must map too."""
 _BANK_ROW = 128
 
 
@@ -36,6 +38,8 @@ class Region:
     starts_written: bool = True
     changed: bool = False
     is_freed: bool = False
+    key: str = ""
+    """What a whole program's session calls it."""
     views: dict[int, Array] = field(default_factory=dict)
     """The contents as unsigned integers, by their size."""
     unwritten: Array | None = None
@@ -52,7 +56,8 @@ class Region:
         return self.views[1]
 
     def allocate(self, copies: int = 1) -> None:
-        data = np.full(copies * self.stride, 0 if self.starts_written else POISON, np.uint8)
+        nbytes = copies * self.stride
+        data = np.zeros(nbytes, np.uint8) if self.starts_written else np.full(nbytes, POISON, np.uint8)
         self.views = {size: data.view(dtype) for size, dtype in UNSIGNED.items()}
 
     def track_writes(self, wanted: bool) -> None:
@@ -77,11 +82,11 @@ class Region:
 
 def slot_of(address: int) -> int:
     """The middle of the stretch of addresses that this one lies in."""
-    spacing = NEAR_SPACING if 0 <= address < 1 << 32 else FAR_SPACING
+    spacing = NEAR_SPACING if 0 <= address < PACKED.stop else FAR_SPACING
     return (address + spacing // 2) // spacing * spacing
 
 
 def slots_of(addresses: Array) -> Array:
-    spacing = np.where(addresses >> 32 == 0, NEAR_SPACING, FAR_SPACING)
+    spacing = np.where((addresses >= 0) & (addresses < PACKED.stop), NEAR_SPACING, FAR_SPACING)
     slots: Array = (addresses + spacing // 2) // spacing * spacing
     return slots

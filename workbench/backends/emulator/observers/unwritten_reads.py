@@ -57,6 +57,8 @@ class UnwrittenReads(Checker):
             problem = ", which nothing has written. Shared memory does not start at zero: write all that is read."
         elif region.space == "local":
             problem = ", which nothing has written. A local array does not start at zero: declare it with = {0}."
+        elif region.key:
+            problem = ", which nothing has written. Device memory does not start at zero: copy to it, or set it."
         elif not region.itemsize:
             problem = ", which nothing has written. Memory from malloc does not start at zero: write it first."
         else:

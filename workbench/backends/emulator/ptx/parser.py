@@ -213,8 +213,9 @@ class _Parser:
         if token == "[":
             address = Address(None, self._integer()) if self._peek()[0].isdigit() else Address(self._next(), 0)
             address = replace(address, offset=address.offset + self._offset())
-            # Texture instructions put coordinates here. They are refused when they run.
-            self._skip_past("]")
+            if self._accept(","):  # a texture and its coordinates
+                return Name(address.base or ""), *self._operands("]")
+            self._expect("]")
             return address
         if token == "!":
             return Name(self._next(), negated=True)

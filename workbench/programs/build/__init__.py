@@ -1,0 +1,1 @@
+"""Source files become an executable for the host, and a module for the device from each .cu file."""

@@ -1,0 +1,56 @@
+// Notes the sizes that malloc was asked for, so that a copy past the end of a host array can be told.
+#include <stdlib.h>
+
+#include <atomic>
+
+#include "client.h"
+
+#ifdef __GLIBC__
+
+namespace {
+
+// A block takes the place of any other with its hash. That one's size is then unknown, which is harmless.
+struct Block {
+  std::atomic<uintptr_t> start;
+  std::atomic<size_t> size;
+} blocks[1 << 14];
+
+Block& place_of(const void* start) { return blocks[uintptr_t(start) * 0x9e3779b97f4a7c15 >> 50]; }
+
+void* noted(void* start, size_t size) {
+  Block& block = place_of(start);
+  if (start) block.start.store(0, std::memory_order_relaxed), block.size = size, block.start = uintptr_t(start);
+  return start;
+}
+
+void* forgotten(void* start) {
+  uintptr_t expected = uintptr_t(start);
+  place_of(start).start.compare_exchange_strong(expected, 0);
+  return start;
+}
+
+}  // namespace
+
+extern "C" {
+void *__libc_malloc(size_t), *__libc_calloc(size_t, size_t), *__libc_realloc(void*, size_t), __libc_free(void*);
+
+void* malloc(size_t size) noexcept { return noted(__libc_malloc(size), size); }
+void* calloc(size_t count, size_t size) noexcept { return noted(__libc_calloc(count, size), count * size); }
+void* realloc(void* old, size_t size) noexcept { return noted(__libc_realloc(forgotten(old), size), size); }
+void free(void* start) noexcept { __libc_free(forgotten(start)); }
+}
+
+size_t __wb::room_in_heap(const void* address) {
+  if (Block& own = place_of(address); address && own.start == uintptr_t(address)) return own.size;
+  for (Block& each : blocks) {
+    uintptr_t start = each.start.load(std::memory_order_relaxed), offset = uintptr_t(address) - start;
+    if (start && offset < each.size) return each.size - offset;
+  }
+  return size_t(-1);
+}
+
+#else
+
+size_t __wb::room_in_heap(const void*) { return size_t(-1); }
+
+#endif

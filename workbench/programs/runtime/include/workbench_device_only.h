@@ -1,0 +1,24 @@
+// Takes the place of the headers that only device code can use. Their names may still stand in host declarations.
+#pragma once
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
+
+namespace cooperative_groups {
+class thread_group {};
+class thread_block {};
+class grid_group {};
+class coalesced_group {};
+template <unsigned, class = void> class thread_block_tile {};
+namespace experimental {}
+}  // namespace cooperative_groups
+
+namespace nvcuda {
+namespace wmma {
+struct row_major;
+struct col_major;
+}
+namespace experimental {}
+}  // namespace nvcuda
+
+namespace cub {}
+namespace cuda {}

@@ -1,0 +1,17 @@
+// What courses were written against, and CUDA 13 dropped or changed.
+#pragma once
+#ifdef __cplusplus
+
+struct __wb_cudaDeviceProp : cudaDeviceProp {
+  int clockRate, memoryClockRate, deviceOverlap, kernelExecTimeoutEnabled, computeMode, maxTexture1DLinear;
+  int singleToDoublePrecisionPerfRatio, cooperativeMultiDeviceLaunch;
+};
+cudaError_t cudaGetDeviceProperties(__wb_cudaDeviceProp* properties, int device);
+#define cudaDeviceProp __wb_cudaDeviceProp
+
+inline cudaError_t cudaThreadSynchronize() { return cudaDeviceSynchronize(); }
+inline cudaError_t cudaThreadExit() { return cudaDeviceReset(); }
+inline cudaError_t cudaMemPrefetchAsync(const void*, size_t, int, cudaStream_t = nullptr) { return cudaSuccess; }
+inline cudaError_t cudaMemAdvise(const void*, size_t, cudaMemoryAdvise, int) { return cudaSuccess; }
+
+#endif

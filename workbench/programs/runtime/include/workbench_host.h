@@ -1,0 +1,44 @@
+// Included before every C++ file of a program. The rewritten launches, kernels and calls lead here.
+#pragma once
+#include <stddef.h>
+#include <typeinfo>
+
+namespace __wb {
+
+struct Bytes {
+  const volatile void* start;
+  size_t size;
+};
+struct Dimensions {
+  unsigned x, y, z;
+};
+
+// Whether something of this size that passes for a pointer is an array.
+inline bool decays(size_t size, const volatile void*) { return size > sizeof(void*); }
+inline bool decays(size_t, ...) { return false; }
+
+// The next call is made at this site. The sizes are those of its first two arguments' arrays, where known.
+void at(int site, size_t first = size_t(-1), size_t second = size_t(-1));
+void configure_launch(int site, Dimensions grid, Dimensions block, size_t shared, void* stream);
+void launch_kernel(int module, const char* name, const Bytes* arguments, int count);
+[[noreturn]] void unsupported(int site);
+
+template <class... Parameters>
+void launch(int module, const char* name, const Parameters&... values) {
+  const Bytes arguments[] = {{__builtin_addressof(values), sizeof(Parameters)}..., {}};
+  launch_kernel(module, name, arguments, sizeof...(Parameters));
+}
+
+// A __device__ or __constant__ variable. Its twin on the host serves only to name it, unless it is __managed__.
+struct Symbol {
+  Symbol(int module, const char* name, const volatile void* twin, size_t size, bool is_managed);
+};
+
+// Stands for the result of a call that is not served, whose type is unknown.
+struct Anything {
+  template <class T> operator T() const { __builtin_trap(); }
+  template <class T> bool operator==(T) const { __builtin_trap(); }
+  template <class T> bool operator!=(T) const { __builtin_trap(); }
+};
+
+}  // namespace __wb
