@@ -51,6 +51,10 @@ def test_a_source_that_is_read_from_a_file_keeps_that_file_s_lines(run_script, t
         ("cuda.Memcpy3D()", "unsupported", "pycuda.driver.Memcpy3D"),
         ("cuda.memcpy_htod(np.zeros(3), cuda.mem_alloc(24))", "argument", "The destination comes first"),
         ("x = cuda.mem_alloc(8); x.free(); cuda.memset_d8(x, 0, 8)", "out-of-bounds", "x, which was freed"),
+        ("cuda.Device(0).pci_bus_id()", "unsupported", "pycuda.driver.Device.pci_bus_id"),
+        ("SourceModule('').get_texref('t')", "unsupported", "get_texref"),
+        ("cuda.In([1, 2])", "argument", "In takes a NumPy array, and is given a list"),
+        ("from pycuda.gpuarray import ones; cuda.memset_d8(ones(1), 0, 8)", "argument", "Pass its .gpudata"),
         ("1 / 0", "crash", "ZeroDivisionError"),
         ("def f(:", "compile", "SyntaxError"),
     ],
@@ -76,6 +80,31 @@ SourceModule("__global__ void k(int* x) { x[threadIdx.x] *= 2; }").get_function(
 cuda.Context.synchronize()
 print(x)""")
     assert (run.stdout, run.findings) == ("[3 6 6 3]\n", [])
+
+
+def test_mapped_and_registered_arrays_have_a_base_that_gives_their_pointer(run_script):
+    run = run_script("""k = SourceModule("__global__ void k(int* x) { x[threadIdx.x] += 2; }").get_function("k")
+for x in (cuda.pagelocked_zeros(2, np.int32), cuda.register_host_memory(cuda.aligned_zeros(2, np.int32))):
+    k(np.intp(x.base.get_device_pointer()), block=(2, 1, 1), texrefs=[])
+    cuda.Context.synchronize()
+    print(x)
+x.base.unregister()
+cuda.Context.set_limit(cuda.limit.STACK_SIZE, 2048)
+print(x.ctypes.data % 4096, cuda.Context.get_limit(cuda.limit.STACK_SIZE))
+print(k.get_attribute(cuda.function_attribute.MAX_THREADS_PER_BLOCK))
+assert cuda.pagelocked_zeros(2, padded := np.dtype("i1, i4", align=True)).dtype == padded""")
+    assert (run.stdout, run.findings) == ("[2 2]\n[2 2]\n0 2048\n1024\n", [])
+
+
+def test_a_seeded_generator_fills_arrays_that_streams_copy(run_script):
+    run = run_script("""from pycuda import curandom, gpuarray
+made = [curandom.XORWOWRandomNumberGenerator(lambda n: gpuarray.ones(n, np.int32)) for _ in "ab"]
+x, y, stream = made[0].gen_uniform(999, np.float32), gpuarray.empty(999, np.float32), cuda.Stream()
+made[1].fill_uniform(y)
+print((x == y).all(), (x > 1).any(), round(float(x.get().mean()), 1), round(made[0].gen_normal(999, "f8").get().std()))
+x.set(np.ones(999, np.float32), async_=True, stream=stream)
+print(x.get(async_=True, stream=stream).sum())""")
+    assert (run.stdout, run.findings) == ("True False 0.5 1\n999.0\n", [])
 
 
 def test_one_line_serves_this_process_and_again_gives_a_new_context(tmp_path):

@@ -12,17 +12,19 @@ from typing import Any
 
 import numpy as np
 
-from workbench.backends.context import Span
+from workbench.backends.context import Error, Span
 from workbench.core.finding import Finding, Rejected
 from workbench.core.job import Array
-from workbench.programs.crashes import Lines, report_crash
+from workbench.programs.crashes import Lines, report_bad_free, report_crash
 from workbench.programs.process import SECONDS_TO_SAY_WHERE, Process
+from workbench.programs.session.calls import Failure
 from workbench.programs.session.session import Session
 from workbench.programs.sites import Site
 from workbench.system.progress import ProgressMonitor
 
 _POLL_SECONDS = 0.05
 _MOST_GUARDS = 64
+_NOWHERE_TO_STORE = "cannot store its result. Give it the address of a variable, as in &pointer."
 _OUTLIVE_FAULTS = ("device.", "error_", "last_error", "modules.register_symbol", "signal")
 
 
@@ -117,6 +119,7 @@ class Server:
             "unsupported": self._unsupported,
             "launch_twin": self._launch,
             "call_twin": self._call,
+            "call_device_only": self._call_device_only,
         }
         self.stopped_at: Site | None = None
         """Where host code was when its time ran out."""
@@ -129,6 +132,8 @@ class Server:
             session.streams.host_us += host_ns / 1000
             places, arguments = ([each for each in given if isinstance(each, Result) == kind] for kind in (True, False))
             action = functools.partial(self._own.get(method) or operator.attrgetter(method)(session), *arguments)
+            if ".allocate" in method and not all(connection.room(at, size, True) == size for at, size in places):
+                action = functools.partial(self._refuse_result)
             site = self._sites[number] if 0 <= number < len(self._sites) else Site()
             error, result = session.serve(site, action, method.startswith(_OUTLIVE_FAULTS))
             if places and not error:
@@ -151,11 +156,8 @@ class Server:
             )
         if address and self._connection.room(address, len(raw), True) == len(raw):
             self._connection.write(Span(address, len(raw)), np.frombuffer(raw, np.uint8))
-        elif address or "Malloc" in self._session.site.call:
-            said = (
-                f"{self._session.site.call} cannot store its result. Give it the address of a variable, as in &pointer."
-            )
-            self._session.report("argument", said)
+        elif address:
+            self._session.report("argument", f"{self._session.site.call} {_NOWHERE_TO_STORE}")
 
     def _launch(self, twin: Sequence[Any], grid: list[int], block: list[int], *rest: Any) -> None:
         (x, y, z), (u, v, w) = grid, block
@@ -166,10 +168,22 @@ class Server:
         said = f"{name} is a kernel, and is called as a plain function. Launch it as {name}<<<grid, block>>>(…)."
         raise Rejected(Finding("compile", said))
 
+    def _call_device_only(self, name: str, caller: int) -> None:
+        site = self._lines.site_of([caller]) or Site()
+        said = (
+            f"Host code calls {name}, which only the device can run. To share a function, mark it __host__ __device__"
+        )
+        raise Rejected(
+            Finding("compile", f"{said} and keep threadIdx and the like out.", line=site.line, file=site.file)
+        )
+
+    def _refuse_result(self) -> int | None:
+        raise Failure(Error.InvalidValue, f"{self._session.site.call} {_NOWHERE_TO_STORE}")
+
     def _unsupported(self) -> None:
         self._session.refuse(self._session.site.call)
 
-    def _signal(self, number: int, address: int, is_stack: int, frames: Sequence[int]) -> int:
+    def _signal(self, number: int, address: int, is_stack: int, freed: int, frames: Sequence[int]) -> int:
         """Say whether the program is to die of it."""
         session = self._session
         site = self._lines.site_of(frames) or Site()
@@ -177,6 +191,8 @@ class Server:
             self.stopped_at = site
         elif number in (signal.SIGSEGV, signal.SIGBUS) and session.streams.touched(address, site):
             return 0
+        elif freed:
+            report_bad_free(session, freed, site)
         else:
             report_crash(session, number, address, bool(is_stack), site)
         return 1

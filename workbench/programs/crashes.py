@@ -16,10 +16,7 @@ _CAUSES = {
         "The host code aborted, as for a failed assert, an exception that nobody caught, or a broken heap. "
         "What it printed last says which."
     ),
-    "SIGILL": (
-        "The host code calls a function that only the device can run, "
-        "or runs off the end of one that should return a value."
-    ),
+    "SIGILL": "The host code trapped, as it does when it runs off the end of a function that should return a value.",
 }
 _CAUSES["SIGTRAP"] = _CAUSES["SIGILL"]
 
@@ -59,6 +56,17 @@ class Lines:
             except (ELFError, DWARFError):
                 return []
         return ranges
+
+
+def report_bad_free(session: Session, address: int, site: Site) -> None:
+    """The program died in free or delete, which was given this address."""
+    if found := session.memory.locate(address):
+        call = "cudaFreeHost" if found.kind is Kind.PINNED else "cudaFree"
+        said = f"free or delete is given {found.name}, from {found.site.call} on {found.site.seen_from(site.file)}."
+        session.report("crash", f"{said} Only {call} can free it.", site)
+    else:
+        said = "The host code crashed in free or delete. The pointer was freed before, or is not from malloc or new,"
+        session.report("crash", f"{said} or an earlier write ran past the end of a host array.", site)
 
 
 def report_crash(session: Session, number: int, address: int, is_stack: bool, site: Site) -> None:

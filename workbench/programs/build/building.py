@@ -31,6 +31,7 @@ _STAND_INS = {
     r"cooperative_groups(?:/\w+)?\.h|mma\.h|cub/.*|cuda/(?:barrier|pipeline)|cuda_(?:pipeline|awbarrier)\w*\.h"
     r"|device_(?:atomic_)?functions\.h|sm_\d+\w+\.h": "workbench_device_only.h",
     r"(?:nvtx3/)?nvToolsExt\.h|cuda_profiler_api\.h": "workbench_profiling.h",
+    r"thrust/system/cuda/execution_policy\.h": "thrust/execution_policy.h",
 }
 _TWIN = re.compile(rb"_ZTS(Z[\w$.]+E6__here)\0")
 _OF_HOST_CODE = re.compile(r"\{lambda|\$_\d|'lambda|\)(?: const)?::\w|\bmain::")

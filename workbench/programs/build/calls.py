@@ -4,6 +4,7 @@ import functools
 import re
 from pathlib import Path
 
+from workbench.core.finding import Finding, Rejected
 from workbench.programs.build.declarations import Declared
 from workbench.programs.build.tokens import Tokens
 from workbench.programs.sites import Site
@@ -49,6 +50,8 @@ def rewrite_calls(tokens: Tokens, found: Declared, sites: list[Site]) -> None:
 def _follows_a_type(tokens: Tokens, at: int) -> bool:
     """Whether the name is being declared, or is a member of something."""
     before = at - 1 - (tokens[at - 1] == "::")
+    if tokens[before] == tokens[before - 1] == "&":
+        return False
     return tokens[before] in ("*", "&", ">", ".", "->") or (
         tokens.is_name(before) and tokens[before] not in _BEFORE_AN_EXPRESSION
     )
@@ -78,8 +81,9 @@ def _launch(tokens: Tokens, at: int, sites: list[Site]) -> None:
     end = at + 3
     while tokens[end] not in (";", "") and [tokens[end + step] for step in range(4)] != [">", ">", ">", "("]:
         end = tokens.after(end)
-    if end + 3 not in tokens.partners:
-        return  # the compiler will say what is wrong
+    if end + 3 not in tokens.partners or not tokens.split(at + 3, end)[1:]:
+        said = "A launch is written kernel<<<grid, block>>>(arguments): two sizes, and three brackets on each side."
+        raise Rejected(Finding("compile", said, line=tokens.all[at].line, file=tokens.all[at].file))
     first = _start_of_callee(tokens, at)
     last, token = tokens.partners[end + 3], tokens.all[first]
     arguments = tuple(tokens.joined(each.start, each.stop) for each in tokens.split(end + 4, last))
@@ -115,8 +119,6 @@ def _size_of(argument: str) -> str:
     """An expression for the bytes of the array or the variable that an argument names, if it does."""
     if re.fullmatch(r"&\s*[A-Za-z_]\w*", argument):
         return f"sizeof({argument[1:]})"
-    return (
-        f"(::__wb::decays(sizeof {argument}, {argument}) ? sizeof {argument} : size_t(-1))"
-        if argument.isidentifier()
-        else "size_t(-1)"
-    )
+    # No template can take an array of variable length. A class may pass for a pointer to something larger.
+    is_array = f"!__is_class(__typeof__({argument})) && sizeof {argument} > sizeof(void*)"
+    return f"({is_array} ? sizeof {argument} : size_t(-1))" if argument.isidentifier() else "size_t(-1)"

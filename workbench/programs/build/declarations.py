@@ -19,7 +19,8 @@ _DEVICE_ONLY = re.compile(
     r"|__(?:sync|shfl|ballot|threadfence|ld[gc]|popc|clz|ffs|brev|u?mul(?:24|hi)|saturate|[fd](?:add|mul|ma|div|sqrt))\w*"
     r"|__(?:exp|log|pow|sin|cos|tan)\w*f|__\w+_as_\w+|__(?:float|double)2u?(?:int|ll)_\w+"
 )
-_TRAP = "{ __builtin_trap(); }"
+_SIZE_TYPES = ("int", "unsigned", "long", "size_t", "uint", "uint3", "dim3", "auto")
+_REFUSAL = '{{ ::__wb::device_only("{}", __builtin_return_address(0)); }}'
 
 
 @dataclass
@@ -79,8 +80,8 @@ class Declarations:
         while tokens[brace] not in ("{", ""):
             brace = tokens.after(brace)
         qualifiers = {_MARKERS[tokens[each]] for each in range(at, brace) if tokens[each] in _MARKERS}
-        if brace in tokens.partners and not self._suits_the_host(qualifiers, brace):
-            self._replace_body(brace, _TRAP)
+        if brace in tokens.partners and not self._suits_the_host(qualifiers, at, brace):
+            self._replace_body(brace, _REFUSAL.format("a lambda"))
         return brace - 1
 
     def _declaration(self, start: int, scopes: list[str | None]) -> int:
@@ -139,10 +140,12 @@ class Declarations:
                 self.found.kernels.add(name)
                 self._replace_body(at, self._twin(opener))
             return end
-        if not qualifiers & {"device"} or (has_body and (self._suits_the_host(qualifiers, at) or "constexpr" in words)):
+        # A variable's twin is constructed on the host, and nvcc allows it only a constructor with an empty body.
+        is_trivial = "constexpr" in words or ((is_member or "::" in words[-3:]) and tokens[at + 1] == "}")
+        if "device" not in qualifiers or (has_body and (is_trivial or self._suits_the_host(qualifiers, opener, at))):
             return at + 1 if not has_body else at
         if has_body:
-            self._replace_body(at, _TRAP)
+            self._replace_body(at, _REFUSAL.format("an operator" if "operator" in words else name))
         if not (
             is_member or "host" in qualifiers or "operator" in words or "::" in words[-3:] or end > len(tokens.all)
         ):
@@ -158,10 +161,14 @@ class Declarations:
             end -= 1
         return words[:end]
 
-    def _suits_the_host(self, qualifiers: set[str], brace: int) -> bool:
+    def _suits_the_host(self, qualifiers: set[str], head: int, brace: int) -> bool:
         if "host" not in qualifiers and not self._runs_functors:
             return False
-        return not any(_DEVICE_ONLY.fullmatch(self._tokens[at]) for at in range(brace, self._tokens.partners[brace]))
+        tokens = self._tokens
+        used = [at for at in range(head, tokens.partners[brace]) if _DEVICE_ONLY.fullmatch(tokens[at])]
+        # A parameter, a variable or a member may have such a name too.
+        own = {tokens[at] for at in used if tokens[at - 1 - (tokens[at - 1] == "&")] in _SIZE_TYPES}
+        return all(tokens[at] in own or tokens[at - 1] in (".", "->") for at in used)
 
     def _replace_body(self, brace: int, text: str) -> None:
         tokens, body = self._tokens, range(brace, self._tokens.partners[brace] + 1)

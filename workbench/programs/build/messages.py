@@ -25,6 +25,8 @@ _UNKNOWN = re.compile(
     rf"|(?:undeclared identifier|unknown type name) '({LIBRARY_NAME}|CUBLAS_\w+)'"
     r"|'(cub::\w+|thrust::cuda)' has not been|'(\w+)' (?:is not a member of|in namespace) '(?:cub|thrust::system)'"
 )
+_OF_THE_DEVICE = r"'((?:thread|block|grid)(?:Idx|Dim)|warpSize|__syncthreads|atomic[A-Z]\w+)'"
+_BUILT_IN = re.compile(rf"{_OF_THE_DEVICE} was not declared|undeclared identifier {_OF_THE_DEVICE}")
 _UNDEFINED = re.compile(r"undefined (?:reference to [`']([^\n]+)'|symbol: ([^\n]+))")
 _MOST_FINDINGS = 5
 
@@ -59,10 +61,17 @@ def _errors(log: str, source: FlatSource) -> Iterator[Finding]:
             yield _missing_header(header[1], origin, source)
         elif unknown := _UNKNOWN.search(text):
             yield not_served(next(filter(None, unknown.groups())), origin)
+        elif (built_in := _BUILT_IN.search(text)) and origin not in lines:
+            yield _device_only(built_in[1] or built_in[2], origin)
         elif origin not in lines:
             where = "" if place is error else f"In {PurePath(error['file']).name}: "
             yield Finding("compile", f"{where}{text[:400]}", **_at(origin))
         lines.add(origin)
+
+
+def _device_only(name: str, origin: Origin | None) -> Finding:
+    said = f"{name} exists only in device code, and this is host code."
+    return Finding("compile", f"{said} A kernel is marked __global__, and its helpers __device__.", **_at(origin))
 
 
 def _missing_header(name: str, origin: Origin | None, source: FlatSource) -> Finding:
@@ -87,6 +96,14 @@ def linker_finding(log: str, sources: Sequence[FlatSource]) -> Finding:
     origin = (first_use(rf"\b{re.escape(bare)}\b", sources) or (None, None))[1]
     if re.fullmatch(LIBRARY_NAME, bare):
         return not_served(bare, origin)
+    if re.fullmatch(_OF_THE_DEVICE, f"'{bare}'"):
+        # device_launch_parameters.h declares it. Only the linker can tell the host's use from the kernels'.
+        use = re.search(rf"([^/\n:]+):(\d+)\S* undefined reference to .{bare}", log)
+        places = (each for source in sources for each in source.origins)
+        return _device_only(
+            bare,
+            next((each for each in places if use and (PurePath(each.file).name, str(each.line)) == use.groups()), None),
+        )
     others = f" So {'is 1 other' if len(names) == 2 else f'are {len(names) - 1} others'}." * (len(names) > 1)
     message = f"{names[0]} is declared, but defined in none of the files.{others} Name the file that defines it too."
     return Finding("compile", message, **_at(origin))

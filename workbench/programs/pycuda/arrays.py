@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from workbench.core.job import Array
-from workbench.programs.pycuda.memory import mem_alloc, memcpy_dtoh_async, memcpy_htod_async
+from workbench.programs.pycuda.memory import mem_alloc, memcpy_dtoh_async, memcpy_htod_async, numpy_array
 from workbench.programs.pycuda.serving import current
 from workbench.programs.pycuda.timing import Stream
 
@@ -24,7 +24,7 @@ def computed(function: Callable[..., Any], *operands: Any, dtype: DTypeLike | No
 
 
 def to_gpu(ary: Array, allocator: object = None, stream: Stream | None = None) -> "GPUArray":
-    made = GPUArray(ary.shape, ary.dtype, order="F" if ary.flags.fnc else "C")
+    made = GPUArray(numpy_array("to_gpu", ary).shape, ary.dtype, order="F" if ary.flags.fnc else "C")
     made.set_async(ary, stream)
     return made
 
@@ -76,8 +76,10 @@ class GPUArray:
     def ptr(self) -> int:
         return int(self.gpudata or 0)
 
-    def get(self, ary: Array | None = None, pagelocked: bool = False) -> Array:
-        return self.get_async(None, ary)
+    def get(
+        self, ary: Array | None = None, pagelocked: bool = False, async_: bool = False, stream: Stream | None = None
+    ) -> Array:
+        return self.get_async(stream if async_ else None, ary)
 
     def get_async(self, stream: Stream | None = None, ary: Array | None = None) -> Array:
         raw, low, elements = self._staged()
@@ -89,10 +91,11 @@ class GPUArray:
         ary[...] = elements.reshape(ary.shape)
         return ary
 
-    def set(self, ary: Array) -> None:
-        self.set_async(ary)
+    def set(self, ary: Array, async_: bool = False, stream: Stream | None = None) -> None:
+        self.set_async(ary, stream if async_ else None)
 
-    def set_async(self, ary: Array, stream: Stream | None = None) -> None:
+    def set_async(self, ary: "Array | GPUArray", stream: Stream | None = None) -> None:
+        ary = ary.get() if isinstance(ary, GPUArray) else numpy_array("set", ary)
         self._check_like(ary)
         raw, low, elements = self._staged()
         if self.size and not self.flags.forc:
@@ -133,6 +136,12 @@ class GPUArray:
 
     def conj(self) -> "GPUArray":
         return computed(np.conj, self)
+
+    def any(self, stream: Stream | None = None) -> "GPUArray":
+        return computed(np.any, self)
+
+    def all(self, stream: Stream | None = None) -> "GPUArray":
+        return computed(np.all, self)
 
     def mul_add(self, selffac: Any, other: "GPUArray", otherfac: Any, stream: Stream | None = None) -> Any:
         return selffac * self + otherfac * other

@@ -4,6 +4,7 @@ from enum import IntEnum
 from typing import Any, cast
 
 from workbench.core.attributes import ATTRIBUTES
+from workbench.programs.pycuda.errors import lacking
 from workbench.programs.pycuda.serving import call, current
 
 
@@ -27,6 +28,14 @@ class Context:
     @staticmethod
     def get_device() -> "Device":
         return Device(0)
+
+    @staticmethod
+    def get_limit(limit: int) -> int:
+        return current().session.device.limit(limit)
+
+    @staticmethod
+    def set_limit(limit: int, value: int) -> None:
+        call("set_limit", "cuCtxSetLimit", lambda session: session.device.set_limit(limit, value))
 
     @staticmethod
     def push(*settings: object) -> None:
@@ -64,4 +73,6 @@ class Device:
     retain_primary_context = make_context
 
     def __getattr__(self, name: str) -> int:
-        return self.get_attribute(getattr(device_attribute, name.upper()))
+        if name.upper() not in ATTRIBUTES:
+            lacking("driver.Device")(name)
+        return self.get_attribute(device_attribute[name.upper()])

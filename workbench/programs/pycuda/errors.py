@@ -2,6 +2,7 @@
 
 import traceback
 from collections.abc import Callable
+from typing import Any
 
 from workbench.backends import context
 from workbench.programs.pycuda.places import label_of, own_traceback
@@ -52,10 +53,10 @@ def raised_for(routine: str, code: context.Error) -> Error:
     return kind(f"{routine} failed: {ERROR_STRINGS[code]}")
 
 
-def lacking(module: str) -> Callable[[str], object]:
+def lacking(module: str) -> Callable[[str], Any]:
     """A module's `__getattr__`."""
 
-    def attribute(name: str) -> object:
+    def attribute(name: str) -> Any:
         raise NotServed(f"pycuda.{module}.{name} is not served here. It needs the real PyCUDA.")
 
     return attribute

@@ -3,6 +3,7 @@
 import struct
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from enum import IntEnum
 from typing import Any, Self
 
 import numpy as np
@@ -12,20 +13,31 @@ from workbench.compiler.arguments import element_dtype, parameter_offsets
 from workbench.compiler.signature import Parameter
 from workbench.core.job import Dim3
 from workbench.programs.pycuda.devices import Context
-from workbench.programs.pycuda.memory import DeviceAllocation, bytes_of, mem_alloc_like, memcpy_dtoh, memcpy_htod
+from workbench.programs.pycuda.memory import (
+    DeviceAllocation,
+    address_of,
+    bytes_of,
+    mem_alloc_like,
+    memcpy_dtoh,
+    memcpy_htod,
+    numpy_array,
+)
 from workbench.programs.pycuda.serving import Resource, call, current
 from workbench.programs.pycuda.timing import Event, Stream, handle_of
 from workbench.programs.session import modules
 from workbench.programs.session.calls import Failure
 from workbench.programs.session.session import Session
 
-_MAX_DYNAMIC_SHARED = 8
 _PACKED = {"P": np.uint64, "l": np.int64, "L": np.uint64, "n": np.int64, "N": np.uint64}
+
+
+class function_attribute(IntEnum):
+    MAX_THREADS_PER_BLOCK, SHARED_SIZE_BYTES, NUM_REGS, MAX_DYNAMIC_SHARED_SIZE_BYTES = 0, 1, 4, 8
 
 
 class ArgumentHandler:
     def __init__(self, ary: Any) -> None:
-        self.array, self.dev_alloc = ary, None
+        self.array, self.dev_alloc = numpy_array(type(self).__name__, ary), None
 
     array: Any
     dev_alloc: DeviceAllocation | None
@@ -78,6 +90,7 @@ class Function(Resource):
         stream: Stream | None = None,
         shared: int = 0,
         time_kernel: bool = False,
+        texrefs: Sequence[object] = (),
     ) -> float | None:
         if block is None:
             raise current().mistake(
@@ -109,7 +122,9 @@ class Function(Resource):
         if len(args) != len(self._format):
             raise struct.error(f"pack requires exactly {len(self._format)} arguments")
         values = [
-            _Value.of_pointer(int(each), getattr(each, "dtype", None) if isinstance(each, DeviceAllocation) else None)
+            _Value.of_pointer(
+                address_of("prepared_call", each, "pointer"), each.dtype if isinstance(each, DeviceAllocation) else None
+            )
             if code == "P"
             else _Value.of_number(np.dtype(_PACKED.get(code, code)).type(each))
             for code, each in zip(self._format, args, strict=True)
@@ -122,8 +137,13 @@ class Function(Resource):
         end = Event().record()
         return lambda: start.time_till(end.synchronize()) / 1000
 
+    def get_attribute(self, attribute: int) -> int:
+        if attribute == function_attribute.MAX_DYNAMIC_SHARED_SIZE_BYTES:
+            return self._function.most_dynamic_shared
+        return int(getattr(self, function_attribute(attribute).name.lower()))
+
     def set_attribute(self, attribute: int, value: int) -> None:
-        if attribute == _MAX_DYNAMIC_SHARED:
+        if attribute == function_attribute.MAX_DYNAMIC_SHARED_SIZE_BYTES:
             call("set_attribute", "cuFuncSetAttribute", lambda on: on.modules.allow_shared(self._function, value))
 
     def set_cache_config(self, preference: int) -> None:

@@ -2,7 +2,7 @@
 
 import weakref
 from collections.abc import Callable
-from typing import Any, SupportsInt
+from typing import Any, SupportsInt, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -13,6 +13,7 @@ from workbench.programs.pycuda import errors
 from workbench.programs.pycuda.serving import Resource, call, current
 from workbench.programs.pycuda.timing import Stream, handle_of
 
+T = TypeVar("T")
 _TO_DEVICE, _TO_HOST, _ON_DEVICE = 1, 2, 3
 
 
@@ -63,13 +64,34 @@ def mem_get_info() -> tuple[int, int]:
     return call("mem_get_info", "cuMemGetInfo", lambda session: session.device.memory())
 
 
-def register_host_memory(array: Array, flags: int = 0) -> Array:
-    """Kernels can reach it at its own address. So it serves for pinned memory and for managed."""
-    address, server = array.ctypes.data, current()
-    if array.nbytes:
+class HostAllocation:
+    """The `base` of an array that kernels can reach at its own address. It serves for pinned memory and for managed."""
+
+    def __init__(self, array: Array) -> None:
+        self._array, self.__array_interface__ = array, dict(array.__array_interface__)
+        del self.__array_interface__["descr"]  # which would turn a struct's padding into fields
+        address, server = array.ctypes.data, current()
         call("pagelocked_empty", "cuMemHostAlloc", lambda on: on.memory.register(address, array.nbytes), [array])
-        weakref.finalize(array, server.garbage.append, lambda: server.session.memory.unregister(address))
-    return array
+        self._collect = weakref.finalize(self, server.garbage.append, lambda: server.session.memory.unregister(address))
+
+    def get_device_pointer(self) -> int:
+        address = self._array.ctypes.data
+        return call("get_device_pointer", "cuMemHostGetDevicePointer", lambda on: on.memory.device_pointer(address))
+
+    def unregister(self) -> None:
+        self._collect()
+
+    free = unregister
+
+
+def register_host_memory(ary: Array, flags: int = 0) -> Array:
+    made = np.asarray(HostAllocation(ary)) if ary.nbytes else ary
+    return made if made.dtype == ary.dtype else made.view(ary.dtype)
+
+
+def aligned_zeros(shape: Any, dtype: DTypeLike, order: Any = "C", alignment: int = 4096) -> Array:
+    raw = np.zeros(int(np.prod(shape)) * np.dtype(dtype).itemsize + alignment, np.uint8)
+    return np.ndarray(shape, dtype, raw.data, -raw.ctypes.data % alignment, order=order)
 
 
 def pagelocked_zeros(shape: Any, dtype: DTypeLike, order: Any = "C", mem_flags: int = 0) -> Array:
@@ -78,6 +100,15 @@ def pagelocked_zeros(shape: Any, dtype: DTypeLike, order: Any = "C", mem_flags: 
 
 def pagelocked_zeros_like(array: Array, mem_flags: int = 0) -> Array:
     return register_host_memory(np.zeros_like(array))
+
+
+def numpy_array(name: str, given: T) -> T:
+    if not isinstance(given, np.ndarray | np.generic):
+        kind = type(given).__name__
+        advice = "Pass it as it is." if hasattr(given, "gpudata") else "Make one with np.array(…, dtype=…)."
+        said = f"{name} takes a NumPy array, and is given a {kind}. {advice}"
+        raise current().mistake(said, AttributeError(f"'{kind}' object is not a NumPy array"))
+    return given
 
 
 def bytes_of(buffer: Any) -> Array:
@@ -107,28 +138,29 @@ def memcpy_dtoh_async(dest: Any, src: SupportsInt, stream: Stream | None = None)
 
 
 def memcpy_dtod(dest: SupportsInt, src: SupportsInt, size: int, stream: Stream | None = None) -> None:
-    places = int(dest), int(src), int(size)
+    places = address_of("memcpy_dtod", dest, "first"), address_of("memcpy_dtod", src, "second"), int(size)
     call("memcpy_dtod", "cuMemcpyDtoD", lambda session: session.copies.copy(*places, _ON_DEVICE, handle_of(stream)))
 
 
 def _upload(name: str, routine: str, dest: SupportsInt, src: Any, stream: int | None) -> None:
-    address, raw = _address(name, dest, "first"), bytes_of(src)
+    address, raw = address_of(name, dest, "first"), bytes_of(src)
     call(name, routine, lambda on: on.copies.copy(address, raw.ctypes.data, raw.size, _TO_DEVICE, stream), [raw])
     if isinstance(dest, DeviceAllocation):
         dest.dtype = getattr(src, "dtype", None)
 
 
 def _download(name: str, routine: str, dest: Any, src: SupportsInt, stream: int | None) -> None:
-    address, raw = _address(name, src, "second"), bytes_of(dest)
+    address, raw = address_of(name, src, "second"), bytes_of(dest)
     if not raw.flags.writeable:
         raise ValueError("buffer source array is read-only")
     call(name, routine, lambda on: on.copies.copy(raw.ctypes.data, address, raw.size, _TO_HOST, stream), [raw])
 
 
-def _address(name: str, pointer: SupportsInt, position: str) -> int:
+def address_of(name: str, pointer: SupportsInt, position: str) -> int:
     if not isinstance(pointer, DeviceAllocation | int | np.integer):
         said = f"{name}'s {position} argument is a {type(pointer).__name__}, where device memory belongs."
-        advice = "Pass its .gpudata." if hasattr(pointer, "gpudata") else "The destination comes first."
+        advice = "The destination comes first." if name.startswith("memcpy") else "Pass what mem_alloc gave."
+        advice = "Pass its .gpudata." if hasattr(pointer, "gpudata") else advice
         raise current().mistake(f"{said} {advice}", TypeError(f"Python argument types in {name} did not match"))
     return int(pointer)
 
@@ -151,7 +183,7 @@ def from_device_like(devptr: SupportsInt, other_ary: Array) -> Array:
 def memset(bits: int) -> Callable[..., None]:
     def fill(dest: SupportsInt, data: int, count: int, stream: Stream | None = None) -> None:
         raw = np.full(count, data, f"u{bits // 8}").view(np.uint8)
-        span = Span(int(dest), raw.size)
+        span = Span(address_of(f"memset_d{bits}", dest, "first"), raw.size)
         call(f"memset_d{bits}", f"cuMemsetD{bits}", lambda session: session.copies.put(span, raw, handle_of(stream)))
 
     return fill

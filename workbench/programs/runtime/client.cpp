@@ -148,7 +148,8 @@ void on_signal(int number, siginfo_t* about, void*) {
   getrlimit(RLIMIT_STACK, &stack);
   uintptr_t used = uintptr_t(stack_top) - frames.stack;
   bool is_stack = frames.stack && pthread_equal(pthread_self(), main_thread) && used > stack.rlim_cur / 8 * 7;
-  sprintf(arguments, "[%d, %llu, %d, [%s]]", number, (unsigned long long)address, is_stack, frames.text);
+  sprintf(arguments, "[%d, %llu, %d, %llu, [%s]]", number, (unsigned long long)address, is_stack,
+          (unsigned long long)being_freed(), frames.text);
   if (send("signal", arguments)) signal(number, SIG_DFL), raise(number);
 }
 
@@ -231,6 +232,11 @@ void at(int number, size_t first, size_t second) { site = number, array_sizes[0]
 
 void unsupported(int number) {
   at(number), call("unsupported", {});
+  _exit(1);
+}
+
+void device_only(const char* name, const void* return_address) {
+  call("call_device_only", {text(name), (const char*)return_address - 1 - image});
   _exit(1);
 }
 

@@ -12,5 +12,7 @@ Value bytes(const volatile void* start, size_t size);
 
 // The bytes from here to the end of the block that malloc or new gave, or size_t(-1) where none is known.
 size_t room_in_heap(const void* address);
+// What free or delete was given, while it runs. Otherwise null.
+const void* being_freed();
 
 }  // namespace __wb

@@ -15,6 +15,8 @@ struct Block {
   std::atomic<size_t> size;
 } blocks[1 << 14];
 
+thread_local void* volatile freeing;
+
 Block& place_of(const void* start) { return blocks[uintptr_t(start) * 0x9e3779b97f4a7c15 >> 50]; }
 
 void* noted(void* start, size_t size) {
@@ -37,8 +39,10 @@ void *__libc_malloc(size_t), *__libc_calloc(size_t, size_t), *__libc_realloc(voi
 void* malloc(size_t size) noexcept { return noted(__libc_malloc(size), size); }
 void* calloc(size_t count, size_t size) noexcept { return noted(__libc_calloc(count, size), count * size); }
 void* realloc(void* old, size_t size) noexcept { return noted(__libc_realloc(forgotten(old), size), size); }
-void free(void* start) noexcept { __libc_free(forgotten(start)); }
+void free(void* start) noexcept { __libc_free(forgotten(freeing = start)), freeing = nullptr; }
 }
+
+const void* __wb::being_freed() { return freeing; }
 
 size_t __wb::room_in_heap(const void* address) {
   if (Block& own = place_of(address); address && own.start == uintptr_t(address)) return own.size;
@@ -52,5 +56,6 @@ size_t __wb::room_in_heap(const void* address) {
 #else
 
 size_t __wb::room_in_heap(const void*) { return size_t(-1); }
+const void* __wb::being_freed() { return nullptr; }
 
 #endif

@@ -81,7 +81,17 @@ def _host_mistakes(
         ):
             said = f"{function.name}'s {parameter.name} points into host memory, which a kernel cannot reach."
             advice = "Pass a pointer from cudaMalloc, and copy the data there."
+            if symbol := session.modules.symbol_named_by(int(value)):
+                advice = f"Use {symbol.name} by its name in the kernel, or pass what cudaGetSymbolAddress gives."
             yield Finding("out-of-bounds", f"{said} {advice}", line=site.line, file=site.file, buffer=parameter.name)
+        elif isinstance(value, np.void) and finding.buffer is None and _holds_host_pointer(session, value.tobytes()):
+            said = f"{function.name}'s {parameter.name} holds a pointer into host memory, which a kernel cannot reach."
+            advice = "Give that member a pointer from cudaMalloc, and copy the data there."
+            yield Finding("out-of-bounds", f"{said} {advice}", line=site.line, file=site.file, buffer=parameter.name)
+
+
+def _holds_host_pointer(session: "Session", raw: bytes) -> bool:
+    return any(is_on_host(session, int(each)) for each in np.frombuffer(raw, np.uint64, len(raw) // 8))
 
 
 def is_on_host(session: "Session", address: int) -> bool:

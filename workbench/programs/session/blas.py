@@ -15,8 +15,8 @@ if TYPE_CHECKING:
     from workbench.programs.session.session import Session
 
 # By cudaDataType, and then by cublasComputeType_t.
-_BFLOAT16 = 14
-_TYPES = {0: "f4", 1: "f8", 2: "f2", 3: "i1", 10: "i4", _BFLOAT16: "u2"}
+_INT32, _BFLOAT16 = 10, 14
+_TYPES = {0: "f4", 1: "f8", 2: "f2", 3: "i1", _INT32: "i4", _BFLOAT16: "u2"}
 _SCALARS = {64: 2, 70: 1, 72: 10}
 _FLOPS_PER_US, _LAUNCH_US = 45e6, 5.0
 _NOTE = "cuBLAS's results are NumPy's, and its times are estimates."
@@ -108,6 +108,18 @@ class Blas:
         self._compute(
             stream, self._number(result, kind, "writes"), [self._vector(x, kind, n, step)], 0, np.linalg.norm, 2 * n
         )
+
+    def copy(self, stream: int, kind: int, n: int, x: int, x_step: int, y: int, y_step: int) -> None:
+        self._compute(stream, self._vector(y, kind, n, y_step), [self._vector(x, kind, n, x_step)], 0, np.asarray, n)
+
+    def asum(self, stream: int, kind: int, n: int, x: int, step: int, result: int) -> None:
+        inputs = [self._vector(x, kind, n, step)]
+        self._compute(stream, self._number(result, kind, "writes"), inputs, 0, lambda x: abs(x).sum(dtype="f8"), n)
+
+    def extreme(self, stream: int, kind: int, n: int, x: int, step: int, result: int, sign: int) -> None:
+        """The place, from 1, of the largest magnitude, or with a negative sign of the smallest."""
+        place, inputs = self._number(result, _INT32, "writes"), [self._vector(x, kind, n, step)]
+        self._compute(stream, place, inputs, 0, lambda x: x.size and np.argmax(sign * abs(x)) + 1, n)
 
     def _compute(
         self,

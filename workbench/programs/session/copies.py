@@ -163,7 +163,8 @@ class Copies:
             what = "a null pointer" if not span.address else f"{span.address:#x}, which is in no allocation"
             raise Failure(Error.InvalidValue, f"{opening} at {what}. Check that the pointer was set.", "out-of-bounds")
         if room < span.extent:
-            said = f"{opening} of a host array that has {room:,}. Make the array as large as the copy."
+            advice = session.memory.stray_ampersand(span.address, verb == "reads")
+            said = f"{opening} of a host array that has {room:,}. {advice or 'Make the array as large as the copy.'}"
             if span.height > 1:
                 raise Failure(Error.InvalidValue, said, "out-of-bounds")
             session.report("out-of-bounds", said)
@@ -201,10 +202,23 @@ class Copies:
                 f"{self._session.site.call} is told cudaMemcpy{_DIRECTIONS[direction]}, "
                 f"but its source is {source} memory"
             )
-            raise Failure(
-                Error.InvalidValue,
-                f"{said} and its destination {target} memory. Write cudaMemcpy{_DIRECTIONS[actual]}{swapped}.",
-            )
+            lacking = [
+                self._advice_for_device(span.address, position)
+                for span, position, is_said_device in ((of, 1, direction >= 2), (to, 0, direction % 2 == 1))
+                if is_said_device and not actual
+            ]
+            advice = lacking[0] if lacking else f"Write cudaMemcpy{_DIRECTIONS[actual]}{swapped}."
+            raise Failure(Error.InvalidValue, f"{said} and its destination {target} memory. {advice}")
+
+    def _advice_for_device(self, address: int, position: int) -> str:
+        """For one of a copy's first two arguments, which should be device memory and is the host's."""
+        session = self._session
+        if symbol := session.modules.symbol_named_by(address):
+            return f"Host code reaches {symbol.name} with cudaMemcpy{('To', 'From')[position]}Symbol."
+        return (
+            session.memory.stray_ampersand(address, position)
+            or f"Its {('destination', 'source')[position]} needs a pointer from cudaMalloc."
+        )
 
     def _check_pitch(self, width: int, pitch: int) -> None:
         if width > pitch:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from workbench.programs.session.session import Session
 
 UNNAMED = "an allocation"
-_PITCH = 512
+_PITCH, _POINTER_BYTES = 512, 8
 _TRIES_TO_MAP = 8
 
 
@@ -65,6 +65,16 @@ class Memory:
         at = bisect.bisect_right(self._starts, address) - 1
         found = self._by_start[self._starts[at]] if at >= 0 else None
         return found if found and address - self._starts[at] < found.nbytes else None
+
+    def stray_ampersand(self, address: int, position: int) -> str:
+        """Advice, if this argument of the call in progress is written &name, and that variable holds a pointer."""
+        client, written = self._session.client, "".join(self._session.site.arguments[position : position + 1])
+        name = re.fullmatch(r"(?:\([\w\s*]+\)\s*)?&\s*(\w+)", written)
+        if not name or client.room(address, _POINTER_BYTES, False) < _POINTER_BYTES:
+            return ""
+        held = int.from_bytes(client.read(Span(address, _POINTER_BYTES)).tobytes(), "little")
+        is_pointer = self.locate(held) or client.room(held, 1, False)
+        return f"{name[1]} is a pointer already: drop the &." if is_pointer else ""
 
     def allocate(self, nbytes: int) -> int:
         return self._allocate(Kind.DEVICE, nbytes, self.is_all_managed)
@@ -201,7 +211,8 @@ class Memory:
             )
         if not found or found.kind not in kinds:
             what = f"{found.kind.value} memory" if found else "memory that the device knows nothing of"
-            raise Failure(Error.InvalidValue, f"{call} is given {what}. It frees only what {maker} gave.")
+            advice = (not found and self.stray_ampersand(address, 0)) or f"It frees only what {maker} gave."
+            raise Failure(Error.InvalidValue, f"{call} is given {what}. {advice}")
         if address != found.address:
             raise Failure(
                 Error.InvalidValue,

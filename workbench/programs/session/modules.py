@@ -117,6 +117,10 @@ class Modules:
             allocation.host_address, allocation.is_mirrored = twin, True
             self._session.memory.add(allocation)
 
+    def symbol_named_by(self, twin: int) -> Allocation | None:
+        """The variable that host code means, if this is the address that it has there."""
+        return self._twins.get(twin)
+
     def symbol_address(self, twin: int) -> int:
         return self._symbol(twin).address
 

@@ -63,6 +63,9 @@ class SourceModule(Resource):
         self._check_owner()
         return call("get_function", "cuModuleGetFunction", find)
 
+    def get_texref(self, name: str) -> object:
+        return lacking("compiler.SourceModule")("get_texref")
+
     def get_global(self, name: str) -> tuple[int, int]:
         def find(session: Session) -> tuple[int, int]:
             if symbol := self._loaded.symbols.get(name):

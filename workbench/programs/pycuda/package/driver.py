@@ -12,9 +12,10 @@ from workbench.programs.pycuda.errors import (
     RuntimeError,
     lacking,
 )
-from workbench.programs.pycuda.functions import ArgumentHandler, Function, In, InOut, Out
+from workbench.programs.pycuda.functions import ArgumentHandler, Function, In, InOut, Out, function_attribute
 from workbench.programs.pycuda.memory import (
     DeviceAllocation,
+    aligned_zeros,
     from_device,
     from_device_like,
     mem_alloc,
@@ -34,7 +35,7 @@ from workbench.programs.pycuda.memory import (
 )
 from workbench.programs.pycuda.timing import Event, Stream
 
-memcpy_dtod_async = memcpy_dtod
+memcpy_dtod_async, aligned_empty = memcpy_dtod, aligned_zeros
 memset_d8 = memset_d8_async = memset(8)
 memset_d16 = memset_d16_async = memset(16)
 memset_d32 = memset_d32_async = memset(32)
@@ -46,7 +47,8 @@ host_alloc_flags = IntFlag("host_alloc_flags", "PORTABLE DEVICEMAP WRITECOMBINED
 mem_attach_flags = IntFlag("mem_attach_flags", "GLOBAL HOST SINGLE")
 ctx_flags = IntFlag("ctx_flags", "SCHED_SPIN SCHED_YIELD SCHED_BLOCKING_SYNC MAP_HOST")
 func_cache = IntEnum("func_cache", "PREFER_NONE PREFER_SHARED PREFER_L1 PREFER_EQUAL", start=0)
-function_attribute = IntEnum("function_attribute", {"MAX_DYNAMIC_SHARED_SIZE_BYTES": 8})
+limit = IntEnum("limit", "STACK_SIZE PRINTF_FIFO_SIZE MALLOC_HEAP_SIZE", start=0)
+mem_host_register_flags = IntFlag("mem_host_register_flags", "PORTABLE DEVICEMAP")
 
 
 def init(flags: int = 0) -> None:

@@ -113,7 +113,7 @@ __WB_PRODUCTS(S, float, CUDA_R_32F)
 __WB_PRODUCTS(D, double, CUDA_R_64F)
 __WB_PRODUCTS(H, __half, CUDA_R_16F)
 
-#define __WB_VECTORS(X, T, type)                                                                                      \
+#define __WB_VECTORS(X, lower, T, type)                                                                               \
   inline cublasStatus_t cublas##X##gemv(cublasHandle_t handle, cublasOperation_t on_a, int m, int n, const T* alpha,  \
                                         const T* a, int lda, const T* x, int x_step, const T* beta, T* y,             \
                                         int y_step) {                                                                 \
@@ -136,8 +136,20 @@ __WB_PRODUCTS(H, __half, CUDA_R_16F)
                                        T* result) {                                                                   \
     return __wb::blas("blas.dot", {handle->stream, type, n, x, x_step, y, y_step, result});                           \
   }                                                                                                                   \
+  inline cublasStatus_t cublas##X##copy(cublasHandle_t handle, int n, const T* x, int x_step, T* y, int y_step) {     \
+    return __wb::blas("blas.copy", {handle->stream, type, n, x, x_step, y, y_step});                                  \
+  }                                                                                                                   \
+  inline cublasStatus_t cublas##X##asum(cublasHandle_t handle, int n, const T* x, int step, T* result) {              \
+    return __wb::blas("blas.asum", {handle->stream, type, n, x, step, result});                                       \
+  }                                                                                                                   \
+  inline cublasStatus_t cublasI##lower##amax(cublasHandle_t handle, int n, const T* x, int step, int* result) {       \
+    return __wb::blas("blas.extreme", {handle->stream, type, n, x, step, result, 1});                                 \
+  }                                                                                                                   \
+  inline cublasStatus_t cublasI##lower##amin(cublasHandle_t handle, int n, const T* x, int step, int* result) {       \
+    return __wb::blas("blas.extreme", {handle->stream, type, n, x, step, result, -1});                                \
+  }                                                                                                                   \
   inline cublasStatus_t cublas##X##nrm2(cublasHandle_t handle, int n, const T* x, int step, T* result) {              \
     return __wb::blas("blas.nrm2", {handle->stream, type, n, x, step, result});                                       \
   }
-__WB_VECTORS(S, float, CUDA_R_32F)
-__WB_VECTORS(D, double, CUDA_R_64F)
+__WB_VECTORS(S, s, float, CUDA_R_32F)
+__WB_VECTORS(D, d, double, CUDA_R_64F)

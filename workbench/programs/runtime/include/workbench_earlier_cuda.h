@@ -7,6 +7,7 @@ struct __wb_cudaDeviceProp : cudaDeviceProp {
   int singleToDoublePrecisionPerfRatio, cooperativeMultiDeviceLaunch;
 };
 cudaError_t cudaGetDeviceProperties(__wb_cudaDeviceProp* properties, int device);
+inline cudaError_t cudaChooseDevice(int* device, const __wb_cudaDeviceProp*) { return cudaGetDevice(device); }
 #define cudaDeviceProp __wb_cudaDeviceProp
 
 inline cudaError_t cudaThreadSynchronize() { return cudaDeviceSynchronize(); }

@@ -13,15 +13,13 @@ struct Dimensions {
   unsigned x, y, z;
 };
 
-// Whether something of this size that passes for a pointer is an array.
-inline bool decays(size_t size, const volatile void*) { return size > sizeof(void*); }
-inline bool decays(size_t, ...) { return false; }
-
 // The next call is made at this site. The sizes are those of its first two arguments' arrays, where known.
 void at(int site, size_t first = size_t(-1), size_t second = size_t(-1));
 void configure_launch(int site, Dimensions grid, Dimensions block, size_t shared, void* stream);
 void launch_kernel(int module, const char* name, const Bytes* arguments, int count);
 [[noreturn]] void unsupported(int site);
+// The host's body for a function that only the device can run.
+[[noreturn]] void device_only(const char* name, const void* return_address);
 
 template <class... Parameters>
 void launch(int module, const char* name, const Parameters&... values) {

@@ -30,6 +30,8 @@ using Common = std::enable_if_t<!std::is_class<A>::value && !std::is_class<B>::v
 template <class A, class B> constexpr __wb::Common<A, B> min(A a, B b) { return b < a || a != a ? b : a; }
 template <class A, class B> constexpr __wb::Common<A, B> max(A a, B b) { return b > a || a != a ? b : a; }
 // Templates, so that a program's own definitions win.
+template <class A, class B> unsigned umin(A a, B b) { return min(unsigned(a), unsigned(b)); }
+template <class A, class B> unsigned umax(A a, B b) { return max(unsigned(a), unsigned(b)); }
 template <class T> float rsqrtf(T x) { return 1 / sqrtf(x); }
 template <class T> double rsqrt(T x) { return 1 / sqrt(x); }
 template <class T> float sinpif(T x) { return sin(M_PI * x); }
