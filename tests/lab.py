@@ -47,7 +47,7 @@ def serving(command, environment, log, folder=None):
         server = subprocess.Popen([*command, "--port=0"], cwd=folder, env=environment, stdout=file, stderr=file)
     try:
         deadline, runtime = time.monotonic() + 120, Path(environment["JUPYTER_RUNTIME_DIR"])
-        while "is running at" not in (said := log.read_text(errors="replace")) or not listens(newest_in(runtime)):
+        while "is running at" not in (said := log.read_text(errors="replace")) or not is_up(runtime):
             assert server.poll() is None, said
             assert time.monotonic() < deadline, said
             time.sleep(0.1)
@@ -62,6 +62,12 @@ def serving(command, environment, log, folder=None):
 
 def newest_in(runtime):
     return json.loads(max(runtime.glob("jpserver-*.json"), key=os.path.getmtime).read_bytes())
+
+
+def is_up(runtime):
+    with contextlib.suppress(ValueError):  # its file may not be written yet
+        return listens(newest_in(runtime))
+    return False
 
 
 def listens(about):

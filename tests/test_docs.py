@@ -17,10 +17,11 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 ELSEWHERE = {
     r"python start\.py( test.*)?$|pytest ": ".ci/run",
     r"pip (install|wheel) |workbench$": "tests/package",
+    r"workbench exec$": "tests/programs",
     r"dask ": "tests/test_docs.py",
 }
-NEEDS_A_GPU = r"workbench bench|python benchmarks/classroom"
-TAKES_MINUTES = r"python benchmarks/(emulator|marking|pictures|tuning)"
+NEEDS_A_GPU = r"workbench (bench|calibrate)|python benchmarks/classroom"
+TAKES_MINUTES = r"python benchmarks/(emulator|estimates|marking|pictures|programs|tuning)"
 PLACEHOLDERS = {"[NAME…]": "", "[OPERATION…]": "sgd", "OPERATION…": "sgd", "[LADDER…]": "sum"}
 
 
@@ -90,7 +91,8 @@ def class_folder(tmp_path):
     (tmp_path / "submissions" / "ana").mkdir(parents=True)
     shutil.copy(EXERCISES / "vector_add" / "solution.cu", tmp_path / "submissions" / "ana" / "vector_add.cu")
     (tmp_path / "roster.csv").write_text("student\nana\nbo\n")
-    (tmp_path / "benchmarks").symlink_to(ROOT / "benchmarks")
+    for each in ("benchmarks", "tests"):
+        (tmp_path / each).symlink_to(ROOT / each)
     shutil.copytree(NOTEBOOKS, tmp_path, dirs_exist_ok=True)
     return tmp_path
 

@@ -1,4 +1,6 @@
 from . import plots as plots
+from .analysis.estimates import estimate as estimate
+from .core.estimate import Estimate as Estimate
 from .core.finding import Finding as Finding
 from .core.operation import Launch as Launch
 from .core.operation import Operand as Operand

@@ -42,8 +42,9 @@ def test_recorded_times_need_unedited_code_and_a_recorded_shape():
 
 
 def test_sizes_for_a_gpu_show_their_recorded_times_on_a_laptop():
-    results = wb.compare("matmul", m=4096, n=4096, k=4096, device="cpu")
-    assert all(row["status"] == "refused" and row["recorded"] for row in results.rows)
+    results = wb.compare("transpose", rows=8192, cols=8192, device="cpu")
+    assert {(row["status"], row["recorded"], row["estimate_us"]) for row in results.rows} == {("passed", True, None)}
+    assert results.rows[-1]["global_sectors"] == 2 * 8192 * 8192 * 4 // 32
     assert "(recorded)" in repr(results)
 
 
@@ -129,7 +130,7 @@ def test_a_tie_is_not_a_win():
     relu = wb.operations["relu"]
     twins = relu.with_variants(replace(relu.variants[0], name="twin"))
     results = wb.sweep(twins, ["scalar", "twin"], n=[5, 9], device="cpu")
-    assert wb.plots.results(results).headline == "Variants tie for the fewest global sectors at every point"
+    assert wb.plots.results(results).headline == "Variants tie for the least estimated time at every point"
 
 
 def test_no_size_can_take_a_columns_name():

@@ -122,8 +122,8 @@ def test_on_colab_another_file_is_not_installed(set_up):
         set_up(uploaded="notes.txt")
 
 
-def test_the_tuning_lesson_prints_the_refusal_of_a_batch_that_is_too_large(capsys):
+def test_the_tuning_lesson_has_times_for_a_batch_that_is_too_large_to_emulate(capsys):
     cells = nbformat.read(next(NOTEBOOKS.glob("11*.ipynb")), as_version=4).cells
     (source,) = [each.source for each in cells if "for batch in (1, 256)" in each.source]
     exec(source.replace("(1, 256)", "(512,)"), {"wb": SimpleNamespace(tune=partial(wb.tune, device="cpu"))})
-    assert re.search(r"batch 512 +\w+ +refused: \w+", capsys.readouterr().out)
+    assert re.search(r"batch 512 +\w+ +[\d.]+ µs, estimated", capsys.readouterr().out)

@@ -114,7 +114,8 @@ def test_skinny_blocks_of_several_tiles_at_every_row_offset(device, inputs):
 
 def test_every_kernel_file_is_a_rung_that_opens_with_its_idea():
     used = {each.source for operation in wb.operations.values() for each in kernels_of(operation)}
-    assert used == {path for path in KERNELS.glob("*/*.cu") if path.parent.name not in ("common", "bugs", "ceilings")}
+    others = "common", "bugs", "ceilings", "calibration"
+    assert used == {path for path in KERNELS.glob("*/*.cu") if path.parent.name not in others}
     assert all(line.startswith("// ") for path in used for line in path.read_text().splitlines()[:2])
 
 

@@ -42,19 +42,19 @@ def test_errors_keeps_one_wrong_element_among_many_visible():
     assert np.argwhere(marked).tolist() == [[2, marked.shape[1] - 1]]
 
 
-def test_timings_places_measured_runs_and_never_the_emulators():
+def test_timings_places_measured_runs_and_marks_the_emulators_as_estimates():
     runs = {
         "slow $": wb.Run("gpu", timing=Timing(2000.0, 40.0, (), "a card")),
         "fast": wb.Run("gpu", timing=Timing(10.0, 1.0, (), "a card")),
         "emulated": wb.run("linear", device="cpu", **SMALL),
         "wrong": wb.run("linear", "packed", device="cpu", **SMALL | {"inputs": 13}),
     }
-    figure = wb.plots.timings(runs)
-    assert texts(figure)[0] == "fast is fastest of those timed, at 10.0 µs"
+    figure, about = wb.plots.timings(runs), f"about {wb.estimate(runs['emulated']).us:.1f} µs"
+    assert texts(figure)[0] == f"emulated is fastest, at {about} (estimated)"
     assert texts(figure)[2:] == [
         "2.00 ms ± 1.0%, off the scale →",
         "10.0 µs ± 5.0%",
-        "✓ passed; no time without a GPU",
+        about,
         "✗ misaligned: not timed",
     ]
 

@@ -124,7 +124,7 @@ def test_no_point_or_line_to_a_name_crosses_the_roofs_labels():
 
 def test_an_edited_kernel_gets_no_recorded_time_on_the_ladder():
     run = wb.run("transpose", "naive", source=edited("naive", "i < TILE", "TILE > i", "transpose"), device="cpu")
-    assert wb.plots.ladder(run).headline == "naive has no time here"
+    assert wb.plots.ladder(run).headline == f"naive takes about {wb.estimate(run).us:.1f} µs (estimated)"
 
 
 @pytest.mark.usefixtures("gpu")
@@ -148,7 +148,7 @@ def test_history_says_what_the_last_edit_did():
     runs = [wb.run("transpose", each, **SQUARE) for each in ("shared_tile", "padded_tile")]
     figure = wb.plots.history(runs)
     assert figure.headline == "The latest edit cuts the shared wavefronts by 94%"
-    assert [each.get_width() for each in figure.axes[1].patches] == [4224, 256]
+    assert [each.get_width() for each in figure.axes[2].patches] == [4224, 256]
 
 
 @pytest.mark.parametrize(("version", "kept"), [(1, 0), (2, 1)])

@@ -112,6 +112,7 @@ def test_a_timing_loop_is_emulated_once_and_its_times_are_called_estimates():
     run = run_text(source)
     assert [each.is_repeat for each in run.launches] == [False] + [True] * 19
     assert "estimates" in run.notes[0]
+    assert run.launches[0].us == pytest.approx(wb.estimate(run.launches[0].run).us, rel=0.05)
     assert wb.plots.coalescing(run.launches[-1].run).axes
 
 

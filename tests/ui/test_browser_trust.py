@@ -185,3 +185,16 @@ def test_a_long_table_of_candidates_is_shown_whole(page):
     table = page.locator(".kw-table").last
     expect(table.locator("tr").nth(20)).to_be_attached()
     assert table.evaluate("each => each.scrollHeight <= each.clientHeight")
+
+
+def test_padding_a_tile_shows_the_time_fall_and_names_the_banks(page):
+    run_cell(page, "wb.panel('transpose', 'shared_tile', rows=4000, cols=4000, device='cpu')")
+    expect(page.locator(".kw-heading")).to_contain_text("transpose")
+    press(page, "Run")
+    expect(page.locator(".kw-live .kw-verdict")).to_contain_text("estimated for an H100")
+    press(page, "How fast?")
+    expect(page.locator(".kw-live .kw-body img")).to_have_attribute("alt", re.compile("limited by bank conflicts"))
+    text = page.locator(".kw-input").input_value()
+    page.locator(".kw-input").fill(text.replace("[TILE][TILE]", "[TILE][TILE + 1]"))
+    press(page, "Run")
+    expect(page.locator(".kw-live .kw-verdict")).to_contain_text(re.compile("time falls from .* is bank conflicts"))

@@ -56,9 +56,7 @@ def test_only_the_open_tab_is_drawn_and_a_chosen_one_outlasts_an_edit(device):
     type_source(panel, edited("shared_tile", "tile[TILE][TILE]", "tile[TILE][TILE + 1]", "transpose"))
     panel.run().wait()
     assert 'alt="1 wavefront, with no conflict' in panel._explorer._html
-    assert ("in counts and not in time: shared wavefronts 4,224 → 256 (-94%)" in panel._explorer._html) == (
-        device == "cpu"
-    )
+    assert ("in counts: shared wavefronts 4,224 → 256 (-94%)" in panel._explorer._html) == (device == "cpu")
     assert 'alt="The latest edit' in opened(panel._explorer, "history")
 
     type_source(panel, edited("shared_tile", "__syncthreads();", "", "transpose"))

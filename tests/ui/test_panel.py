@@ -32,7 +32,7 @@ def test_the_story_in_one_panel(device):
     assert 'alt="All 2,688 elements of y agree with NumPy"' in panel._explorer._html
     panel._explorer._choose("ladder")
     panel.wait()
-    assert ('alt="packed takes' in panel._explorer._html) == (device == "gpu")
+    assert ('alt="packed takes about' in panel._explorer._html) == (device == "cpu")
     assert panel._source.editor.marks == []
 
 

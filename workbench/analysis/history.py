@@ -7,9 +7,11 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
+from workbench.analysis.estimates import known_estimate
 from workbench.analysis.inspection import known_counters
 from workbench.compiler.source.text import without_comments
 from workbench.core.counters import COSTS, cost
+from workbench.core.estimate import costs_in
 from workbench.core.result import Run, evidence, verdict_of
 from workbench.system.folders import data_folder, move_aside, write_atomically
 
@@ -30,10 +32,12 @@ class Entry:
     costs: dict[str, int]
     blocks_counted: int
     blocks_launched: int
+    estimate_us: float | None = None
+    """For `card`, where there is no time."""
 
     def __post_init__(self) -> None:
         texts, counts = (self.source, self.setting, self.verdict, self.card or ""), dict(self.costs).values()
-        numbers = self.time_us or 0, self.blocks_counted, self.blocks_launched, *counts
+        numbers = self.time_us or 0, self.estimate_us or 0, self.blocks_counted, self.blocks_launched, *counts
         if not (
             all(isinstance(each, str) for each in texts) and all(isinstance(each, int | float) for each in numbers)
         ):
@@ -45,7 +49,10 @@ class Entry:
         costs = {name: cost(counters, name).actual for name in COSTS} if counters else {}
         us, card = (run.timing.median_us, run.timing.card) if run.timing else (None, None)
         counted, launched = (counters.blocks_counted, counters.blocks_launched) if counters else (0, 0)
-        return cls(evidence(run).source, setting, verdict_of(run), us, card, costs, counted, launched)
+        guess = None if run.timing else known_estimate(run)
+        costs = dict(costs_in(guess)) if guess and evidence(run).stands_for else costs
+        card, estimate_us = (guess.card, guess.us) if guess and guess.us else (card, None)
+        return cls(evidence(run).source, setting, verdict_of(run), us, card, costs, counted, launched, estimate_us)
 
 
 def note(run: Run, journal: str, setting: str, as_first: bool = False) -> None:

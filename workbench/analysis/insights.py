@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from workbench.analysis.estimates import known_estimate
 from workbench.analysis.inspection import inspection_of
 from workbench.analysis.memory_requests import Traffic, WarpRequest, find_request, traffic_in
 from workbench.analysis.peers import ceilings as ceilings_of
@@ -14,6 +15,7 @@ from workbench.compiler.source.text import self_contained, without_comments
 from workbench.core.card import WARP
 from workbench.core.counters import COSTS, Counters, cost
 from workbench.core.result import Run, evidence
+from workbench.core.timing import format_time
 from workbench.runner.pool import card_of
 
 EXPLAINED_BY = {
@@ -62,7 +64,7 @@ def insights(run: Run, original: Run | None = None) -> list[Insight]:
         if not found and counters.global_load_requests + counters.global_store_requests:
             found.append(Insight(0, _nothing_stands_out(counters), "threads"))
     if original is not None:
-        found += _against(run, original)
+        found += [*_against(run, original), *_time_against(run, original)]
     return sorted(found, key=lambda each: -each.weight)[:_MOST]
 
 
@@ -185,9 +187,20 @@ def _against(run: Run, original: Run) -> Iterator[Insight]:
         if new != old:
             changes.append(f"{name.replace('_', ' ')} {old:,} → {new:,}" + (f" ({new / old - 1:+.0%})" if old else ""))
     sample = f" of {now.blocks_counted:,} sampled blocks" if run.inspected == "sampled" else ""
-    yield Insight(
-        2, f"Against the original, in counts{sample} and not in time: {', '.join(changes) or 'no change'}.", "history"
-    )
+    sample += " at the smaller sizes" * bool(evidence(run).stands_for)
+    yield Insight(2, f"Against the original, in counts{sample}: {', '.join(changes) or 'no change'}.", "history")
+
+
+def _time_against(run: Run, original: Run) -> Iterator[Insight]:
+    now, before = known_estimate(run), known_estimate(original)
+    if not (now and before and now.us and before.us) or abs(now.us / before.us - 1) < 0.03:
+        return
+    falls = now.us < before.us
+    changes = {each: now.parts.get(each, 0) - before.parts.get(each, 0) for each in {**now.parts, **before.parts}}
+    cause = (min if falls else max)(changes, key=changes.__getitem__)
+    said = f"The estimated time {'falls' if falls else 'rises'} from {format_time(before.us)} to {format_time(now.us)}"
+    tie = " The two ranges overlap, so count it a tie until it is measured." * now.overlaps(before)
+    yield Insight(3, f"{said}, and the main cause is {cause}.{tie}", "where the time goes")
 
 
 def _nothing_stands_out(counters: Counters) -> str:

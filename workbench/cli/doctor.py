@@ -42,7 +42,7 @@ def doctor(options: Namespace) -> bool:
         if check.remedy:
             print(f"{'':18} {check.remedy}")
     if healthy:
-        print("\nKernels run on the GPU." if has_gpu else "\nKernels run on the emulator. Only timing needs a GPU.")
+        print("\nKernels run on the GPU." if has_gpu else "\nKernels run on the emulator. Times are estimated.")
     return healthy
 
 

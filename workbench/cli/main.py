@@ -2,11 +2,12 @@
 
 import argparse
 import io
+import pkgutil
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from workbench.cli import bench, commands, copying, doctor, executing, grading, lab, mutating, tuning
+from workbench.cli import lab
 from workbench.cli.settings import settings_in, sizes_in
 from workbench.runner.pool import DEVICES
 from workbench.system.folders import version
@@ -37,7 +38,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         for name, value in sizes_in(settings_in(options.limit)).items():
             setattr(limits, name, value)
-        status = options.command(options)
+        # Only now, since importing every command takes a second.
+        status = pkgutil.resolve_name(f"workbench.cli.{options.command}")(options)
         return int(not status) if isinstance(status, bool) else int(status)
     except (ValueError, OSError) as error:
         print(f"workbench: {error}", file=sys.stderr)
@@ -85,6 +87,8 @@ def _parser() -> argparse.ArgumentParser:
     program.add_argument(
         "--timeout", type=float, metavar="SECONDS", help="for a launch, and for host code between calls"
     )
+    calibrate = subcommands.add_parser("calibrate", help="measure this GPU, for estimates of times on it")
+    calibrate.add_argument("--out", type=Path, metavar="FILE", help="save its profile there")
     copy = subcommands.add_parser("copy", help="copy the lessons and kernels to a folder, never over your edits")
     copy.add_argument("folder", type=Path, nargs="?", default=Path("kernel-workbench"))
     check = subcommands.add_parser("doctor", help="show what is installed, and how to mend what is not")
@@ -112,19 +116,20 @@ def _parser() -> argparse.ArgumentParser:
     timing.add_argument("--every-parameter", action="store_true", help="try each parameter's other choices too")
     timing.add_argument("--record", type=Path, metavar="FILE", help="measure the times that FILE lacks, and add them")
     for each, command in (
-        (run, commands.run),
-        (compare, commands.compare),
-        (sweep, commands.sweep),
-        (tune, tuning.tune),
-        (train, tuning.train),
-        (catalogue, commands.catalogue),
-        (bugs, commands.bugs),
-        (timing, bench.bench),
-        (grade, grading.grade),
-        (mutate, mutating.mutate),
-        (program, executing.execute),
-        (copy, copying.copy),
-        (check, doctor.doctor),
+        (run, "commands:run"),
+        (compare, "commands:compare"),
+        (sweep, "commands:sweep"),
+        (tune, "tuning:tune"),
+        (train, "tuning:train"),
+        (catalogue, "commands:catalogue"),
+        (bugs, "commands:bugs"),
+        (timing, "bench:bench"),
+        (grade, "grading:grade"),
+        (mutate, "mutating:mutate"),
+        (program, "executing:execute"),
+        (calibrate, "calibrating:calibrate"),
+        (copy, "copying:copy"),
+        (check, "doctor:doctor"),
     ):
         each.add_argument("--json", action="store_true", help="print JSON instead of a table")
         each.add_argument("--limit", action="append", default=[], metavar="name=N", help="raise one of the limits")

@@ -24,7 +24,8 @@ _OPTIONS = (
 # Results have a column for each size beside these.
 _COLUMNS = (
     "status verdict time_us spread_us recorded card gflop_per_s gb_per_s "
-    "global_sectors shared_wavefronts warp_instructions message reason estimate_us best tie cached"
+    "global_sectors shared_wavefronts warp_instructions message reason estimate_us best tie cached "
+    "estimate_low_us estimate_high_us estimate_card counts_sampled"
 )
 _RULES = ("auto", "tune")
 _ASKED_FOR_BY_FUNCTIONS = "rng shape expected"

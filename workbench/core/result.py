@@ -33,6 +33,8 @@ class Evidence:
     """What a run leaves for analysis, beyond its public attributes."""
 
     request: RunRequest | None = None
+    stands_for: RunRequest | None = None
+    """What was asked for, where that was too large to emulate and `request` is smaller."""
     refusal: Refusal | None = None
     job: Job | None = None
     """With its arrays. None once those have been dropped."""
@@ -97,7 +99,7 @@ class Run:
 
 
 def refused(device: Device, refusal: Refusal, request: RunRequest | None = None) -> Run:
-    return Run(device, reason=str(refusal), _evidence=Evidence(request, refusal))
+    return Run(device, reason=str(refusal), _evidence=Evidence(request, refusal=refusal))
 
 
 def checked_run(run: object) -> Run:
@@ -118,6 +120,11 @@ def ladder_request(run: Run) -> RunRequest | None:
     """The run's request, if it has other rungs and sizes that may be shown beside it."""
     request = run._evidence.request
     return None if request is None or request.is_answer or isinstance(request.operation, BareLaunch) else request
+
+
+def timed_request(run: Run) -> RunRequest | None:
+    """The ladder's request at the sizes that the run's time is for."""
+    return run._evidence.stands_for or ladder_request(run)
 
 
 def verdict_of(run: Run) -> str:

@@ -1,103 +1,111 @@
-"""Times from counts. The tuner ranks with them, and the catalogue chooses its tiles."""
+"""The time model. Workloads become an estimate: its range, its limit, and what to try."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Protocol
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 
-from workbench.core.card import WARP, Card
-from workbench.core.counters import Counters, cost
-from workbench.core.job import Launch
+from workbench.core import queueing as causes
+from workbench.core.counters import COSTS
+from workbench.core.estimate import Estimate
+from workbench.core.profile import Profile
+from workbench.core.queueing import Costs, launch_costs
+from workbench.core.tally import Tally
+from workbench.core.timing import format_time
+from workbench.core.workload import Work, Workload
 
-_CYCLES_PER_US, _BYTES_PER_US, _LANES = 1900, 3e6, 128
-_FIRST_LAUNCH_US, _LAUNCH_US = 3.0, 1.5
-# In cycles: what a multiprocessor spends on each of these,
-_INSTRUCTION, _SECTOR, _WAVEFRONT, _SHARED_ATOMIC, _BLOCK = 0.25, 1.0, 1.0, 2.0, 100
-# and how long a warp is held up by each.
-_LATENCY, _WAIT = 4, 400
-# In microseconds: each of these, and filling the pipeline of a block on tensor cores.
-_GLOBAL_ATOMIC, _MMA, _WGMMA, _STAGED, _SUMMED = 5e-4, 3e-6, 0.9 / (128 * 128 * 32), 1e-4, 3e-6
-_MMA_FILL, _WGMMA_FILL, _SUM_FILL = 3.0, 4.0, 0.5
-
-
-@dataclass(frozen=True)
-class LaunchCounts:
-    """What one launch does: counted by the emulator, or worked out from a tiled product's sizes."""
-
-    blocks: int = 0
-    threads_per_block: int = 0
-    counters: Counters | None = None
-    mma: int = 0
-    """A block's multiply-adds on tensor cores, as is `wgmma`."""
-    wgmma: int = 0
-    staged: int = 0
-    """The operands that a block moves through shared memory for `mma`."""
-    summed: int = 0
-    """The partial results of a split product that the whole launch adds up."""
-
-
-@dataclass(frozen=True)
-class Estimate:
-    us: float
-    low_us: float
-    high_us: float
-    parts: Mapping[str, float]
-    """The time that each resource would take alone."""
+VERSION = 2
+"""Raised when estimates change, so that cached ones are made again."""
+# The range's ends are these factors from the estimate: of the launches, of the rest, and again for each doubt.
+_OF_LAUNCHES, _OF_WORK, _OF_A_DOUBT, _OF_A_DATA_SHEET = 1.12, 1.25, 1.2, 1.35
+_WORTH_TRYING = 0.05
+_ADVICE = {
+    causes.BANKS: "Pad or swizzle the shared array, so that a warp's lanes fall in different banks",
+    causes.SCATTER: "Let neighbouring lanes touch neighbouring addresses, perhaps by way of shared memory",
+    causes.ATOMICS: "Combine values within a warp or a block first, and make fewer atomic updates",
+    causes.DIVERGENCE: "Give the lanes of a warp the same path",
+    causes.TAIL: "Share the work more evenly between the blocks",
+    causes.BLOCKS: "Launch fewer blocks, each with more work",
+    causes.WAITING: "Keep more loads in flight, with more warps, wider loads, or several loads before their first use",
+    causes.CHAINS: "Run more warps, or give each thread independent sums to work on",
+    causes.SHARED: "Keep values in registers, so that each load from shared memory serves more arithmetic",
+    causes.L1: "Keep values in registers, so that each load serves more arithmetic",
+    causes.L2: "Reuse what a block has loaded, in larger tiles",
+    causes.DRAM: "Move fewer bytes, in a narrower format or by fusing kernels",
+    causes.ISSUE: "Do more work for each index and branch, by unrolling or wider loads",
+    causes.INTEGER: "Simplify the index arithmetic, and divide only by constants",
+    causes.SPECIAL: "Divide, convert and call exp or sqrt less often",
+    causes.DOUBLE: "Use float where it is accurate enough, and write 1.0f for 1.0",
+    causes.FLOAT: "Do less arithmetic, or move it to the tensor cores",
+    causes.TENSOR: "Use a narrower format on the tensor cores",
+}
 
 
-class TimeModel(Protocol):
-    version: int
-    """Raised when estimates change, so that cached ones are made again."""
-
-    def estimate(self, launches: Sequence[LaunchCounts], nbytes: int, card: Card) -> Estimate:
-        """The time of launches in a row, which must move `nbytes` between them."""
+def card_name(profile: Profile) -> str:
+    name = profile.card.name.removeprefix("NVIDIA ")
+    return f"{'an' if name[:1] in 'AEFHILMNORSX' and not name[1:2].islower() else 'a'} {name}"
 
 
-class WaveModel:
-    """Blocks run in whole waves, each as slow as its busiest resource. The rates are an H100's, and serve to rank."""
+def estimate_of_workloads(workloads: Sequence[Workload], profile: Profile) -> Estimate:
+    """Of launches in a row."""
+    launches = profile.rates.launch_us + profile.rates.next_launch_us * (len(workloads) - 1)
+    by_cause, by_line = Tally({causes.LAUNCH: launches}), defaultdict[int, Tally[str]](Tally)
+    low, high = launches / _OF_LAUNCHES, launches * _OF_LAUNCHES
+    for workload in workloads:
+        costs = launch_costs(workload, profile)
+        for cause, lines in costs.items():
+            by_cause[cause] += lines.total()
+            for line in filter(None, lines):
+                by_line[line][cause] += lines[line]
+        factor = _OF_WORK * _OF_A_DOUBT ** len(workload.doubts)
+        low, high = low + _total(costs) / factor, high + _total(costs) * factor
+    us, wider = by_cause.total(), 1 if profile.is_measured else _OF_A_DATA_SHEET
+    notes = list(dict.fromkeys(f"The range is wider because {each}." for own in workloads for each in own.doubts))
+    notes += ["This card's figures come from its data sheet, and have never been checked."] * (not profile.is_measured)
+    parts = by_cause.ranked()
+    lines_paid = {line: by_line[line].ranked() for line in sorted(by_line) if by_line[line].ranked()}
+    counted = zip(COSTS, (Work.SECTORS, Work.SHARED_PASSES, Work.PTX), strict=True)
+    costs_counted = {name: round(sum(each.total(work) for each in workloads)) for name, work in counted}
+    advice = _advice(workloads, profile, launches, parts, lines_paid)
+    return Estimate(
+        card_name(profile),
+        us,
+        low / wider,
+        high * wider,
+        next(iter(parts)),
+        parts,
+        lines_paid,
+        advice,
+        notes,
+        _costs=costs_counted,
+    )
 
-    version = 1
 
-    def estimate(self, launches: Sequence[LaunchCounts], nbytes: int, card: Card) -> Estimate:
-        own, parts = [dict(_parts(each, card)) for each in launches], {"DRAM": nbytes / _BYTES_PER_US}
-        us = _FIRST_LAUNCH_US + max(sum(_LAUNCH_US + max(each.values(), default=0) for each in own), parts["DRAM"])
-        parts["launch"] = _FIRST_LAUNCH_US + _LAUNCH_US * len(own)
-        for name, time in (pair for each in own for pair in each.items()):
-            parts[name] = parts.get(name, 0) + time
-        # The range runs from every resource overlapping with the others to none doing so.
-        return Estimate(us, us, max(us, sum(parts.values())), parts)
+def _total(costs: Costs) -> float:
+    return sum(each.total() for each in costs.values())
 
 
-TIME_MODEL: TimeModel = WaveModel()
-
-
-def waves(blocks: int, card: Card) -> int:
-    return -(-blocks // card.multiprocessors)
-
-
-def least_us(launches: Sequence[Launch], flops: int, nbytes: int, card: Card) -> float:
-    """About the best that these launches could do, given how much of the card they occupy."""
-    threads = sum(each.blocks * min(each.threads_per_block, _LANES) for each in launches)
-    lanes = max(1, min(threads, card.multiprocessors * _LANES))
-    return _FIRST_LAUNCH_US + max(flops / 2 / lanes / _CYCLES_PER_US, nbytes / _BYTES_PER_US)
-
-
-def _parts(launch: LaunchCounts, card: Card) -> Iterator[tuple[str, float]]:
-    blocks = waves(launch.blocks, card)
-    if launch.mma:
-        yield "tensor cores", blocks * (_MMA_FILL + _MMA * launch.mma + _STAGED * launch.staged)
-    if launch.wgmma:
-        yield "tensor cores", blocks * (_WGMMA_FILL + _WGMMA * launch.wgmma)
-    if launch.summed:
-        yield "memory", _SUM_FILL + _SUMMED * launch.summed
-    if (counted := launch.counters) and counted.blocks_counted:
-        warps, per_block = -(-launch.threads_per_block // WARP), 1 / counted.blocks_counted / _CYCLES_PER_US
-        at_once = min(card.blocks_per_multiprocessor, card.threads_per_multiprocessor // WARP // warps)
-        memory = (
-            _SECTOR * cost(counted, "global_sectors").actual + _WAVEFRONT * cost(counted, "shared_wavefronts").actual
-        )
-        waiting = (_LATENCY * counted.warp_instructions + _WAIT * counted.global_load_waits) / warps
-        yield "issue", blocks * _INSTRUCTION * counted.warp_instructions * per_block
-        yield "memory", blocks * (memory + _SHARED_ATOMIC * (counted.atomics - counted.global_atomics)) * per_block
-        yield "scheduling", blocks * _BLOCK / _CYCLES_PER_US
-        yield "latency", -(-blocks // at_once) * waiting * per_block
-        yield "atomics", _GLOBAL_ATOMIC * counted.global_atomics * launch.blocks / counted.blocks_counted
+def _advice(
+    workloads: Sequence[Workload],
+    profile: Profile,
+    launches: float,
+    parts: Mapping[str, float],
+    lines: Mapping[int, Mapping[str, float]],
+) -> str:
+    """For the cause whose removal would gain most. Waste comes before work that may be needed."""
+    us = sum(parts.values())
+    left = {
+        cause: launches + sum(_total(launch_costs(each, profile, cause)) for each in workloads)
+        for cause in [each for each in parts if each in _ADVICE][:4]
+    }
+    waste = [each for each in left if each in list(_ADVICE)[:6] and left[each] < 0.8 * us]
+    cause = min(waste or left, key=left.__getitem__, default=None)
+    if cause is None or left[cause] > (1 - _WORTH_TRYING) * us or parts[causes.LAUNCH] > 0.6 * us:
+        if parts[causes.LAUNCH] > us / 2:
+            return "Most of this is the cost of launching. Give each launch more work, or use fewer of them."
+        return "No one change would gain as much as 5%."
+    line = max(lines, key=lambda each: lines[each].get(cause, 0), default=None)
+    where = f" (line {line})" if line and lines[line].get(cause) else ""
+    rest = Tally[str]()
+    for workload in workloads:
+        rest.add({each: own.total() for each, own in launch_costs(workload, profile, cause).items()})
+    gain = f"That could save up to {1 - left[cause] / us:.0%}, leaving about {format_time(left[cause])}"
+    return f"{_ADVICE[cause]}{where}. {gain}, limited by {next(iter(rest.ranked()), causes.LAUNCH)}."

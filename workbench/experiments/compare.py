@@ -8,11 +8,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import ArrayLike
 
+from workbench.analysis.estimates import lightened
 from workbench.core.job import Device
 from workbench.core.operation import Dispatch, Operation, Values, Variant, listed
-from workbench.core.result import Refusal, Run, refused, without_arrays
+from workbench.core.request import RunRequest
+from workbench.core.result import Refusal, Run, evidence, refused
 from workbench.experiments.ladder import Rung, rung_of, time_numpy
 from workbench.experiments.results import Record, Results, record_of
+from workbench.experiments.trials import checked, estimated
 from workbench.ops.catalogue import find_operation
 from workbench.ops.choosing import find_variant, resolve
 from workbench.ops.jobs import parameters_used
@@ -101,6 +104,8 @@ class Experiment:
     variants: list[Variant | Dispatch]
     sources: Mapping[str, str]
     options: Options
+    wants_times: bool = True
+    """If not, only verdicts matter: nothing is estimated, and no smaller size stands in."""
 
     @classmethod
     def of(
@@ -128,7 +133,9 @@ class Experiment:
     def compare(self, problem: Problem, results: Results, monitor: ProgressMonitor | None = None) -> Iterator[Rung]:
         """Fill the results with each variant's run, and then with NumPy's time."""
         yield from recorded_in(results, self._at_one_shape(problem, [problem.values], results.device, monitor))
-        if any(each.verdict != "refused" for each in record_of(results).rungs):
+        if any(
+            each.run and not (each.run.reason or evidence(each.run).stands_for) for each in record_of(results).rungs
+        ):
             record_of(results).numpy = time_numpy(problem)
 
     def _at_one_shape(
@@ -142,8 +149,14 @@ class Experiment:
                 request = replace(request, source=self.sources.get(request.variant.name))
                 key = request.variant.name, *((name, values[name]) for name in parameters_used(request))
                 if key not in runs:
-                    runs[key] = problem.run(workspace, replace(request, rule=None, why=""), self.options, keep=True)
+                    runs[key] = self._run(problem, workspace, replace(request, rule=None, why=""))
                 yield rung_of(request, runs[key])
+
+    def _run(self, problem: Problem, workspace: Workspace, request: RunRequest) -> Run:
+        if not self.wants_times:
+            return problem.run(workspace, request, self.options, keep=True)
+        run = checked(problem, workspace, request, self.options, keep=True)
+        return estimated(problem, workspace, request, run, unless_recorded=True)
 
     def over(
         self,
@@ -161,7 +174,7 @@ class Experiment:
                     Problem(self.operation, same_shape[0], seed), same_shape, device, monitor
                 ):
                     any_ran = bool(left.pop(0))
-                    yield replace(each, run=each.run and without_arrays(each.run))
+                    yield replace(each, run=each.run and lightened(each.run))
             except ValueError as error:
                 # A description that fails at once is a wrong call. One that fails at some sizes costs only those.
                 if not (any_ran or isinstance(error, NoSuchShape)):

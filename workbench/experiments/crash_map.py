@@ -58,7 +58,11 @@ class CrashMap:
 
         sources = {request.variant.name: evidence(run).source} if is_edited(request) else {}
         experiment = Experiment(
-            operation, [find_variant(operation, request.asked_for)], sources, Options(timeout=timeout, counts=False)
+            operation,
+            [find_variant(operation, request.asked_for)],
+            sources,
+            Options(timeout=timeout, counts=False),
+            wants_times=False,
         )
         fixed = {name: value for name, value in values.items() if name not in (across, down)}
         axes = {name: window(name, length) for name, length in ((across, _ACROSS), (down, _DOWN)) if name}

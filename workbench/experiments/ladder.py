@@ -5,9 +5,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from workbench.analysis.estimates import known_estimate
 from workbench.analysis.recorded import recorded_time
 from workbench.core.calling import bound_by_name
 from workbench.core.counters import cost
+from workbench.core.estimate import Estimate, costs_in
 from workbench.core.operation import Values, listed
 from workbench.core.request import RunRequest
 from workbench.core.result import Run, evidence, verdict_of
@@ -29,6 +31,18 @@ class Rung:
     edited: bool = False
     recorded: Timing | None = None
     values: Values = field(default_factory=dict)
+    estimate: Estimate | None = None
+    """Only where there is no timing."""
+
+    @property
+    def us(self) -> float | None:
+        """Measured, recorded or estimated."""
+        return self.timing.median_us if self.timing else self.estimate.us if self.estimate else None
+
+    @property
+    def is_sampled(self) -> bool:
+        """Whether its costs are scaled up from some of its blocks."""
+        return bool(self.run and (self.run.inspected != "full" or evidence(self.run).stands_for))
 
     @property
     def timing(self) -> Timing | None:
@@ -45,10 +59,12 @@ class Rung:
         return refusal.text if refusal and refusal.variant == self.name else ""
 
     def cost(self, name: str) -> int | None:
-        """One of COSTS. Like a time it is given only for a right kernel, and a sample does not count."""
-        if self.run and self.run.ok and self.run.counters and self.run.inspected == "full":
-            return cost(self.run.counters, name).actual
-        return None
+        """One of COSTS. Like a time it is given only for a right kernel."""
+        if not (self.run and self.run.ok):
+            return None
+        if self.is_sampled:
+            return costs_in(guess).get(name) if (guess := known_estimate(self.run)) else None
+        return cost(self.run.counters, name).actual if self.run.counters else None
 
 
 def rung_of(request: RunRequest, run: Run) -> Rung:
@@ -56,7 +72,8 @@ def rung_of(request: RunRequest, run: Run) -> Rung:
     name, edited = request.asked_for, is_edited(request)
     recorded = recorded_time(request) if not edited and run.device == "cpu" and run.status != "failed" else None
     label = listed(find_variant(request.operation, name)) + ", edited" * edited
-    return Rung(name, label, run, edited, recorded, request.values)
+    guess = None if recorded or run.timing else known_estimate(run)
+    return Rung(name, label, run, edited, recorded, request.values, guess if guess and guess.us else None)
 
 
 def time_numpy(problem: Problem) -> Timing:

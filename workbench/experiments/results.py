@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from workbench.core.counters import COSTS
+from workbench.core.estimate import range_of
 from workbench.core.job import Device
 from workbench.core.operation import Operation, Values
-from workbench.core.result import Run
+from workbench.core.result import Run, evidence
 from workbench.core.timing import Timing, format_time
 from workbench.experiments.ladder import Rung
 from workbench.ops.sizes import bytes_moved, describe, flops_of
@@ -83,6 +84,9 @@ class Results:
             "gb_per_s": nbytes / timing.median_us / 1e3 if timing else None,
             **{name: rung.cost(name) for name in COSTS},
             "message": run.reason or (str(run.findings[0]) if run.findings else ""),
+            **{f"estimate_{end}": rung.estimate and getattr(rung.estimate, end) for end in ("us", "low_us", "high_us")},
+            "estimate_card": rung.estimate and rung.estimate.card,
+            "counts_sampled": rung.is_sampled and rung.cost("warp_instructions") is not None,
         }
 
     def __repr__(self) -> str:
@@ -110,6 +114,8 @@ def results_title(results: Results) -> str:
 
 def results_caption(results: Results) -> str:
     where = "on the GPU" if results.device == "gpu" else "on the emulator"
+    if any(each.run and evidence(each.run).stands_for for each in results._record.rungs):
+        where += ", which checked smaller sizes where these are too large for it"
     return " · ".join(
         filter(
             None, [results._record.operation.name, describe(results._record.operation, results._record.fixed), where]
@@ -133,10 +139,11 @@ def results_table(results: Results) -> list[list[str]]:
     ]
     for each, row in zip(results._record.rungs, results.rows, strict=True):
         time = format_time(row["time_us"]) + " (recorded)" * row["recorded"] if each.timing else ""
+        time = f"{range_of(each.estimate)} (estimated)" if each.estimate else time
         rates = (
             f"{rate:,.{1 if rate < 100 else 0}f}" if rate else "" for rate in (row["gflop_per_s"], row["gb_per_s"])
         )
-        costs = (f"{row[name]:,}" if row[name] else "" for name in COSTS)
+        costs = (f"{'≈' * each.is_sampled}{row[name]:,}" if row[name] else "" for name in COSTS)
 
         sizes = (f"{row[name]:,}" for name in results._record.varied)
         rows.append([each.label, *sizes, each.verdict, time, *rates, *costs, each.need])
@@ -153,10 +160,8 @@ def shared_refusal(results: Results) -> list[str]:
 
 
 def origins_of_times(results: Results) -> list[str]:
-    return sorted(
-        {
-            f"{'Recorded' if each.recorded else 'Measured'} on {each.timing.card}."
-            for each in results._record.rungs
-            if each.timing
-        }
-    )
+    rungs = results._record.rungs
+    timed = {f"{'Recorded' if each.recorded else 'Measured'} on {each.timing.card}." for each in rungs if each.timing}
+    guessed = {f"Estimated for {each.estimate.card}; overlapping ranges are a tie." for each in rungs if each.estimate}
+    is_scaled = any(each.is_sampled and each.cost("warp_instructions") for each in rungs)
+    return [*sorted(timed), *guessed, *["Counts with ≈ are scaled up from a sample."] * is_scaled]

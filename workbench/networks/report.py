@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from workbench.analysis.speed import estimate_us
+from workbench.analysis.estimates import estimate_of
 from workbench.core.finding import Finding
 from workbench.core.job import Array, Device
 from workbench.core.operation import pack_widths
 from workbench.core.request import RunRequest
 from workbench.core.result import Run, Status, evidence, verdict_of
+from workbench.core.time_model import card_name
 from workbench.core.timing import format_time
 from workbench.experiments.tuning.tuning import Tuning
 from workbench.networks.checking import CheckedStage
@@ -19,6 +20,7 @@ from workbench.networks.layers import Layer
 from workbench.networks.plans import named
 from workbench.ops.jobs import build_job, parameters_used
 from workbench.ops.sources import is_edited
+from workbench.system.cards import find_profile
 from workbench.system.tables import aligned
 
 _HEADINGS = ("layer", "role", "kernel", "why", "error", "time", "share", "padding")
@@ -120,7 +122,7 @@ def _row(checked: CheckedStage) -> dict[str, Any]:
         "verdict": verdict_of(run),
         "error": max(errors, default=None),
         "time_us": run.timing and run.timing.median_us,
-        "estimate_us": estimate_us(run) if run.device == "cpu" else None,
+        "estimate_us": estimate_of(run).us if run.device == "cpu" else None,
         "padding_bytes": padding,
         "scratch_bytes": copies,
     }
@@ -182,7 +184,7 @@ def network_title(report: NetworkRun) -> str:
 def network_remarks(report: NetworkRun) -> list[str]:
     timed = "Times are measured alone, with a cold cache." if report.device == "gpu" else ""
     has_figures = any(each["verdict"] == "passed" for each in report._rows)
-    how = timed or "Times are estimates for an H100, from the emulator's counts."
+    how = timed or f"Times are estimates for {card_name(find_profile())}."
     return [f"An error is the largest difference from NumPy, over the largest value. {how}"] * has_figures
 
 

@@ -17,6 +17,7 @@ from workbench.runner.pool import card_of
 _MOST_EMULATED_FLOPS = 3e9
 _MOST_EMULATED_THREADS = 8e6
 _MOST_EMULATED_OUTPUTS = 8e6
+_SHARE_FOR_A_CHECK, _KEPT_MULTIPLE = 1 / 40, 32
 
 
 def refusal_on(device: Device, request: RunRequest, is_patient: bool) -> Refusal | None:
@@ -35,6 +36,19 @@ def refusal_on(device: Device, request: RunRequest, is_patient: bool) -> Refusal
     return found
 
 
+def checkable(request: RunRequest) -> RunRequest | None:
+    """Smaller sizes for a request whose only obstacle is the emulator's pace. They keep their remainders."""
+    if refusal(request, EMULATED) or not _too_slow(smaller := replace(request, source=None)):
+        return None
+    while _too_slow(smaller, _SHARE_FOR_A_CHECK) and (
+        halved := _halved(request.operation, smaller.values, _KEPT_MULTIPLE)
+    ):
+        if refusal(replace(smaller, values=halved), EMULATED):
+            break
+        smaller = replace(smaller, values=halved)
+    return None if _too_slow(smaller) else replace(request, values=smaller.values)
+
+
 def _is_large(request: RunRequest, card: Card, is_patient: bool) -> bool:
     with contextlib.suppress(ValueError):
         outline = build_job(request)
@@ -44,16 +58,18 @@ def _is_large(request: RunRequest, card: Card, is_patient: bool) -> bool:
     return False
 
 
-def _halved(operation: Operation, values: Values) -> dict[str, int]:
-    """The values with the largest size halved that can be. Empty if there is none."""
+def _halved(operation: Operation, values: Values, multiple: int = 0) -> dict[str, int]:
+    """The values with the largest size halved that can be, by whole `multiple`s if given. Empty if there is none."""
     for name in sorted(operation.sizes, key=lambda each: -values[each]):
         with contextlib.suppress(NoSuchShape):
-            if values[name] > 1 and with_derived(operation, smaller := {**values, name: values[name] // 2}):
+            size = values[name]
+            half = size - size // 2 // multiple * multiple if multiple and size >= 2 * multiple else size // 2
+            if size > 1 and with_derived(operation, smaller := {**values, name: half}):
                 return smaller
     return {}
 
 
-def _too_slow(request: RunRequest) -> Refusal | None:
+def _too_slow(request: RunRequest, share: float = 1) -> Refusal | None:
     outline = build_job(request)
     threads = sum(each.blocks * each.threads_per_block for each in outline.launches)
     outputs = sum(math.prod(outline.buffer(name).shape) for name in request.operation.outputs)
@@ -62,7 +78,7 @@ def _too_slow(request: RunRequest) -> Refusal | None:
         (outputs, _MOST_EMULATED_OUTPUTS, 1e6, "million outputs"),
         (threads, _MOST_EMULATED_THREADS, 1e6, "million threads"),
     ):
-        if amount > limit:
+        if amount > share * limit:
             shown = math.ceil(10 * amount / scale) / 10
             return Refusal(
                 f"This is {shown:,.1f} {unit}, and the emulator's limit is {limit / scale:g} {unit}. "

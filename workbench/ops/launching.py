@@ -41,41 +41,19 @@ def launch(
     timeout: float | None = None,
 ) -> Run:
     """Compiles `source` and launches one of its kernels. Arrays are copied in; yours never change."""
-    if not isinstance(args, list | tuple):
-        raise ValueError(f"args must be a list with an item for each parameter, not {type(args).__name__}.")
-    if not isinstance(kernel, str | None):
-        raise ValueError(f"kernel must be a kernel's name, not {kernel!r}.")
     if reference is not None and not callable(reference):
         raise ValueError("reference must be a function that computes the outputs from the inputs.")
     if tolerance is not None and not (isinstance(tolerance, int | float) and tolerance >= 0):
         raise ValueError(f"tolerance must be a number, zero or more, not {tolerance!r}.")
-    (shared,) = whole_numbers("shared", [shared])
-    if shared < 0:
-        raise ValueError(f"shared must not be negative: {shared}.")
-    settings, symbols = Options(inspect, timeout), symbols or {}
-    program = make_program(source, defines or {}, include_dirs, options, symbols)
-    buffers: dict[int, Buffer] = {}
-    arguments = [as_argument(f"args[{position}]", value, buffers) for position, value in enumerate(args)]
-    described = Launch(kernel=kernel, grid=dim3("grid", grid), block=block, args=arguments, shared=shared)
-    variant = Variant("kernel", "", lambda: described)
-    request = RunRequest(
-        BareLaunch(
-            "launch",
-            sizes={},
-            inputs={},
-            outputs={},
-            reference=reference or dict,
-            variants=[variant],
-            defines=program.defines,
-        ),
-        variant,
-        source=source,
-        include_folders=program.include_folders,
-        options=program.options,
-        buffers=tuple(buffers.values()),
-        symbols=tuple(as_buffer(name, value) for name, value in symbols.items()),
+    settings = Options(inspect, timeout)
+    request, buffers = bare_request(source, kernel, grid, block, args, shared, symbols, defines, include_dirs, options)
+    # A picture may run it again, after the caller has changed its arrays.
+    copies = (
+        each if each.contents is None else replace(each, contents=each.contents.copy()) for each in request.buffers
     )
+    request = replace(request, buffers=tuple(copies))
     job = build_job(request)
+    arguments = job.launches[0].args
     members = {at: members_before(each) for at, each in enumerate(args) if isinstance(each, Members)}
     with Workspace(choose_device(device)) as workspace:
         run, outcome = execute(
@@ -90,7 +68,7 @@ def launch(
             run, arrays=[job.buffer(v.buffer).contents if isinstance(v, Pointer) else None for v in arguments]
         )
     after = {each.name: array_after(job, outcome, each.name).copy() for each in job.buffers}
-    typed = [value for _, _, value in outcome.bound[0].arguments] if outcome.bound else arguments
+    typed = [value for _, _, value in outcome.bound[0].arguments] if outcome.bound else list(arguments)
     unchecked = range(len(arguments)) if outcome.completed and not reference else ()
     host = ["main() and the other host code are neither run nor checked here. `workbench exec` and %%cuda run them."]
     return replace(
@@ -108,8 +86,54 @@ def launch(
             *host * has_main(source),
             *filter(None, (_left_unwritten(job, outcome, position) for position in unchecked)),
         ],
-        symbols={name: outcome.changed[name] for name in symbols if name in outcome.changed},
+        symbols={name: outcome.changed[name] for name in symbols or () if name in outcome.changed},
     )
+
+
+def bare_request(
+    source: str,
+    kernel: str | None,
+    grid: int | Sequence[int],
+    block: int | Sequence[int],
+    args: Sequence[Any],
+    shared: int,
+    symbols: Mapping[str, Any] | None,
+    defines: Mapping[str, object] | None,
+    include_dirs: Folders,
+    options: str | Sequence[str],
+) -> tuple[RunRequest, dict[int, Buffer]]:
+    """The request, whose buffers may be the caller's own arrays, and those buffers by each value's identity."""
+    if not isinstance(args, list | tuple):
+        raise ValueError(f"args must be a list with an item for each parameter, not {type(args).__name__}.")
+    if not isinstance(kernel, str | None):
+        raise ValueError(f"kernel must be a kernel's name, not {kernel!r}.")
+    (shared,) = whole_numbers("shared", [shared])
+    if shared < 0:
+        raise ValueError(f"shared must not be negative: {shared}.")
+    symbols = symbols or {}
+    program = make_program(source, defines or {}, include_dirs, options, symbols)
+    buffers: dict[int, Buffer] = {}
+    arguments = [as_argument(f"args[{position}]", value, buffers) for position, value in enumerate(args)]
+    described = Launch(kernel=kernel, grid=dim3("grid", grid), block=block, args=arguments, shared=shared)
+    variant = Variant("kernel", "", lambda: described)
+    request = RunRequest(
+        BareLaunch(
+            "launch",
+            sizes={},
+            inputs={},
+            outputs={},
+            reference=dict,
+            variants=[variant],
+            defines=program.defines,
+        ),
+        variant,
+        source=source,
+        include_folders=program.include_folders,
+        options=program.options,
+        buffers=tuple(buffers.values()),
+        symbols=tuple(as_buffer(name, value) for name, value in symbols.items()),
+    )
+    return request, buffers
 
 
 def _left_unwritten(job: Job, outcome: Outcome, position: int) -> str | None:

@@ -36,10 +36,12 @@ class Problem:
     def __init__(
         self, operation: Operation, values: Values, seed: int = 0, arrays: Mapping[str, ArrayLike] | None = None
     ) -> None:
-        self.operation, self.values, self._seed = operation, values, checked_seed(seed)
+        self.operation, self.values, self.seed = operation, values, checked_seed(seed)
         """A request may have other parameters: they change the kernel, not the inputs or the reference."""
         self.known = with_derived(operation, values)
         self.given = {name: self._checked(name, array) for name, array in (arrays or {}).items()}
+        started = {name: each for name, each in outputs_of(operation).items() if each.fill}
+        self._operands = inputs_of(operation) | started | inputs_of(operation)
         self._contents: dict[str, Array] | None = None
         self._expected: Mapping[str, Expected] | None = None
         self._kept: dict[str, Array] = {}
@@ -48,14 +50,26 @@ class Problem:
     def contents(self) -> dict[str, Array]:
         """The inputs, and the outputs that do not start unwritten."""
         if self._contents is None:
-            started = {name: each for name, each in outputs_of(self.operation).items() if each.fill}
-            operands = inputs_of(self.operation) | started | inputs_of(self.operation)
-            generators = np.random.default_rng(self._seed).spawn(len(operands))
-            self._contents = {
-                name: self.given[name] if name in self.given else filled(name, operand, self.known, rng)
-                for (name, operand), rng in zip(operands.items(), generators, strict=True)
-            }
+            self._contents = {name: self._made(name) for name in self._operands}
         return self._contents
+
+    @property
+    def scalars(self) -> dict[str, Array]:
+        """The inputs that are passed by value. It makes no others."""
+        return {
+            name: self._made(name) for name, each in inputs_of(self.operation).items() if not shape_of(each, self.known)
+        }
+
+    def content(self, name: str) -> Array | None:
+        """One of `contents`, without making the others. None for a buffer that starts unwritten."""
+        if self._contents is not None or name not in self._operands:
+            return (self._contents or {}).get(name)
+        return self._made(name)
+
+    def _made(self, name: str) -> Array:
+        at = list(self._operands).index(name)
+        rng = np.random.default_rng(self.seed).spawn(len(self._operands))[at]
+        return self.given[name] if name in self.given else filled(name, self._operands[name], self.known, rng)
 
     @property
     def inputs(self) -> dict[str, Array]:
@@ -81,7 +95,7 @@ class Problem:
 
     def run(self, workspace: Workspace, request: RunRequest, options: Options, keep: bool = False) -> Run:
         """Run a request on these inputs, and check it. `keep` leaves the inputs on the device for later runs."""
-        request, variant = replace(request, seed=self._seed), request.variant
+        request, variant = replace(request, seed=self.seed), request.variant
         if reason := too_long(request.source or ""):
             return refused(workspace.device, Refusal(reason))
         if obstacle := refusal_on(workspace.device, request, is_patient=options.timeout is not None):

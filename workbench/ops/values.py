@@ -106,7 +106,7 @@ def as_argument(name: str, value: Any, buffers: dict[int, Buffer]) -> Argument:
         return value
     array, offset = (value.array, value.offset) if isinstance(value, View) else (value, 0)
     if id(array) not in buffers:
-        buffers[id(array)] = as_buffer(name, array)
+        buffers[id(array)] = as_buffer(name, array, may_share=True)
     return Pointer(buffers[id(array)].name, offset * buffers[id(array)].dtype.itemsize)
 
 
@@ -142,12 +142,12 @@ def members_after(value: Any, buffers: dict[int, Buffer], after: Mapping[str, Ar
     return after[buffer.name] if buffer else None
 
 
-def as_buffer(name: str, value: Any) -> Buffer:
+def as_buffer(name: str, value: Any, may_share: bool = False) -> Buffer:
     if isinstance(value, Unwritten):
         return Buffer(name, value.shape, value.dtype)
     untyped = isinstance(value, list | tuple | range | int | float | complex)
     try:
-        array = np.array(value, order="C", ndmin=1)
+        array = np.array(value, order="C", ndmin=1, copy=None if may_share else True)
     except ValueError:
         raise ValueError(f"{name} is a ragged list. Give every row the same length.") from None
     if array.dtype.hasobject or array.dtype.kind == "U" or not array.itemsize:

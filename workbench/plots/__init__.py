@@ -11,6 +11,7 @@ from workbench.plots.speed.losses import losses
 from workbench.plots.speed.occupancy import occupancy
 from workbench.plots.speed.results import results
 from workbench.plots.speed.roofline import ladder, roofline
+from workbench.plots.speed.time_parts import where_time_goes
 from workbench.plots.speed.timings import timings
 from workbench.plots.warps.banks import banks
 from workbench.plots.warps.coalescing import coalescing
@@ -20,4 +21,5 @@ from workbench.plots.warps.threads import threads
 __all__ = [
     "alignment", "assembly", "banks", "bounds", "coalescing", "crash_map", "diff", "divergence", "errors", "history",
     "ladder", "losses", "occupancy", "race", "results", "roofline", "source", "threads", "timings",
+    "where_time_goes",
 ]  # fmt: skip

@@ -20,7 +20,7 @@ class ProgramLaunch:
     stream: int
     """Zero for the default one, and the others in the order of their creation."""
     us: float | None
-    """Measured on a GPU, and estimated for an H100 on the emulator. None if it did not finish."""
+    """Measured on a GPU, and estimated on the emulator. None if it did not finish, or has no estimate."""
     status: str
     is_repeat: bool = False
     """Its code and inputs were an earlier launch's, so it was not emulated again."""

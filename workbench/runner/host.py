@@ -44,7 +44,7 @@ class Host:
     """What a worker can be asked, through `Workspace.call`, which passes on any Rejected."""
 
     def __init__(self, backend: Backend, report: Report) -> None:
-        self.backend, self._report = backend, report
+        self.backend, self.report = backend, report
         self._held: Sequence[Launch] = ()
         self._context: Context | None = None
 
@@ -64,7 +64,7 @@ class Host:
 
     def compile(self, function: Callable[..., T], *arguments: object) -> T:
         """Call a function of the compiler's, under the compiler's limits of time and memory."""
-        self._report(_COMPILING)
+        self.report(_COMPILING)
         return function(*arguments)
 
     def diagnose(self, program: Program) -> list[Finding]:

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from workbench.analysis import history
+from workbench.analysis.estimates import estimate_of
 from workbench.compiler.source.text import declared_kernels
 from workbench.core.finding import Finding, Rejected, has_error
 from workbench.core.job import Program
@@ -45,6 +46,8 @@ class CellKernel:
                 np.shape(after) if after is not None else repr(given)
                 for given, after in zip(options.get("args", ()), run.arrays, strict=True)
             ]
+            if run.device == "cpu":
+                estimate_of(run)
             history.note(run, f"cells/{self._name}", repr(arguments))
         return run
 

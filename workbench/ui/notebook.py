@@ -21,6 +21,7 @@ def register(shell: Any) -> None:
     kernel.saved_sigint_handler = lambda *_: threading.Thread(target=cells.stop_all, daemon=True).start()
     shown_by = shell.display_formatter.ipython_display_formatter.for_type_by_name
     shown_by("workbench.core.result", "Run", _show_run)
+    shown_by("workbench.core.estimate", "Estimate", _show_estimate)
     shown_by("workbench.programs.report", "ProgramRun", _show_program)
     shown_by("workbench.experiments.results", "Results", _show_results)
     shown_by("workbench.experiments.tuning.tuning", "Tuning", _show_tuning)
@@ -84,9 +85,20 @@ def _show(page: str, summary: str) -> None:
 
 
 def _show_run(run: Any) -> None:
+    from workbench.analysis.estimates import estimate_of
     from workbench.ui.panels.explorer import explore
 
+    if run.device == "cpu":
+        estimate_of(run)
     explore(run)._ipython_display_()
+
+
+def _show_estimate(guess: Any) -> None:
+    from workbench import plots
+    from workbench.ui.pages import markup
+
+    picture = guess.us and markup.result(markup.image(plots.where_time_goes(guess)))
+    _show(picture or markup.notice("No estimate", guess.reason), repr(guess))
 
 
 def _show_results(results: Any) -> None:

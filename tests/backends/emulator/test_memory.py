@@ -79,3 +79,9 @@ def test_an_instruction_beyond_the_emulator_is_named_only_if_reached():
     run = launch(body.format(1))
     assert errors(run) == [("unsupported", 2)]
     assert "tld4" in run.findings[0].message
+
+
+@pytest.mark.parametrize(("use", "found"), [("", []), ("y[t + 32] =", [("uninitialized", 1)])])
+def test_an_exchange_reads_unwritten_memory_only_if_its_result_is_used(use, found):
+    source = f"__global__ void k(int* y) {{ int t = threadIdx.x; {use} atomicExch(y + t, 0); }}"
+    assert errors(wb.launch(source, grid=1, block=32, args=[wb.empty(64, "int32")], device="cpu")) == found

@@ -11,7 +11,6 @@ from workbench.analysis.peers import is_built_in
 from workbench.compiler import nvrtc
 from workbench.compiler.nvcc import nvcc_identity
 from workbench.core.job import Device
-from workbench.core.time_model import TIME_MODEL
 from workbench.experiments.tuning.verdicts import CandidateResult, Verdict
 from workbench.ops.problem import Problem
 from workbench.runner.pool import card_of
@@ -27,7 +26,7 @@ class TuningCache:
             "card": card_of(device).name,
             "compiler": [
                 f"NVRTC {nvrtc.version()}",
-                nvcc_identity() if device == "gpu" else f"cost model {TIME_MODEL.version}",
+                nvcc_identity() if device == "gpu" else "cost model 1",  # in a file's name; each entry has its own
             ],
             "operation": operation.name,
             "sizes": {name: problem.values[name] for name in operation.sizes},

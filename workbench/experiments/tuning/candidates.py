@@ -11,14 +11,15 @@ from dataclasses import replace
 import numpy as np
 
 from workbench.compiler.source.text import included_files
-from workbench.core.card import Card
+from workbench.core.card import WARP, Card
+from workbench.core.job import Launch
 from workbench.core.operation import Operation, Variant, listed, traits_of
 from workbench.core.request import RunRequest
-from workbench.core.time_model import least_us
 from workbench.ops.choosing import find_variant, kernels_of, most_like
 from workbench.ops.jobs import build_job, parameters_used
 from workbench.ops.sizes import bytes_moved, checked_values, flops_of
 from workbench.ops.sources import text_of
+from workbench.system.cards import find_profile
 
 Sources = Mapping[str, str | os.PathLike[str]]
 
@@ -97,6 +98,16 @@ def _choices(operation: Operation, name: str, given: Mapping[str, object]) -> li
     return sorted(checked, key=lambda each: each != parameter.default)
 
 
+def _least_us(launches: Sequence[Launch], flops: int, nbytes: int, card: Card) -> float:
+    """About the best that these launches could do, given how much of the card they occupy."""
+    rates = find_profile("H100").rates
+    width = WARP / rates.issue_cycles
+    lanes = max(
+        1, min(sum(each.blocks * min(each.threads_per_block, width) for each in launches), card.multiprocessors * width)
+    )
+    return rates.launch_us + max(flops / 2 / lanes / rates.cycles_per_us, nbytes / rates.dram_bytes)
+
+
 def implausible(candidates: Sequence[RunRequest], card: Card) -> Iterator[tuple[RunRequest, str]]:
     """The candidates whose launches alone rule them out, with the reason."""
     if not candidates:
@@ -105,7 +116,7 @@ def implausible(candidates: Sequence[RunRequest], card: Card) -> Iterator[tuple[
     flops, nbytes = flops_of(operation, values), bytes_moved(operation, values)
     jobs = {each: build_job(each) for each in candidates}
     items = max(flops // 2, *(math.prod(each.shape) for each in jobs[candidates[0]].buffers))
-    floors = {each: least_us(jobs[each].launches, flops, nbytes, card) for each in candidates}
+    floors = {each: _least_us(jobs[each].launches, flops, nbytes, card) for each in candidates}
     widest = {each: max(launch.threads_per_block for launch in jobs[each].launches) for each in candidates}
     lowest = min(floors.values())
     for each in candidates:

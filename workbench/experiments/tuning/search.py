@@ -9,10 +9,12 @@ import time
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from workbench.analysis.estimates import model_identity
 from workbench.core.finding import Breakdown, Rejected, cause_of, lost_worker
 from workbench.core.operation import Operation
 from workbench.core.request import RunRequest
 from workbench.core.result import Refusal, Run
+from workbench.experiments.trials import checked, estimated, smaller_for
 from workbench.experiments.tuning.cache import TuningCache
 from workbench.experiments.tuning.candidates import (
     Sources,
@@ -109,10 +111,7 @@ class Search:
         if waiting:
             cache = TuningCache(self._problem, self._device)
             self.tuning.notes = cache.notes
-            for each in list(waiting) if self._reads_cache else ():
-                known = cache.results.get(digest_of(each))
-                if known and (known.verdict not in ("timed out", "skipped") or known.seconds >= self._seconds):
-                    yield ended(each, known, cached=True)
+            yield from (ended(*each, cached=True) for each in self._cached(cache, list(waiting)).items())
             order = [each for each in waiting if not is_own(each)]
             own = [each for each in waiting if is_own(each)]
             # In a new order each time, or one that hangs would use up every budget before the next had its turn.
@@ -127,15 +126,38 @@ class Search:
                         cache.add(digest_of(each), result)
                     yield ended(each, result)
         self.tuning.complete = not waiting
+        if any(self._smaller(each.candidate) for each in self.tuning._entries if each.result.us):
+            self.tuning.notes.append("These sizes are too large to emulate, so results were checked at smaller ones.")
         if waiting:
             self.tuning.notes.append(f"The budget of {self._budget:g} s ran out. Tune again to go on from here.")
         yield from (ended(each, CandidateResult("skipped", "the time budget ran out first")) for each in list(waiting))
+
+    def _cached(self, cache: TuningCache, candidates: list[RunRequest]) -> dict[RunRequest, CandidateResult]:
+        """The verdicts that still hold. Estimates are never ranked against those of another model or card."""
+        stored = ((each, cache.results.get(digest_of(each))) for each in candidates if self._reads_cache)
+        known = {
+            each: result
+            for each, result in stored
+            if result and (result.verdict not in ("timed out", "skipped") or result.seconds >= self._seconds)
+        }
+        models = {each.model for each in known.values() if each.verdict == "estimated"}
+        if models == {""} and len(known) == len(candidates):
+            self.tuning.notes.append("These are an earlier release's rougher estimates. cache=False makes them again.")
+            return known
+        return {each: r for each, r in known.items() if r.verdict != "estimated" or r.model == model_identity()}
+
+    def _smaller(self, candidate: RunRequest) -> RunRequest | None:
+        return smaller_for(self._problem, candidate, self._device, self._is_patient)
 
     def _ruled_out(self) -> Iterator[tuple[RunRequest, CandidateResult]]:
         able, no_card = [], missing_gpu() if self._device == "gpu" else None
         for each in self._candidates:
             try:
-                refusal = Refusal(no_card) if no_card else refusal_on(self._device, each, self._is_patient)
+                refusal = (
+                    Refusal(no_card)
+                    if no_card
+                    else refusal_on(self._device, self._smaller(each) or each, self._is_patient)
+                )
             except ValueError as error:
                 refusal = Refusal(str(error))  # a description that fails for some parameters costs only those
             if refusal:
@@ -156,8 +178,9 @@ class Search:
             card, idle = stack.enter_context(Workspace(self._device, pool.monitor)), queue.SimpleQueue[Workspace]()
             for _ in range(pool.size):
                 idle.put(stack.enter_context(Workspace("cpu", pool.monitor)))
-            self._problem.keep_in(card)
-            _ = self._problem.expected
+            if not all(map(self._smaller, candidates)):
+                self._problem.keep_in(card)
+                _ = self._problem.expected
 
             def tried(candidate: RunRequest) -> tuple[RunRequest, Run]:
                 own = idle.get()
@@ -195,7 +218,8 @@ class Search:
     def _once(self, candidate: RunRequest, workspace: Workspace) -> Run:
 
         options = Options(timeout=self._seconds, give_up_us=CLEAR_LOSS * self._best_us)
-        run = self._problem.run(workspace, candidate, options)
+        run = checked(self._problem, workspace, candidate, options, is_patient=self._is_patient)
+        run = estimated(self._problem, workspace, candidate, run)
         if self._device == "gpu" and not run.ok and not candidate.variant.fault:
             workspace.replace_worker()  # it may have written anywhere
         return run

@@ -1,6 +1,7 @@
 """What `wb.tune` returns."""
 
 import json
+import math
 import os
 from dataclasses import dataclass, field
 from typing import Any, get_args
@@ -8,12 +9,14 @@ from typing import Any, get_args
 from workbench.core.job import Device
 from workbench.core.operation import Operation, Values, traits_of
 from workbench.core.request import RunRequest
+from workbench.core.time_model import card_name
 from workbench.core.timing import format_time
 from workbench.experiments.tuning.candidates import candidate_label, is_own
 from workbench.experiments.tuning.verdicts import CandidateResult, Verdict
 from workbench.ops.sizes import describe
 from workbench.ops.sources import text_of
 from workbench.runner.pool import card_of
+from workbench.system.cards import find_profile
 from workbench.system.tables import aligned, as_csv, saved
 
 _VERSION = 1
@@ -106,10 +109,19 @@ class Tuning:
 
 
 def _ties(result: CandidateResult, best: CandidateResult) -> bool:
-    """Whether the middle halves of their times overlap."""
+    """Whether the middle halves of their times overlap, or the ranges of their estimates."""
     if not (result.us and best.us):
         return False
+    if result.model:
+        return _range(result)[0] <= _range(best)[1]
     return result.us - best.us <= max(min(result.spread_us + best.spread_us, 0.2 * best.us) / 2, _LEAST_NOISE * best.us)
+
+
+def _range(result: CandidateResult) -> tuple[float, float]:
+    """An estimate's range, whose ends are one factor from it either way."""
+    half = result.spread_us / 2
+    middle = math.hypot(half, result.us or 0)
+    return middle - half, middle + half
 
 
 def tuning_progress(tuning: Tuning) -> tuple[int, int]:
@@ -157,7 +169,7 @@ def tuning_caption(tuning: Tuning) -> str:
 
 
 def tuning_remarks(tuning: Tuning) -> list[str]:
-    estimated = "Times are estimates for an H100, from the emulator's counts. They rank; they do not measure."
+    estimated = f"Times are estimates for {card_name(find_profile())}, not measurements. Overlapping ranges are a tie."
     cached = sum(each.cached for each in tuning._entries)
     return [
         *[estimated] * (tuning.device == "cpu" and tuning._winner is not None),

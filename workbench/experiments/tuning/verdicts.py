@@ -4,7 +4,7 @@ import textwrap
 from dataclasses import dataclass
 from typing import Literal
 
-from workbench.analysis.speed import estimate_us
+from workbench.analysis.estimates import estimate_of, model_identity
 from workbench.core.finding import Kind
 from workbench.core.result import Run
 
@@ -36,9 +36,12 @@ class CandidateResult:
     us: float | None = None
     """Measured or estimated, as the verdict says."""
     spread_us: float = 0.0
+    """The interquartile range, or the width of an estimate's range."""
     repeats: int = 0
     seconds: float = 0.0
     """The time limit that it ran under."""
+    model: str = ""
+    """What made its estimate. Empty for the first release's."""
 
     @classmethod
     def of(cls, run: Run, seconds: float) -> "CandidateResult":
@@ -49,7 +52,10 @@ class CandidateResult:
             return cls(_FAILURES[finding.kind], one_line(str(finding)), seconds=seconds)
         if run.timing:
             return cls("timed", "", run.timing.median_us, run.timing.spread_us, len(run.timing.samples))
-        return cls("estimated", us=estimate_us(run))
+        guess = estimate_of(run)
+        if not (guess.us and guess.low_us and guess.high_us):
+            return cls("skipped", one_line(f"it is right, but has no estimate. {guess.reason}"), seconds=seconds)
+        return cls("estimated", us=guess.us, spread_us=guess.high_us - guess.low_us, model=model_identity())
 
 
 def one_line(text: str) -> str:

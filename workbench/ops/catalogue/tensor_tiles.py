@@ -8,7 +8,6 @@ from typing import Any
 
 from workbench.core.card import H100, Card
 from workbench.core.operation import Launch, Traits
-from workbench.core.time_model import TIME_MODEL, LaunchCounts, waves
 from workbench.ops.catalogue.parts import ceil_div, summing
 from workbench.ops.values import empty
 
@@ -19,6 +18,8 @@ TENSOR_CORES_ON_SQUARES = TENSOR_CORES | {"_traits": Traits(magnitudes=(1e-15, 1
 _SKINNY_THREADS = 512
 _DEPTH, _STAGES, _THREADS = 32, 3, 256
 _MOST_SPLITS = 32
+# Microseconds on an H100: a launch, filling a pipeline, and each multiply-add, staged operand and partial result.
+_LAUNCH, _MMA_FILL, _SUM_FILL, _MMA, _STAGED, _SUMMED = 1.5, 3.0, 0.5, 3e-6, 1e-4, 3e-6
 
 
 @dataclass(frozen=True)
@@ -45,9 +46,13 @@ class Tiling:
         return [product, summing(slices, output)] if slices else [product]
 
 
-def product_us(product: LaunchCounts, splits: int, outputs: int) -> float:
-    """The estimated time of a product on an H100, with the launch that adds up its slices if it is split."""
-    return TIME_MODEL.estimate([product, *[LaunchCounts(summed=splits * outputs)] * (splits > 1)], 0, H100).us
+def waves(blocks: int) -> int:
+    return ceil_div(blocks, H100.multiprocessors)
+
+
+def product_cost(blocks: int, block_us: float, splits: int, outputs: int) -> float:
+    """What tilings are ranked by: whole waves of blocks, and the launch that adds up a split product's slices."""
+    return _LAUNCH + waves(blocks) * block_us + (_LAUNCH + _SUM_FILL + _SUMMED * splits * outputs) * (splits > 1)
 
 
 @functools.lru_cache(256)
@@ -56,7 +61,7 @@ def tiling(rows: int, cols: int, terms: int, terms_down: bool, may_split: bool =
 
     def microseconds(each: Tiling) -> float:
         mma, staged = each.share * each.rows * each.cols, each.share * (each.rows + each.cols)
-        return product_us(LaunchCounts(math.prod(each.grid), mma=mma, staged=staged), each.grid[2], rows * cols)
+        return product_cost(math.prod(each.grid), _MMA_FILL + _MMA * mma + _STAGED * staged, each.grid[2], rows * cols)
 
     shares = {_DEPTH * ceil_div(terms, _DEPTH * splits) for splits in range(1, _MOST_SPLITS + 1 if may_split else 2)}
     return min(
@@ -84,7 +89,7 @@ def skinny(batch: int, inputs: int, outputs: int, tiles: Sequence[int] = (1, 2, 
         return apart * ceil_div(outputs, 8 * count * apart), ceil_div(batch, 16)
 
     # A block also reads 16 rows of x, which is as much as two tiles of w.
-    count = min(tiles, key=lambda each: waves(math.prod(grid(each)), H100) * (each + 2))
+    count = min(tiles, key=lambda each: waves(math.prod(grid(each))) * (each + 2))
     return Launch(kernel=f"linear<{count}, {str(apart == 1).lower()}>", grid=grid(count), block=_SKINNY_THREADS)
 
 

@@ -5,9 +5,8 @@ from dataclasses import replace
 
 from workbench.core.card import HOPPER, Card
 from workbench.core.operation import Launch
-from workbench.core.time_model import LaunchCounts
 from workbench.ops.catalogue.parts import ceil_div, summing
-from workbench.ops.catalogue.tensor_tiles import TENSOR_CORES, TENSOR_CORES_ON_SQUARES, product_us
+from workbench.ops.catalogue.tensor_tiles import TENSOR_CORES, TENSOR_CORES_ON_SQUARES, product_cost
 from workbench.ops.values import empty
 
 WARPGROUPS, WARPGROUPS_ON_SQUARES = (
@@ -18,6 +17,7 @@ _SIDE, _TERMS, _STAGES, _THREADS = 128, 32, 4, 256
 _PANEL_FLOATS = 2 * _SIDE * _TERMS
 _SHARED = 4 * _STAGES * (_PANEL_FLOATS + _SIDE * (_TERMS + 4))
 _MOST_SPLITS = 32
+_FILL_US, _TURN_US = 4.0, 0.9
 
 
 def suits_warpgroups(card: Card, rows: int, cols: int, terms: int) -> bool:
@@ -47,6 +47,6 @@ def _quickest_share(tiles: int, turns: int, outputs: int) -> int:
 
     def microseconds(share: int) -> float:
         splits = ceil_div(turns, share)
-        return product_us(LaunchCounts(tiles * splits, wgmma=share * _SIDE * _SIDE * _TERMS), splits, outputs)
+        return product_cost(tiles * splits, _FILL_US + _TURN_US * share, splits, outputs)
 
     return min((ceil_div(turns, splits) for splits in range(1, _MOST_SPLITS + 1)), key=microseconds)

@@ -12,11 +12,22 @@ from workbench.plots.style import Picture, grid_picture
 
 def ladder_costs(rungs: Sequence[Rung]) -> Picture:
     detail = "Counted by the emulator. These are not times: caches and idle multiprocessors count too."
+    detail += " Those with ≈ are scaled up from a sample." * any(
+        each.is_sampled and each.cost(COSTS[0]) for each in rungs
+    )
     figure, panels = grid_picture("What each variant asks of the card", detail, 1.15 + 0.27 * len(rungs), 1, len(COSTS))
     for axes, name in zip(panels, COSTS, strict=True):
         costs = [each.cost(name) for each in rungs]
         bars = axes.barh(range(len(rungs)), [each or 0 for each in costs], height=0.7, color=BLUE)
-        axes.bar_label(bars, ["" if each is None else short_count(each) for each in costs], padding=3, color=INK)
+        axes.bar_label(
+            bars,
+            [
+                "" if each is None else "≈" * rung.is_sampled + short_count(each)
+                for each, rung in zip(costs, rungs, strict=True)
+            ],
+            padding=3,
+            color=INK,
+        )
         axes.set(xticks=[], xlim=(0, 1.4 * max(each or 1 for each in costs)), ylim=(len(rungs) - 0.4, -0.6))
         axes.set_title(name.replace("_", " "), size=10.5, loc="left", color=INK)
         axes.spines["bottom"].set_visible(False)
@@ -26,7 +37,7 @@ def ladder_costs(rungs: Sequence[Rung]) -> Picture:
     for position, each in enumerate(rungs):
         if each.cost("warp_instructions") is None:
             failed = each.run and each.run.status == "failed"
-            text = f"✗ {each.verdict}" if failed else "too large to count" if each.verdict == "passed" else each.verdict
+            text = f"✗ {each.verdict}" if failed else "not counted" if each.verdict == "passed" else each.verdict
             first.text(
                 0.02,
                 position,

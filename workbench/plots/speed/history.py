@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Sequence
 
+from workbench.analysis.estimates import estimate_of
 from workbench.analysis.history import Entry, change_between, entries_with
 from workbench.analysis.inspection import inspection_of
 from workbench.core.counters import COSTS
@@ -12,7 +13,7 @@ from workbench.plots.palette import BLUE, GREY, INK, SKY, VERMILION
 from workbench.plots.speed.costs import short_count
 from workbench.plots.style import Picture, grid_picture
 
-_MOST_SHOWN = 12
+_MOST_SHOWN, _CLEAR_CHANGE = 12, 0.1
 
 
 def history(runs: Run | Sequence[Run]) -> Picture:
@@ -20,7 +21,7 @@ def history(runs: Run | Sequence[Run]) -> Picture:
     if isinstance(runs, Run):
         entries = entries_with(runs)
     else:
-        entries = [Entry.of(each, "") for each in runs if inspection_of(each)]
+        entries = [Entry.of(each, "") for each in runs if inspection_of(each) and (each.timing or estimate_of(each))]
         if len({tuple(a.shape for a in (*each.inputs.values(), *each.arrays) if a is not None) for each in runs}) > 1:
             raise ValueError("These runs have different sizes, so their times and counts cannot be compared.")
     if not entries:
@@ -29,15 +30,14 @@ def history(runs: Run | Sequence[Run]) -> Picture:
     labels = [f"{number}. {text}" for number, text in enumerate(edits, start=1)]
     shown, labels = entries[-_MOST_SHOWN:], labels[-_MOST_SHOWN:]
     columns = {name.replace("_", " "): [_cost(each, name, shown) for each in shown] for name in COSTS}
-    if any(each.time_us for each in shown):
-        columns = {"time": [each.time_us for each in shown]} | columns
+    card = next((each.card for each in reversed(shown) if each.card), None)
+    is_estimated = any(each.estimate_us for each in shown if each.card == card)
+    times = [each.time_us or each.estimate_us if each.card == card else None for each in shown]
+    columns = {"estimated time" if is_estimated else "time": times} | columns
     columns = {name: values for name, values in columns.items() if any(values)} or {"": [None] * len(shown)}
     detail = "Each row names the first line that its edit changed. "
-    detail += (
-        f"Times were measured on {card}."
-        if (card := next((e.card for e in shown if e.card), None))
-        else "These are counts, not times."
-    )
+    origin = f"Times are estimates for {card}." if is_estimated else f"Times were measured on {card}."
+    detail += origin if card else "These are counts, not times."
     detail += " The counts are of a sample of the blocks." * any(
         0 < each.blocks_counted < each.blocks_launched for each in shown
     )
@@ -46,7 +46,7 @@ def history(runs: Run | Sequence[Run]) -> Picture:
         bars = axes.barh(
             range(len(shown)), [each or 0 for each in values], 0.7, color=[SKY] * (len(shown) - 1) + [BLUE]
         )
-        texts = ["" if each is None else format_time(each) if name == "time" else short_count(each) for each in values]
+        texts = ["" if each is None else format_time(each) if "time" in name else short_count(each) for each in values]
         axes.bar_label(bars, texts, padding=2, size=9, color=INK)
         axes.set(
             xticks=[],
@@ -94,7 +94,14 @@ def _headline(entries: Sequence[Entry], columns: dict[str, list[float | None]]) 
             changes[name] = now / before - 1
     if not changes:
         return "Edit the kernel and run it again to see what changes" if len(entries) == 1 else "The latest run passes"
-    name = "time" if "time" in changes else max(changes, key=lambda each: abs(changes[each]))
+    is_clear = abs(changes.get("estimated time", 0)) > _CLEAR_CHANGE
+    name = (
+        "time"
+        if "time" in changes
+        else "estimated time"
+        if is_clear
+        else max(changes, key=lambda each: abs(changes[each]))
+    )
     if abs(changes[name]) < 0.005:
         return f"The latest edit leaves the {'time as it was' if name == 'time' else 'counts as they were'}"
     return f"The latest edit {'cuts' if changes[name] < 0 else 'raises'} the {name} by {abs(changes[name]):.0%}"

@@ -20,7 +20,7 @@ def results(results: Results, metric: str | None = None) -> Picture:
     rungs = record_of(results).rungs
     if metric is None:
         counted = any(each.cost("warp_instructions") for each in rungs)
-        untimed = any(each.verdict == "passed" and not each.timing for each in rungs)
+        untimed = any(each.verdict == "passed" and not each.us for each in rungs)
         metric = "global_sectors" if counted and untimed else "time"
     if not record_of(results).varied:
         return drawn_ladder(leaderboard_of(results, measure=False)) if metric == "time" else ladder_costs(rungs)
@@ -33,4 +33,4 @@ def comparing_pictures(compared: Results) -> list[Picture]:
     """A comparison's pictures: of times, counts, or both."""
     rungs = record_of(compared).rungs
     costs = [ladder_costs(rungs)] if any(each.cost("warp_instructions") for each in rungs) else []
-    return costs if costs and not any(each.timing for each in rungs) else [results(compared, "time"), *costs]
+    return costs if costs and not any(each.us for each in rungs) else [results(compared, "time"), *costs]

@@ -30,27 +30,28 @@ def drawn_roofline(board: Leaderboard) -> Picture:
     ceilings, flops = board.ceilings, board.flops
     if ceilings is None or not flops or not board.nbytes:
         raise ValueError(
-            "This run has no floating-point arithmetic to place."
+            "No floating-point arithmetic was counted in this run, so there is nothing to place."
             if ceilings
             else "This card's ceilings could not be measured."
         )
     intensity, peak, bandwidth = flops / board.nbytes, ceilings.gflop_per_s, ceilings.gb_per_s
     roof, ridge = min(peak, intensity * bandwidth), peak / bandwidth
-    timed = [
-        (flops / each.timing.median_us / 1e3, each) for each in (*board.rungs, board.library) if each and each.timing
-    ]
+    timed = [(flops / each.us / 1e3, each) for each in (*board.rungs, board.library) if each and each.us]
     ours = [pair for pair in timed if pair[1] is board.current] or [
         pair for pair in timed if pair[1] is not board.library and not board.current
     ]
     headline = f"{'Memory' if intensity < ridge else 'Plain arithmetic'} allows {roof:,.0f} GFLOP/s"
     if ours:
         rate, best = max(ours, key=lambda pair: pair[0])
-        headline += f"; {best.name} reaches {rate / roof:.{0 if rate > roof / 20 else 2}%}"
+        verb = "would reach about" if best.estimate else "reaches"
+        headline += f"; {best.name} {verb} {rate / roof:.{0 if rate > roof / 20 else 2}%}"
     detail = (
         f"The ceilings were {'recorded' if ceilings.recorded else 'measured'} on {ceilings.card}, without tensor cores."
     )
     if recorded := [each for _, each in timed if each.recorded]:
-        detail += " The times are recorded." if len(recorded) == len(timed) else " The library's time is recorded."
+        detail += " The times are recorded." if len(recorded) == len(timed) else " Some times are recorded."
+    if card := next((each.estimate.card for _, each in timed if each.estimate), None):
+        detail += f" Hollow points are estimates for {card}."
     figure, axes = picture(headline, detail + " This kernel has no time here." * (not ours), height=4.1)
     left, right = min(intensity / 10, ridge / 100), max(intensity, ridge) * 30
     bottom, top = min([rate for rate, _ in timed] + [roof / 10]) / 2.5, max([rate for rate, _ in timed] + [peak]) * 2.5
@@ -66,12 +67,13 @@ def drawn_roofline(board: Leaderboard) -> Picture:
             rate,
             "D" if is_library else "o",
             color=colour,
+            markerfacecolor="white" if each.estimate else colour,
             markersize=7,
             zorder=4 + is_current,
             gid=each.name,
         )
         axes.annotate(
-            f"{each.label}: {rate:,.{0 if rate >= 10 else 2}f}",
+            f"{each.label}: {'≈' * bool(each.estimate)}{rate:,.{0 if rate >= 10 else 2}f}",
             (intensity, rate),
             (1.02, height),
             textcoords="axes fraction",

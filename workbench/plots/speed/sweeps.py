@@ -35,7 +35,19 @@ def sweep_lines(rungs: Sequence[Rung], varied: Sequence[str], metric: str) -> Pi
     for (label, own), colour, marker in zip(variants.items(), itertools.cycle(_COLOURS), itertools.cycle(_MARKERS)):
         own = sorted(own, key=lambda each: each.values[name])
         points = [each.values[name] for each in own], [_value(each, metric) for each in own]
-        axes.plot(*points, color=colour, marker=marker, markersize=6.5, markerfacecolor="none", label=label)
+        is_estimated = metric == "time" and any(each.estimate for each in own)
+        axes.plot(
+            *points,
+            "--" if is_estimated else "-",
+            color=colour,
+            marker=marker,
+            markersize=6.5,
+            markerfacecolor="none",
+            label=label,
+        )
+        if is_estimated:
+            low, high = zip(*map(_ends, own), strict=True)
+            axes.fill_between(points[0], low, high, color=colour, alpha=0.1, linewidth=0)
     values = [value for each in rungs if (value := _value(each, metric)) > 0]
     if values and max(values) > _WIDE_RANGE * min(values):
         axes.set_yscale("log")
@@ -130,8 +142,13 @@ def _by_variant(rungs: Sequence[Rung]) -> dict[str, list[Rung]]:
 
 
 def _value(rung: Rung, metric: str) -> float:
-    value = rung.cost(metric) if metric != "time" else rung.timing.median_us if rung.timing else None
+    value = rung.cost(metric) if metric != "time" else rung.us
     return np.nan if value is None else value
+
+
+def _ends(rung: Rung) -> tuple[float, float]:
+    guess = rung.estimate
+    return (guess.low_us or 0, guess.high_us or 0) if guess else (_value(rung, "time"),) * 2
 
 
 def _formatter(metric: str) -> FuncFormatter:
@@ -140,6 +157,7 @@ def _formatter(metric: str) -> FuncFormatter:
 
 def _finding(rungs: Sequence[Rung], varied: Sequence[str], metric: str) -> str:
     name, measured = metric.replace("_", " "), [each for each in rungs if _value(each, metric) > 0]
+    name = "estimated time" if metric == "time" and any(each.estimate for each in rungs) else name
     if failed := sum(each.verdict not in ("passed", "refused") for each in rungs):
         return f"{failed:,} of {len(rungs):,} runs fail; the {name} of the rest"
     if not measured:
@@ -147,10 +165,12 @@ def _finding(rungs: Sequence[Rung], varied: Sequence[str], metric: str) -> str:
     if len({each.name for each in measured}) == 1:
         values = [_value(each, metric) for each in measured]
         return f"{name.capitalize()}: from {_formatter(metric)(min(values))} to {_formatter(metric)(max(values))}"
-    points: dict[tuple[int, ...], dict[str, float]] = {}
+    points: dict[tuple[int, ...], dict[str, tuple[float, float]]] = {}
     for each in measured:
-        points.setdefault(tuple(each.values.values()), {})[each.name] = _value(each, metric)
-    leaders = [[variant for variant, cost in costs.items() if cost == min(costs.values())] for costs in points.values()]
+        points.setdefault(tuple(each.values.values()), {})[each.name] = (
+            _ends(each) if metric == "time" else (_value(each, metric),) * 2
+        )
+    leaders = [[variant for variant, (low, _) in own.items() if low <= min(own.values())[1]] for own in points.values()]
     winner, wins = Counter(sorted(itertools.chain(*leaders))).most_common(1)[0]
     ties = sum(winner in each and len(each) > 1 for each in leaders)
     least = "least" if metric == "time" else "fewest"
@@ -165,12 +185,16 @@ def _finding(rungs: Sequence[Rung], varied: Sequence[str], metric: str) -> str:
 def _heading(rungs: Sequence[Rung], varied: Sequence[str], metric: str) -> tuple[str, str]:
     headline = _finding(rungs, varied, metric)
     if metric != "time":
-        return headline, "Counted by the emulator, for the runs that passed and were inspected whole. Not a time."
+        partly = ", partly from samples" * any(each.is_sampled and each.cost(metric) for each in rungs)
+        return headline, f"Counted by the emulator{partly}, for the runs that passed. Not a time."
     timed = next((each for each in rungs if each.timing), None)
+    if card := next((each.estimate.card for each in rungs if each.estimate), None):
+        presets = ", but for presets with a recorded time" * bool(timed)
+        return headline, f"Estimated for {card}, not measured{presets}. Overlapping ranges are a tie."
     if timed is None or timed.timing is None:
         return (
             f"Verdicts against {' and '.join(varied)}",
-            "There are no times: those need a GPU, and a run that passed.",
+            "There are no times: those need a run that passed.",
         )
     origin = "Recorded on an {}, not measured here." if timed.recorded else "Measured on {}."
     return headline, origin.format(timed.timing.card)

@@ -4,8 +4,10 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from workbench.backends.context import Error
+from workbench.core.time_model import card_name
 from workbench.programs.session.calls import Failure
 from workbench.programs.session.streams import Clock, merge
+from workbench.system.cards import find_profile
 
 if TYPE_CHECKING:
     from workbench.programs.session.graphs import Capture
@@ -13,7 +15,7 @@ if TYPE_CHECKING:
 
 _FIRST_HANDLE, _DISABLE_TIMING = 0x100000, 2
 _TIMES = {
-    "cpu": "Event times are estimates for an H100, made from the emulator's counts. A host's clock times the emulator.",
+    "cpu": "Event times are estimates for {}, not measurements. A host's clock times the emulator.",
     "gpu": "Event times add up kernels that were measured one at a time, and copies that are estimated.",
 }
 
@@ -29,6 +31,10 @@ class _Event:
 class Events:
     def __init__(self, session: "Session") -> None:
         self._session, self._events, self._made = session, dict[int, _Event](), 0
+
+    @property
+    def are_used(self) -> bool:
+        return bool(self._made)
 
     def create(self, flags: int) -> int:
         self._made += 1
@@ -69,7 +75,7 @@ class Events:
         if not session.streams.is_known(end.clock):
             said = "The host has not waited for the second event, so a card may answer that it is not ready."
             session.report("race", f"{said} Call cudaEventSynchronize first.", severity="warning")
-        session.notes[_TIMES[session.workspace.device]] = None
+        session.notes[_TIMES[session.workspace.device].format(card_name(find_profile()))] = None
         return (end.us - start.us) / 1000
 
     def _find(self, handle: int) -> _Event:

@@ -12,13 +12,10 @@ from workbench.backends.plan import Plan
 from workbench.compiler.arguments import element_dtype
 from workbench.compiler.launch_checks import check_limits
 from workbench.compiler.signature import Parameter
-from workbench.core.card import H100
-from workbench.core.counters import Counters
 from workbench.core.finding import Finding, Rejected, has_error
 from workbench.core.job import Argument, Dim3, Job, Launch, Pointer
 from workbench.core.outcome import Outcome
 from workbench.core.result import Run, with_evidence
-from workbench.core.time_model import TIME_MODEL, LaunchCounts
 from workbench.programs.report import ProgramLaunch
 from workbench.programs.session.blame import blamed
 from workbench.programs.session.calls import Failure
@@ -27,6 +24,7 @@ from workbench.programs.session.modules import Function
 from workbench.programs.session.replays import Replays
 from workbench.programs.session.snapshots import Snapshot
 from workbench.programs.session.streams import Stream
+from workbench.programs.session.times import Times
 
 if TYPE_CHECKING:
     from workbench.programs.session.session import Session
@@ -47,14 +45,13 @@ class _History:
     effort: float = 0
     kept: int = 0
     run: Run | None = None
-    counters: Counters | None = None
 
 
 class Launching:
     def __init__(self, session: "Session") -> None:
         self._session, self._histories = session, defaultdict[Function, _History](_History)
         self._replays = Replays(session) if session.workspace.device == "gpu" else None
-        self._kept_bytes, self._made = 0, 0
+        self._kept_bytes, self._made, self._times = 0, 0, Times(session)
         self.launches: list[ProgramLaunch] = []
 
     def launch(
@@ -151,6 +148,8 @@ class Launching:
         snapshot = None
         if self._replays or (is_kept and session.settings.keeps_runs):
             snapshot = Snapshot(session, function, launch, _MOST_KEPT_BYTES if is_kept else _ALWAYS_KEPT_BYTES)
+        is_wanted = not self._replays and (session.settings.keeps_runs or session.events.are_used)
+        estimated_us = self._times.of(function, launch) if is_wanted else None
         plan = Plan(session.seconds, _INSPECTED_WHOLE * is_inspected, foresees=True)
         executed = self._execute(launch, plan, watched)
         if self._replays and snapshot and (executed.error or (is_inspected and snapshot.is_whole)):
@@ -159,7 +158,6 @@ class Launching:
         history.effort += max(outcome.effort, _EFFORT_TO_INSPECT / 30 * bool(self._replays)) * (
             is_inspected and not executed.is_repeat
         )
-        history.counters = outcome.inspection.counters or history.counters
         for finding in outcome.findings:
             for each in blamed(session, function, launch, finding):
                 session.add(each)
@@ -168,7 +166,7 @@ class Launching:
                 function, launch, outcome, snapshot.job if snapshot and snapshot.is_whole else None
             )
         history.kept += is_kept
-        us = self._time(launch, executed, history) if outcome.completed else None
+        us = (executed.us or estimated_us) if outcome.completed else None
         status = "failed" if has_error(outcome.findings) else "passed"
         self._list(function, launch, stream, us, status, history.run, executed.is_repeat)
         session.streams.buffer_output(outcome.stdout)
@@ -191,14 +189,6 @@ class Launching:
                 self._session.add(replace(each, file=self._session.site.file, line=self._session.site.line))
             self._session.fault = Error.LaunchTimeout
             raise Rejected from None
-
-    def _time(self, launch: Launch, executed: Executed, history: _History) -> float:
-        if executed.us is not None:
-            return executed.us
-        nbytes = sum(int(np.diff(each.intervals).sum()) for each in executed.footprints)
-        return TIME_MODEL.estimate(
-            [LaunchCounts(launch.blocks, launch.threads_per_block, history.counters)], nbytes, H100
-        ).us
 
     def _run_of(self, function: Function, launch: Launch, outcome: Outcome, job: Job | None) -> Run:
         nbytes = sum(each.nbytes for each in job.buffers) if job else 0

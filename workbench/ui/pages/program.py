@@ -7,8 +7,10 @@ from pathlib import PurePath
 
 from workbench.core.finding import Finding, has_error
 from workbench.core.job import spelled
+from workbench.core.time_model import card_name
 from workbench.core.timing import format_time
 from workbench.programs.report import ProgramLaunch, ProgramRun, source_line, summary_of
+from workbench.system.cards import find_profile
 from workbench.ui.pages.markup import TITLES, Markup, result, tag
 
 _MOST_ROWS = 30
@@ -45,7 +47,7 @@ def program_verdict(run: ProgramRun, is_whole: bool) -> Markup:
 
 def launch_table(run: ProgramRun, groups: Sequence[Group], opened: int | None, linked: bool) -> Markup:
     """With `linked`, each launch that kept a run is a button with its place in `groups`."""
-    time = "measured time" if run.device == "gpu" else "estimated time on an H100"
+    time = "measured time" if run.device == "gpu" else f"estimated for {card_name(find_profile())}"
     headings = "kernel", "launched on", "grid", "block", "launches", time, "verdict"
     rows = [tag("tr", "", *(tag("th", "", each) for each in headings))]
     for place, group in enumerate(groups):

@@ -6,6 +6,7 @@ from typing import Any
 
 from workbench import plots
 from workbench.analysis.code import change_of, find_launch
+from workbench.analysis.estimates import can_be_estimated
 from workbench.analysis.history import journal_of
 from workbench.analysis.insights import EXPLAINED_BY
 from workbench.analysis.inspection import can_be_inspected, inspection_of, known_counters, known_inspection
@@ -179,6 +180,7 @@ TABS = {
         _plot(plots.divergence),
         _divergence_fields,
     ),
+    "where the time goes": Tab(_FAST, can_be_estimated, _plot(plots.where_time_goes)),
     "ladder": Tab(
         _FAST,
         lambda run: own_timing(run)[0] or (run.ok and ladder_request(run)),

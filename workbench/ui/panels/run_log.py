@@ -4,15 +4,17 @@ import functools
 from dataclasses import replace
 
 from workbench.analysis import history
+from workbench.analysis.estimates import lightened
 from workbench.analysis.insights import insights
 from workbench.analysis.inspection import inspection_of, known_inspection
 from workbench.core.finding import with_fixed_launch
 from workbench.core.job import Device
 from workbench.core.operation import Operation
 from workbench.core.request import RunRequest
-from workbench.core.result import Run, ladder_request, without_arrays
+from workbench.core.result import Run, evidence, timed_request
 from workbench.experiments.crash_map import CrashMap
 from workbench.experiments.ladder import Rung, rung_of, time_numpy
+from workbench.experiments.trials import checked, estimated
 from workbench.ops.jobs import parameters_used
 from workbench.ops.problem import Problem
 from workbench.ops.sizes import describe
@@ -22,6 +24,8 @@ from workbench.runner.workspace import Workspace
 from workbench.system.progress import ProgressMonitor
 from workbench.ui.drafts import draft_name
 from workbench.ui.pages.run_context import RunContext
+
+_KEEP = " The panel passes what the original takes, so keep its parameters as they were."
 
 
 class RunLog:
@@ -34,20 +38,20 @@ class RunLog:
     def run(self, request: RunRequest, monitor: ProgressMonitor) -> RunContext:
         operation, values, problem = self._operation, request.values, Problem(self._operation, request.values)
         with Workspace(self._device, monitor) as workspace:
-            run = problem.run(workspace, request, self._options)
-        keep = " The panel passes what the original takes, so keep its parameters as they were."
-        run = replace(run, findings=with_fixed_launch(run.findings, keep))
+            run = checked(problem, workspace, request, self._options)
+            run = replace(run, findings=with_fixed_launch(run.findings, _KEEP))
+            run = estimated(problem, workspace, request, run)
         if run.status != "refused":
             history.note(run, draft_name(operation.name, request.variant), describe(operation, values))
         title = f"{rung_of(request, run).label} · {describe(operation, values, parameters_used(request))}"
         earlier = list(self.remember(rung_of(replace(request, rule=None), run)).values())
-        numpy = functools.cache(lambda: time_numpy(problem) if run.ok else None)
+        numpy = functools.cache(lambda: time_numpy(problem) if run.ok and not evidence(run).stands_for else None)
         found = insights(run) if run.ok and known_inspection(run) else []
         return RunContext(run, title, self._options.timeout, earlier, numpy, found, self._maps)
 
     def follow_up(self, context: RunContext, monitor: ProgressMonitor) -> None:
         """What can wait until the verdict is shown: counting a GPU's run, and holding an edit against its original."""
-        run, request = context.run, ladder_request(context.run)
+        run, request = context.run, timed_request(context.run)
         if not (run.ok and request and (journal := history.journal_of(run))):
             return
         monitor.announce("Counting")
@@ -55,23 +59,24 @@ class RunLog:
         history.note(run, *journal)
         key, original = (request.variant.name, *request.values.values()), None
         if self._device == "cpu" and not is_edited(request):
-            self._originals[key] = without_arrays(run)
+            self._originals[key] = lightened(run)
         elif self._device == "cpu":
             if key not in self._originals:
                 with Workspace("cpu", ProgressMonitor(stop=monitor.stop)) as workspace:
-                    unedited = Problem(self._operation, request.values).run(
-                        workspace, replace(request, source=None), self._options
-                    )
+                    problem, plain = Problem(self._operation, request.values), replace(request, source=None)
+                    unedited = estimated(problem, workspace, plain, checked(problem, workspace, plain, self._options))
                 history.note(unedited, *journal, as_first=True)
-                self._originals[key] = without_arrays(unedited)
+                self._originals[key] = lightened(unedited)
             original = self._originals[key]
         context.insights = insights(run, original)
 
     def remember(self, measured: Rung) -> dict[str, Rung]:
-        """Keep a rung's time, and give all those measured at its sizes so far."""
+        """Keep a rung's time, and give all those known at its sizes so far."""
         known = self._measured.setdefault(tuple(measured.values.values()), {})
         if measured.run and measured.run.timing:
             known[measured.label] = Rung(
                 measured.name, measured.label, Run("gpu", timing=measured.run.timing), measured.edited
             )
+        elif measured.estimate:
+            known[measured.label] = replace(measured, run=None)
         return known

@@ -11,7 +11,7 @@ from workbench.core.job import Array
 _ADDRESS_BITS = 42
 
 
-def _distinct(keys: Array) -> Array:
+def distinct_of(keys: Array) -> Array:
     """The distinct keys, sorted. Most kernels' nearly are already, which suits a merge sort."""
     if descents := np.count_nonzero(keys[1:] < keys[:-1]):
         keys = np.sort(keys, kind="stable" if descents < 64 else None)
@@ -29,7 +29,7 @@ def sectors(access: Access) -> tuple[int, int, int]:
     if len(pointers.lanes) == 1:
         return 1, 1, 1  # an aligned access never straddles two sectors
     if ("sectors", width) not in pointers.derived:
-        keys = _distinct(pointers.lanes >> 5 << _ADDRESS_BITS | pointers.relative)
+        keys = distinct_of(pointers.lanes >> 5 << _ADDRESS_BITS | pointers.relative)
         ends = np.flatnonzero(np.diff(keys >> _ADDRESS_BITS, append=-1))
         ideal = -(-np.diff(ends, prepend=-1) * width // SECTOR_BYTES)
         pointers.derived["sectors", width] = keys, len(ends), int(ideal.sum())
@@ -47,7 +47,7 @@ def wavefronts(access: Access) -> tuple[int, int, int]:
     if key not in pointers.derived:
         lanes = pointers.lanes
         phases, units, slots = phases_of(lanes, spread(pointers.relative + shift, len(lanes)), site.width, pairs)
-        distinct = _distinct(phases << _ADDRESS_BITS | units)
+        distinct = distinct_of(phases << _ADDRESS_BITS | units)
         queues = (distinct >> _ADDRESS_BITS) * slots + distinct % slots
         longest = np.bincount(queues, minlength=(int(phases[-1]) + 1) * slots).reshape(-1, slots).max(axis=1)
         pointers.derived[key] = _changes(lanes // WARP), int(longest.sum()), int(np.count_nonzero(longest))

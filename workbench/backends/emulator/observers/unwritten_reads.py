@@ -19,6 +19,9 @@ class UnwrittenReads(Checker):
     def __init__(self, routines: Iterable[Routine], sees_all_global_writes: bool) -> None:
         self._routines, self._checks_global = list(routines), sees_all_global_writes
         self._uses: dict[Site, Array] = {}
+        ops = ((each.reads, op) for each in self._routines for block in each.blocks for op in block.decoded)
+        self._only_write = {op.store for read, op in ops if ".exch" in op.instruction.spelling and not op.writes & read}
+        """Exchanges whose old value is dropped."""
 
     def start_batch(self, batch: Batch) -> None:
         self._batch = batch
@@ -33,7 +36,8 @@ class UnwrittenReads(Checker):
             self._check_read(access)
 
     def check(self, access: Access, values: list[Array] | None = None) -> None:
-        if access.site.verb != "writes" and (access.region.space == "shared" or self._checks_global):
+        is_read = access.site.verb != "writes" and access.site not in self._only_write
+        if is_read and (access.region.space == "shared" or self._checks_global):
             self._check_read(access)
 
     def _check_read(self, access: Access) -> None:
