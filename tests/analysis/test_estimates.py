@@ -8,6 +8,7 @@ from timed_cases import cases_in, launch_of
 
 import workbench as wb
 from workbench.cli.main import main
+from workbench.experiments.leaderboard import leaderboard_of
 from workbench.system.cards import find_profile, save_profile, saved_path
 
 CASES = {each["name"]: each for each in cases_in("developed_on")}
@@ -161,3 +162,42 @@ def test_a_run_that_was_not_inspected_still_has_its_place_on_the_roofline():
     source = "__global__ void k(float* x) { x[threadIdx.x] = x[threadIdx.x] * x[threadIdx.x] + 1; }"
     run = wb.launch(source, grid=1, block=32, args=[np.ones(32, np.float32)], inspect=False, device="cpu")
     assert "would reach about" in wb.plots.roofline(run).headline
+
+
+@pytest.mark.parametrize(("condition", "rounds"), [("r < 400", 400), ("r % 64 == 0", 64), ("r % 256 == 255", 16)])
+def test_a_branch_on_a_loop_s_counter_is_taken_as_often_as_it_would_be(condition, rounds):
+    body = """float v = x[i];
+    #pragma unroll 1
+    for (int r = 0; r < {}; ++r) if ({}) for (int j = 0; j < 32; ++j) v = __sinf(v);
+    y[i] = v;"""
+    branching, plain = (
+        estimate_body(body.format(*each), blocks=1024, n=1 << 18) for each in ((4096, condition), (rounds, "n"))
+    )
+    assert branching.lines[3]["special functions"] < 1.4 * plain.us
+    assert branching.us > 0.85 * plain.us
+
+
+def test_idle_blocks_do_not_hide_the_busy_ones():
+    source = "__global__ void k(float* x) { if (blockIdx.x < 1024) for (int r = 0; r < 2000; ++r) *x = *x * *x + 1; }"
+    fitting, oversized = (wb.estimate(source, grid=each, block=1024, args=[wb.empty(1)]) for each in (1024, 8192))
+    assert oversized.overlaps(fitting)
+
+
+def test_a_fence_does_not_keep_the_last_block_out_of_the_sample():
+    assert estimate_body("y[i] = 1; __threadfence();", blocks=65).findings[0].kind == "out-of-bounds"
+
+
+def test_a_fault_that_only_the_real_sizes_have_fails_the_run():
+    naive = wb.operations["transpose"].variants[0].source.read_text()
+    trapping = naive.replace(") {", ") { if (blockIdx.x > 200) __trap();", 1)
+    results = wb.compare("transpose", "naive", sources={"naive": trapping}, rows=8000, cols=8000, device="cpu")
+    assert (results.rows[0]["status"], results.rows[0]["estimate_us"]) == ("failed", None)
+    assert leaderboard_of(results, measure=False).nbytes == 2 * 8000 * 8000 * 4
+    assert "sizes that you asked for, in a sample" in wb.explore(results.runs["naive"])._html
+
+
+def test_another_card_s_estimates_never_stand_beside_the_h100_s_recordings(monkeypatch):
+    monkeypatch.setenv("WORKBENCH_CARD", "T4")
+    results = wb.compare("matmul", "coalesced", device="cpu")
+    assert (results.rows[0]["time_us"], results.rows[0]["estimate_card"]) == (None, "a T4")
+    assert "profile of a T4" in "".join(each.get_text() for each in wb.plots.roofline(results).texts)

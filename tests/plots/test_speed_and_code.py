@@ -130,7 +130,8 @@ def test_an_edited_kernel_gets_no_recorded_time_on_the_ladder():
 @pytest.mark.usefixtures("gpu")
 def test_the_ceilings_and_the_library_are_measured_on_a_gpu():
     measured = ceilings("gpu", measure=True)
-    assert (measured.recorded, measured.gb_per_s > 0, measured.gflop_per_s > 0) == (False, True, True)
+    assert measured.origin.startswith("measured")
+    assert min(measured.gb_per_s, measured.gflop_per_s) > 0
     pytest.importorskip("torch")
     with Workspace("gpu") as workspace:
         assert measure_library(Problem(operations["conv2d"], checked_values(operations["conv2d"], {})), workspace)

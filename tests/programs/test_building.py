@@ -153,3 +153,13 @@ def test_the_compiler_from_the_wheel_builds_a_program_and_places_its_crash(monke
 def test_bad_arguments_are_refused_by_name(given, words):
     with pytest.raises(ValueError, match=words):
         wb.execute(**{"source": "int main() {}", **given})
+
+
+def test_event_times_follow_a_launch_s_arguments():
+    source = r"""__global__ void k(float* x, int n) { float v = 0; while (n--) v = v * v + 0.1f; *x = v; }
+    int main() {
+      float *x, ms; cudaEvent_t a, b; cudaMalloc(&x, 4); cudaEventCreate(&a); cudaEventCreate(&b);
+      for (int n = 1; n <= 10000; n *= 10) k<<<1, 1>>>(x, n);
+    }"""
+    times = [each.us for each in run_text(source).launches]
+    assert times[-1] > 3 * times[-2] > 3 * times[0]

@@ -46,7 +46,9 @@ def estimate(
     """A time with no GPU. It takes what `wb.launch` or `wb.run` takes, or a Run."""
     profile, seconds = find_profile(card), Options(timeout=timeout).timeout
     if isinstance(what, Run):
-        return _of_run(what, profile)
+        if which or keywords:
+            raise ValueError(f"A Run is estimated as it ran, so {which or next(iter(keywords))!r} cannot be given.")
+        return _of_run(what, profile, seconds)
     form = _of_launch if keywords.keys() & {"grid", "block", "args"} else _of_operation
     given = [each for each in (what, which) if each is not None]
     try:
@@ -159,7 +161,7 @@ def estimate_of(run: Run) -> Estimate:
     return _known[run]
 
 
-def _of_run(run: Run, profile: Profile) -> Estimate:
+def _of_run(run: Run, profile: Profile, seconds: float | None = None) -> Estimate:
     job, request = evidence(run).job, evidence(run).request
     if not run.ok:
         return Estimate(card_name(profile), reason=run.reason or str(run.findings[0]), findings=run.findings)
@@ -167,7 +169,9 @@ def _of_run(run: Run, profile: Profile) -> Estimate:
         return Estimate(card_name(profile), reason="The emulator cannot run this launch again.")
     with Workspace("cpu") as workspace:
         if job and not evidence(run).stands_for:
-            return estimate_job(workspace, job, profile)
+            return estimate_job(workspace, job, profile, seconds=seconds)
         request = evidence(run).stands_for or request
         assert request
-        return estimate_request(workspace, request, Problem(request.operation, request.values, request.seed), profile)
+        return estimate_request(
+            workspace, request, Problem(request.operation, request.values, request.seed), profile, seconds
+        )

@@ -50,7 +50,11 @@ class Entry:
         us, card = (run.timing.median_us, run.timing.card) if run.timing else (None, None)
         counted, launched = (counters.blocks_counted, counters.blocks_launched) if counters else (0, 0)
         guess = None if run.timing else known_estimate(run)
-        costs = dict(costs_in(guess)) if guess and evidence(run).stands_for else costs
+        costs = (
+            {name: costs_in(guess)[name] for name in COSTS}
+            if guess and guess.us and evidence(run).stands_for
+            else costs
+        )
         card, estimate_us = (guess.card, guess.us) if guess and guess.us else (card, None)
         return cls(evidence(run).source, setting, verdict_of(run), us, card, costs, counted, launched, estimate_us)
 

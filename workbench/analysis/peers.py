@@ -8,11 +8,19 @@ from typing import Any
 
 import numpy as np
 
-from workbench.analysis.recorded import library_key, recorded_library_time, recorded_time, shipped_card
+from workbench.analysis.recorded import (
+    is_for_the_usual_card,
+    library_key,
+    recorded_library_time,
+    recorded_time,
+    shipped_card,
+)
+from workbench.core.card import WARP
 from workbench.core.finding import Rejected
 from workbench.core.job import Array, Device
 from workbench.core.operation import Launch, Operand, Operation, Values, library_routes
 from workbench.core.request import RunRequest
+from workbench.core.time_model import card_name
 from workbench.core.timing import Timing
 from workbench.ops.catalogue import operations
 from workbench.ops.catalogue.parts import rung
@@ -23,6 +31,7 @@ from workbench.ops.sizes import bytes_moved, flops_of
 from workbench.runner.host import Host
 from workbench.runner.pool import card_of
 from workbench.runner.workspace import Workspace
+from workbench.system.cards import find_profile
 
 _LIBRARY_SECONDS = 60.0
 _library_times: dict[object, Timing | None] = {}
@@ -55,14 +64,18 @@ CEILINGS = (
 class Ceilings:
     gb_per_s: float
     gflop_per_s: float
-    card: str
-    recorded: bool
+    origin: str
+    """Completes "The ceilings were"."""
 
     def least_us(self, flops: int, nbytes: int) -> float:
         return max(flops / self.gflop_per_s, nbytes / self.gb_per_s) / 1e3
 
 
 def _recorded_ceilings(device: Device) -> Ceilings | None:
+    if device == "cpu" and not is_for_the_usual_card():
+        card, rates = (profile := find_profile()).card, profile.rates
+        flops = 2 * WARP * card.multiprocessors * rates.cycles_per_us / rates.float_cycles
+        return Ceilings(rates.dram_bytes / 1e3, flops / 1e3, f"taken from the profile of {card_name(profile)}")
     if not _recording_applies(device):
         return None
     return _ceilings(
@@ -86,9 +99,8 @@ def _ceilings(timings: list[Timing | None], recorded: bool) -> Ceilings | None:
     if copying is None or computing is None:
         return None
     bandwidth = bytes_moved(copy, copy.sizes) / copying.median_us / 1e3
-    return Ceilings(
-        bandwidth, flops_of(arithmetic, arithmetic.sizes) / computing.median_us / 1e3, copying.card, recorded
-    )
+    origin = f"{'recorded' if recorded else 'measured'} on {copying.card}"
+    return Ceilings(bandwidth, flops_of(arithmetic, arithmetic.sizes) / computing.median_us / 1e3, origin)
 
 
 def library_time(operation: Operation, values: Values, device: Device, measure: bool) -> tuple[Timing | None, bool]:

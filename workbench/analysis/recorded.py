@@ -12,6 +12,7 @@ from workbench.core.operation import Operation, Values
 from workbench.core.request import RunRequest
 from workbench.core.timing import Timing
 from workbench.ops.jobs import build_job, parameters_used, program_of
+from workbench.system.cards import default_card, find_profile
 from workbench.system.folders import write_atomically
 
 SHIPPED = Path(__file__).with_name("recorded_h100.json")
@@ -65,15 +66,22 @@ class Recording:
 def recorded_time(request: RunRequest) -> Timing | None:
     """The shipped variant's time, if it was recorded at exactly these values."""
     recording = _shipped()
-    if not any(key[:2] == (request.operation.name, request.variant.name) for key in recording.times):
+    if not is_for_the_usual_card() or not any(
+        key[:2] == (request.operation.name, request.variant.name) for key in recording.times
+    ):
         return None
     time = recording.times.get(key_of(replace(request, source=None)))
     return Timing(*time, (), recording.card) if time else None
 
 
 def recorded_library_time(operation: Operation, values: Values) -> Timing | None:
-    time = _shipped().times.get(library_key(operation, values))
+    time = _shipped().times.get(library_key(operation, values)) if is_for_the_usual_card() else None
     return Timing(*time, (), shipped_card()) if time else None
+
+
+def is_for_the_usual_card() -> bool:
+    """Whether the recording may stand beside estimates, which can be for another card."""
+    return default_card() == "H100" or find_profile().card.name in shipped_card()
 
 
 def shipped_card() -> str:

@@ -1,7 +1,9 @@
 """A run's time, whether measured, recorded or estimated, and the work that it is the time of."""
 
+from workbench.analysis.estimates import known_estimate
 from workbench.analysis.inspection import known_counters
 from workbench.analysis.recorded import recorded_time
+from workbench.core.estimate import costs_in
 from workbench.core.result import Run, evidence, timed_request
 from workbench.core.timing import Timing
 from workbench.ops.sizes import bytes_moved, flops_of
@@ -18,8 +20,10 @@ def own_timing(run: Run) -> tuple[Timing | None, bool]:
 
 def work_of(run: Run) -> tuple[int, int]:
     """FLOPs, and the least bytes that must move. With no formula, those counted so far, and its buffers'."""
-    request = timed_request(run)
+    request, counters = timed_request(run), known_counters(run)
+    nbytes = bytes_moved(request.operation, request.values) if request else evidence(run).nbytes
     if request and (flops := flops_of(request.operation, request.values)):
-        return flops, bytes_moved(request.operation, request.values)
-    counters = None if evidence(run).stands_for else known_counters(run)
-    return counters.flops * counters.blocks_launched // counters.blocks_counted if counters else 0, evidence(run).nbytes
+        return flops, nbytes
+    if evidence(run).stands_for:
+        return costs_in(guess).get("flops", 0) if (guess := known_estimate(run)) else 0, nbytes
+    return counters.flops * counters.blocks_launched // counters.blocks_counted if counters else 0, nbytes

@@ -36,7 +36,7 @@ class Estimate:
 
 
 def costs_in(estimate: Estimate) -> Mapping[str, int]:
-    """The emulator's COSTS, scaled up from the sample."""
+    """The emulator's COSTS and its flops, scaled up from the sample."""
     return estimate._costs
 
 

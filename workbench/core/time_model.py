@@ -15,7 +15,7 @@ from workbench.core.workload import Work, Workload
 VERSION = 2
 """Raised when estimates change, so that cached ones are made again."""
 # The range's ends are these factors from the estimate: of the launches, of the rest, and again for each doubt.
-_OF_LAUNCHES, _OF_WORK, _OF_A_DOUBT, _OF_A_DATA_SHEET = 1.12, 1.25, 1.2, 1.35
+_OF_LAUNCHES, USUAL_FACTOR, _OF_A_DOUBT, _OF_A_DATA_SHEET = 1.12, 1.25, 1.2, 1.35
 _WORTH_TRYING = 0.05
 _ADVICE = {
     causes.BANKS: "Pad or swizzle the shared array, so that a warp's lanes fall in different banks",
@@ -55,14 +55,14 @@ def estimate_of_workloads(workloads: Sequence[Workload], profile: Profile) -> Es
             by_cause[cause] += lines.total()
             for line in filter(None, lines):
                 by_line[line][cause] += lines[line]
-        factor = _OF_WORK * _OF_A_DOUBT ** len(workload.doubts)
+        factor = USUAL_FACTOR * _OF_A_DOUBT ** len(workload.doubts)
         low, high = low + _total(costs) / factor, high + _total(costs) * factor
     us, wider = by_cause.total(), 1 if profile.is_measured else _OF_A_DATA_SHEET
     notes = list(dict.fromkeys(f"The range is wider because {each}." for own in workloads for each in own.doubts))
     notes += ["This card's figures come from its data sheet, and have never been checked."] * (not profile.is_measured)
     parts = by_cause.ranked()
     lines_paid = {line: by_line[line].ranked() for line in sorted(by_line) if by_line[line].ranked()}
-    counted = zip(COSTS, (Work.SECTORS, Work.SHARED_PASSES, Work.PTX), strict=True)
+    counted = zip((*COSTS, "flops"), (Work.SECTORS, Work.SHARED_PASSES, Work.PTX, Work.FLOPS), strict=True)
     costs_counted = {name: round(sum(each.total(work) for each in workloads)) for name, work in counted}
     advice = _advice(workloads, profile, launches, parts, lines_paid)
     return Estimate(

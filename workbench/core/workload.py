@@ -20,7 +20,7 @@ class Work(Enum):
     SPARE_REQUESTS = auto()
     """Of the requests that write, those that neighbouring addresses would not need."""
     DRAM_BYTES, SCATTERED_DRAM_BYTES, UNUSED_DRAM_BYTES = auto(), auto(), auto()
-    PTX, SECTORS = auto(), auto()
+    PTX, SECTORS, FLOPS = auto(), auto(), auto()
     """As the emulator's counters have them."""
     CHAIN_CYCLES, WAIT_CYCLES = auto(), auto()
     """What blocks would take alone on a multiprocessor: for dependent instructions, and for global memory."""

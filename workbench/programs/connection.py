@@ -129,7 +129,7 @@ class Server:
         connection, session = self._connection, self._session
         while True:
             method, number, host_ns, session.array_sizes, given = connection.receive()
-            session.streams.host_us += host_ns / 1000
+            session.streams.pass_host_time(host_ns / 1000)
             places, arguments = ([each for each in given if isinstance(each, Result) == kind] for kind in (True, False))
             action = functools.partial(self._own.get(method) or operator.attrgetter(method)(session), *arguments)
             if ".allocate" in method and not all(connection.room(at, size, True) == size for at, size in places):

@@ -1,6 +1,7 @@
 """A user's edits, and what each did to the time and the counters."""
 
 import itertools
+import math
 from collections.abc import Sequence
 
 from workbench.analysis.estimates import estimate_of
@@ -8,12 +9,15 @@ from workbench.analysis.history import Entry, change_between, entries_with
 from workbench.analysis.inspection import inspection_of
 from workbench.core.counters import COSTS
 from workbench.core.result import Run
+from workbench.core.time_model import USUAL_FACTOR
 from workbench.core.timing import format_time
 from workbench.plots.palette import BLUE, GREY, INK, SKY, VERMILION
 from workbench.plots.speed.costs import short_count
 from workbench.plots.style import Picture, grid_picture
 
-_MOST_SHOWN, _CLEAR_CHANGE = 12, 0.1
+_MOST_SHOWN = 12
+_APART = USUAL_FACTOR**2
+"""The ratio at which two estimates' usual ranges part."""
 
 
 def history(runs: Run | Sequence[Run]) -> Picture:
@@ -94,14 +98,10 @@ def _headline(entries: Sequence[Entry], columns: dict[str, list[float | None]]) 
             changes[name] = now / before - 1
     if not changes:
         return "Edit the kernel and run it again to see what changes" if len(entries) == 1 else "The latest run passes"
-    is_clear = abs(changes.get("estimated time", 0)) > _CLEAR_CHANGE
-    name = (
-        "time"
-        if "time" in changes
-        else "estimated time"
-        if is_clear
-        else max(changes, key=lambda each: abs(changes[each]))
-    )
+    if len(changes) > 1 and 1 / _APART < 1 + changes.get("estimated time", math.inf) < _APART:
+        del changes["estimated time"]  # a tie
+    times = [each for each in changes if "time" in each]
+    name = times[0] if times else max(changes, key=lambda each: abs(changes[each]))
     if abs(changes[name]) < 0.005:
         return f"The latest edit leaves the {'time as it was' if name == 'time' else 'counts as they were'}"
     return f"The latest edit {'cuts' if changes[name] < 0 else 'raises'} the {name} by {abs(changes[name]):.0%}"

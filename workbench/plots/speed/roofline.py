@@ -45,9 +45,7 @@ def drawn_roofline(board: Leaderboard) -> Picture:
         rate, best = max(ours, key=lambda pair: pair[0])
         verb = "would reach about" if best.estimate else "reaches"
         headline += f"; {best.name} {verb} {rate / roof:.{0 if rate > roof / 20 else 2}%}"
-    detail = (
-        f"The ceilings were {'recorded' if ceilings.recorded else 'measured'} on {ceilings.card}, without tensor cores."
-    )
+    detail = f"The ceilings were {ceilings.origin}, without tensor cores."
     if recorded := [each for _, each in timed if each.recorded]:
         detail += " The times are recorded." if len(recorded) == len(timed) else " Some times are recorded."
     if card := next((each.estimate.card for _, each in timed if each.estimate), None):

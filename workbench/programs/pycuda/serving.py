@@ -122,7 +122,7 @@ class Server:
         with self._lock:
             tell(site)
             self._memory.lent = lent
-            self.session.streams.host_us += 1e6 * (time.perf_counter() - self._returned)
+            self.session.streams.pass_host_time(1e6 * (time.perf_counter() - self._returned))
             try:
                 yield
             finally:

@@ -27,7 +27,7 @@ Clock = dict[int, int]
 """For each stream by its number, how much of its work is known to have ended."""
 
 _FIRST_HANDLE, _PER_THREAD, _NON_BLOCKING = 0x1000, 2, 1
-_MOST_ACCESSES = 128
+_MOST_ACCESSES, _LEAST_HOST_US = 128, 2000
 _VERBS = {"reads": "reads", "writes": "writes", "updates": "atomically updates"}
 
 
@@ -72,6 +72,10 @@ class Streams:
     @property
     def are_several(self) -> bool:
         return len(self._all) > 1
+
+    def pass_host_time(self, us: float) -> None:
+        """Host code ran between two calls. A short gap is mostly our own doing, and would only blur events' times."""
+        self.host_us += us * (us > _LEAST_HOST_US)
 
     def create(self, flags: int) -> int:
         self._all.append(stream := Stream(len(self._all), not flags & _NON_BLOCKING))

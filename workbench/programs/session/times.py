@@ -1,5 +1,6 @@
 """Estimated times for a program's launches on the emulator."""
 
+import math
 from collections import Counter
 from typing import TYPE_CHECKING
 
@@ -16,8 +17,8 @@ if TYPE_CHECKING:
     from workbench.programs.session.session import Session
 
 _MOST_BYTES, _SECONDS = 64 << 20, 3.0
-# For each kernel and shape. A loop's later launches differ in a counter at most, and take the latest estimate.
-_MOST_ESTIMATES = 3
+# Whole arguments within this factor share an estimate, so a loop's counter costs few. And the most for one shape.
+_ALIKE, _MOST_ESTIMATES = 1.15, 100
 
 
 class Times:
@@ -29,7 +30,11 @@ class Times:
     def of(self, function: Function, launch: Launch) -> float | None:
         """Call it before the launch, whose results could change the path that it takes."""
         shape = function, launch.grid, launch.block, launch.shared
-        key = *shape, None, *(int(each) for each in launch.args if isinstance(each, np.integer))
+        key = (
+            *shape,
+            None,
+            *(round(math.log(1 + abs(int(each)), _ALIKE)) for each in launch.args if isinstance(each, np.integer)),
+        )
         if key not in self._known and self._made[shape] < _MOST_ESTIMATES:
             self._made[shape] += 1
             job = Snapshot(self._session, function, launch, _MOST_BYTES).job

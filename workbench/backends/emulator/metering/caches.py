@@ -75,6 +75,14 @@ class Caches:
         )
         traffic.add({line: nbytes * each / whole for line, each in traffic.items() if whole})
 
+    def charge_local_memory(self, block_bytes: int) -> None:
+        """Add the accesses to threads' own arrays that miss, where those of the running blocks outgrow a cache."""
+        held, card = max(1, block_bytes * self._resident), self._profile.card
+        past_l1 = max(0, 1 - self._l1_bytes / held)
+        past_l2 = max(0, 1 - _KEEPS * self._profile.rates.l2_bytes / held / min(self._blocks, card.multiprocessors))
+        for work, share in ((Work.READ_SECTORS, past_l1 / SECTOR_BYTES), (Work.DRAM_BYTES, past_l2)):
+            self._meter.work[work].add({line: share * each for line, each in self._meter.local_bytes.items()})
+
     def _times(self) -> Array:
         """When each touch comes, by a clock that counts one block's lines, those of the rounds leapt over too."""
         steps = np.zeros(len(self._meter.touches) + 1)

@@ -80,6 +80,7 @@ class Meter(Observer):
         self.warps_per_block, routines = machine.lanes_per_block // WARP, machine.routines.values()
         self._by_warp = np.repeat(weights, self.warps_per_block)
         self.work = defaultdict[Work, Tally[int | None]](Tally)
+        self.local_bytes = Tally[int | None]()
         self.visits: list[Visit] = []
         self.touches: list[Touch] = []
         self.leaps: list[tuple[int, int, float]] = []
@@ -147,6 +148,8 @@ class Meter(Observer):
             return
         if op in self.steering and space == "global" and access.site.verb != "writes":
             self._on_steering(access.region)
+        if space == "local":
+            self.local_bytes[access.site.line] += self._requests(access) * WARP * access.site.width * self._weight
         if space == "global":
             self._global(op, access)
         elif space == "shared":

@@ -10,6 +10,7 @@ import numpy as np
 from workbench.backends.emulator import instructions  # noqa: F401 (it registers the decoders)
 from workbench.backends.emulator.execution.batch import OutOfTime
 from workbench.backends.emulator.execution.decoding import unsupported
+from workbench.backends.emulator.execution.latch import Latch
 from workbench.backends.emulator.execution.machine import Machine
 from workbench.backends.emulator.memory.address_space import Heap
 from workbench.backends.emulator.memory.regions import Region
@@ -31,7 +32,7 @@ from workbench.system.progress import Phase, Progress, Report
 _LANES, _MOST_BLOCKS = 4096, 32
 # Blocks that differ by this share of their mean are sampled again, more widely, if that is quick.
 _UNEVEN, _MOST_UNEVEN_BLOCKS, _EFFORT_FOR_UNEVEN = 0.15, 128, 4e8
-_FRESH_LAUNCHES = 6
+_FRESH_LAUNCHES = 16
 
 
 class ContentsNeeded(Exception):
@@ -55,6 +56,9 @@ class Sampler:
                 with contextlib.suppress(OutOfTime):
                     return self._all(kernels, resources, may_leap=False)
                 raise rejection from None
+        except MemoryError:
+            size = sum(each.nbytes for each in self._job.buffers) / 1e9
+            raise Rejected(Finding("launch", f"This machine cannot reserve the arrays' {size:.0f} GB.")) from None
         except Unsupported as error:
             raise Rejected(unsupported(str(error))) from None
         except OutOfTime as stop:
@@ -107,7 +111,9 @@ class Sampler:
                 raise ContentsNeeded(region.key)
             steered.add(region.name)
 
-        sample = choose(launch.grid, launch.blocks if launch.is_cooperative else count, machine.blocks_interact)
+        controls = (block.control for routine in machine.routines.values() for block in routine.blocks)
+        waits_for_others = any(isinstance(each, Latch) and each.polls for each in controls)
+        sample = choose(launch.grid, launch.blocks if launch.is_cooperative else count, waits_for_others)
         meter = Meter(machine, sample.weights, self._profile.rates, may_leap, on_steering)
         try:
             machine.run(sample.blocks, [meter])
@@ -120,6 +126,7 @@ class Sampler:
             for op, expansion in zip(block.decoded, expansions[block], strict=True):
                 for work, amount in expansion.work.items():
                     meter.work[work][op.line] += amount * warps
+                meter.work[Work.FLOPS][op.line] += op.flops * lanes
                 meter.work[Work.PTX][op.line] += warps
                 meter.work[Work.IDLE_ISSUE][op.line] += expansion.slots * (warps - lanes / WARP)
         card, rates = self._profile.card, self._profile.rates
@@ -129,6 +136,7 @@ class Sampler:
         caches = Caches(meter, sample, launch.grid, self._profile, resident, l1_bytes, self._warm)
         if launch is self._job.launches[0]:
             caches.charge_evictions()
+        caches.charge_local_memory(min(resources.local_bytes, machine.memory.stack.size) * machine.lanes_per_block)
         self._warm = caches.left_in_l2()
         cycles, waits = Chains(meter, expansions, rates, machine.has_barriers).charge(sample.weights)
         mean = max(1e-9, float(cycles @ sample.weights) / launch.blocks)
@@ -149,4 +157,6 @@ class Sampler:
             max(1, float(cycles.max()) / mean),
             tuple(doubts),
         )
-        return workload, float(cycles[sample.spread].std()) / mean, max(1, machine.effort)
+        # Where the grid is larger than its work, only the first block of the sample may have had any.
+        unevenness = 1 if workload.longest_block > 2 else float(cycles[sample.spread].std()) / mean
+        return workload, unevenness, max(1, machine.effort)
