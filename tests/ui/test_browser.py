@@ -104,6 +104,7 @@ def test_every_tab_opens_and_a_warp_can_be_stepped_through(page):
         "banks": "2 wavefronts where 1 would do",
         "divergence": "lanes are active",
         "ladder": "tiled takes",
+        "where the time goes": "limited by",
         "roofline": "Memory allows",
         "occupancy": "Occupancy can reach",
         "history": "Edit the kernel",
