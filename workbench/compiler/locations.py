@@ -1,6 +1,5 @@
 """Follows a PTX text's .loc directives back to the user's source."""
 
-import os
 import re
 from dataclasses import dataclass
 from pathlib import PurePath
@@ -34,7 +33,7 @@ def _unescaped(escape: re.Match[bytes]) -> bytes:
 def files_in(ptx: str) -> dict[str, str]:
     """Each source file's path, by its number. PTX escapes its bytes as C does."""
     return {
-        number: os.fsdecode(_ESCAPE.sub(_unescaped, path.encode(errors="replace")))
+        number: _ESCAPE.sub(_unescaped, path.encode(errors="replace")).decode(errors="surrogateescape")
         for number, path in re.findall(r'\.file\s+(\d+)\s+"([^"]*)"', ptx)
     }
 

@@ -4,7 +4,7 @@ import functools
 import hashlib
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -15,8 +15,9 @@ from cuda.bindings import nvrtc
 from workbench.compiler.advice import header_for
 from workbench.compiler.base import Compilation
 from workbench.compiler.diagnostics import SOURCE_NAME
+from workbench.compiler.headers import HeadersInMemory, names_in
 from workbench.compiler.nvcc import toolkit_folder_with
-from workbench.compiler.source.text import with_headers, without_comments
+from workbench.compiler.source.text import included_files, with_headers, without_comments
 from workbench.core.card import Card
 from workbench.core.job import Program
 from workbench.system.folders import KERNELS, is_file
@@ -104,15 +105,28 @@ def _compile(program: Program, target: str, name_expressions: Sequence[str]) -> 
         # NVRTC always optimises device code, and rejects the option with which nvcc optimises host code.
         *(option for option in source_options(program) if not re.fullmatch(r"-O\d", option)),
         *(f"-I{folder}" for folder in include_folders()),
+        *["--ptxas-options=-v"] * target.startswith("sm_"),
     ]
-    assemble = target.startswith("sm_")
-    if assemble:
-        options.append("--ptxas-options=-v")
-    headers = [name.encode() for name in _EMPTY_HEADERS]
-    text = program.with_macros(program.text).encode(errors="replace")
-    (handle,) = _checked(
-        nvrtc.nvrtcCreateProgram(text, SOURCE_NAME.encode(), len(headers), [b""] * len(headers), headers)
-    )
+    text, empty = program.with_macros(program.text), dict.fromkeys(_EMPTY_HEADERS, "")
+    folders = [each.removeprefix("-I") for each in options if each.startswith("-I")]
+    if "".join([*folders, *map(str, included_files(text, program.include_folders))]).isascii():
+        return _call(text, empty, options, name_expressions)
+    headers = HeadersInMemory(list(map(Path, folders)), _EMPTY_HEADERS)
+    headers.add([*names_in(text), *re.findall(r"--pre-include=(.*)", "\n".join(options))])
+    # With no folder at all to search, NVRTC words a missing header differently.
+    options = [*(each for each in options if not each.startswith("-I")), "-Inowhere"]
+    while True:
+        compilation = _call(text, empty | headers.texts, options, name_expressions)
+        # Only the compiler can tell which header a macro names.
+        if not headers.add(re.findall(r'cannot open source file "(.*?)"', compilation.log)):
+            return compilation
+
+
+def _call(text: str, headers: Mapping[str, str], options: list[str], name_expressions: Sequence[str]) -> Compilation:
+    source, *contents = (each.encode(errors="replace") for each in (text, *headers.values()))
+    names = [each.encode(errors="replace") for each in headers]
+    (handle,) = _checked(nvrtc.nvrtcCreateProgram(source, SOURCE_NAME.encode(), len(names), contents, names))
+    assemble = any(each.startswith("--gpu-architecture=sm_") for each in options)
     try:
         for expression in name_expressions:
             _checked(nvrtc.nvrtcAddNameExpression(handle, expression.encode()))
