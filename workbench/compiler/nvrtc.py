@@ -12,6 +12,7 @@ from typing import Any
 from cuda import pathfinder
 from cuda.bindings import nvrtc
 
+from workbench.compiler import cuda12
 from workbench.compiler.advice import header_for
 from workbench.compiler.base import Compilation
 from workbench.compiler.diagnostics import SOURCE_NAME
@@ -32,6 +33,8 @@ _EMPTY_HEADERS = [
     "numeric", "omp.h", "random", "sstream", "stdbool.h", "stddef.h", "stdexcept", "stdio.h", "stdlib.h",
     "string", "string.h", "sys/time.h", "time.h", "unistd.h", "utility", "vector",
 ]  # fmt: skip
+
+cuda12.load_nvrtc()
 
 
 def version() -> tuple[int, int]:
@@ -101,7 +104,8 @@ def _compile(program: Program, target: str, name_expressions: Sequence[str]) -> 
         "--pre-include=workbench_prelude.h",
         "--device-int128",
         "-Dregister=",  # C++17 dropped it, and nvcc only warns
-        "--no-cache",  # NVRTC's own cache starts the driver, and forgets the assembler's report
+        # NVRTC's own cache starts the driver, and forgets the assembler's report.
+        *["--no-cache"] * (version() >= (12, 9)),
         # NVRTC always optimises device code, and rejects the option with which nvcc optimises host code.
         *(option for option in source_options(program) if not re.fullmatch(r"-O\d", option)),
         *(f"-I{folder}" for folder in include_folders()),
@@ -148,7 +152,7 @@ def _call(text: str, headers: Mapping[str, str], options: list[str], name_expres
 
 @functools.cache
 def include_folders() -> list[str]:
-    found = list(
+    found = cuda12.header_folders() or list(
         dict.fromkeys(
             filter(None, (pathfinder.find_nvidia_header_directory(part) for part in ("cudart", "cccl", "curand")))
         )
