@@ -33,8 +33,8 @@ def is_in_use() -> bool:
     return bool(_folders())
 
 
-def header_folders() -> list[str]:
-    return [str(each / "include") for each in _folders()[1:]]
+def header_folders() -> list[Path]:
+    return [each / "include" for each in _folders()[1:]]
 
 
 def load_nvrtc() -> None:
