@@ -13,6 +13,7 @@ from workbench.backends.emulator.execution.scheduler import Scheduler
 from workbench.backends.emulator.instructions.atomic import REDUCTIONS
 from workbench.backends.emulator.ptx.values import spread
 from workbench.core.card import WARP
+from workbench.core.finding import Severity
 from workbench.core.job import Array
 
 
@@ -35,6 +36,7 @@ class _Collective(SyncPoint):
     """An instruction that a warp's lanes run together. Its first operand is their mask."""
 
     within_warp = True
+    severity_without_caller: Severity = "warning"
 
     def __init__(self, op: Decoding, *operands: Reader) -> None:
         op.required("sync")
@@ -49,10 +51,11 @@ class _Collective(SyncPoint):
             first = int(np.argmax(outside))
             message = (
                 f"{group.batch.who(group.lanes[first]).capitalize()} gives the mask "
-                f"{int(masks[first % len(masks)]):#010x}, which leaves out its own lane, so the result is undefined. "
-                "The mask must name every lane that makes the call."
+                f"{int(masks[first % len(masks)]):#010x}, which leaves out its own lane, {group.lanes[first] % WARP}, "
+                "so what the call does is undefined. The mask must name every lane that makes the call: widen it, or "
+                "let only the lanes that it names make the call."
             )
-            group.batch.report("barrier", message, self.line, group.lanes[outside], severity="warning")
+            group.batch.report("barrier", message, self.line, group.lanes[outside], self.severity_without_caller)
         return super().run(group, block, scheduler)
 
     def can_start(self, batch: Batch, lanes: Array, operands: list[Array]) -> bool:
@@ -74,6 +77,8 @@ class _Collective(SyncPoint):
 
 @decodes("bar", when=r"\.warp")
 class SyncWarp(_Collective):
+    severity_without_caller = "error"  # it is called only for the order that it then fails to give
+
     def __init__(self, op: Decoding) -> None:
         op.required("warp")
         super().__init__(op)

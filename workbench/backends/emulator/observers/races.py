@@ -14,7 +14,7 @@ from workbench.backends.emulator.observers.barrier_log import BarrierLog
 from workbench.backends.emulator.observers.dataflow import first_guesses, parameters_never_written
 from workbench.backends.emulator.observers.happens_before import SITE_MASK, HappensBefore
 from workbench.backends.emulator.observers.shadow_memory import ShadowMemory
-from workbench.backends.emulator.observers.signals import awaited, peeks
+from workbench.backends.emulator.observers.signals import awaited, consulted, peeks, scoped_to_block
 from workbench.backends.emulator.observers.speculation import Checker
 from workbench.backends.emulator.ptx.syntax import Instruction
 from workbench.backends.emulator.ptx.values import spread
@@ -24,7 +24,7 @@ from workbench.core.job import Array, spelled
 
 
 class _Strength(IntEnum):
-    PLAIN, VOLATILE, ATOMIC, SIGNAL = range(4)
+    PLAIN, VOLATILE, BLOCK_ATOMIC, ATOMIC, SIGNAL = range(5)
 
 
 def _may_meet(a: _Strength, b: _Strength) -> bool:
@@ -50,6 +50,12 @@ class RaceChecker(Checker):
         self._guesses = {site for routine in machine.routines.values() for site in first_guesses(routine)}
         self._awaited = {site for routine in machine.routines.values() for site in awaited(routine)}
         self._peeks = {site for routine in machine.routines.values() for site in peeks(routine)}
+        self._of_block = {site for routine in machine.routines.values() for site in scoped_to_block(routine)}
+        self._signals = self._awaited | self._peeks | {s for each in machine.routines.values() for s in consulted(each)}
+        self._signal_cells: dict[Region, Array] = {}
+        """For each word, whether a thread has looked at it for a signal. Writing one needs no fence after it."""
+        ops = (op for routine in machine.routines.values() for block in routine.blocks for op in block.decoded)
+        self._has_fences = any(op.name in ("membar", "fence") or (op.store and op.store.releases) for op in ops)
         self._flags: dict[Region, ShadowMemory] = {}
         """The cells that a thread has waited on. The waiting orders their volatile accesses."""
         self._can_race = machine.launch.blocks * machine.launch.threads_per_block > 1
@@ -62,6 +68,7 @@ class RaceChecker(Checker):
     def start_batch(self, batch: Batch) -> None:
         self._batch = batch
         self._histories = {key: history for key, history in self._histories.items() if key[0].space != "shared"}
+        self._signal_cells = {region: cells for region, cells in self._signal_cells.items() if region.space != "shared"}
         self._flags = {region: flags for region, flags in self._flags.items() if region.space != "shared"}
 
     def barrier(self, lanes: Array, frame: Frame, instruction: Instruction, for_whole_block: bool) -> None:
@@ -82,7 +89,7 @@ class RaceChecker(Checker):
     def _check(self, access: Access, values: list[Array] | None, remember: bool) -> None:
         region, site, lanes = access.region, access.site, access.pointers.lanes
         if site.strong:
-            self._order.signalled(site, lanes)
+            self._order.signalled(site, lanes, within_block=site in self._of_block)
         if region in self._unchecked:
             return
         if self._full_barriers != self._order.full_barriers:
@@ -94,20 +101,32 @@ class RaceChecker(Checker):
         if site in self._awaited:
             flags = self._flags.setdefault(region, ShadowMemory(region, self._order.flip))
             flags.add(access, self._order.stamps(lanes), 1)
+        if self._has_fences and (site in self._signals or kind[1] is _Strength.SIGNAL):
+            if region not in self._signal_cells:
+                self._signal_cells[region] = np.zeros(len(region.data) // 4, bool)
+            self._signal_cells[region][_words(access)] = True
+        if kind[1] is _Strength.BLOCK_ATOMIC:
+            self._remember(access, kind)  # first, since its own lanes may be of several blocks
         for rival in _RIVALS[kind]:
             history = self._histories.get((region, rival))
             if history and history.is_current and (remember or not rival[0]):
-                self._check_against(history, access, values if rival[0] else None, min(kind[1], rival[1]))
-        if not remember:
+                self._check_against(history, access, values if rival[0] else None, rival, min(kind[1], rival[1]))
+        if not remember or kind[1] is _Strength.BLOCK_ATOMIC:
             return
         if values and len(lanes) > 1 and (not site.strong or (site.volatile and region not in self._flags)):
             self._check_lanes_against_each_other(access, values)
+        self._remember(access, kind)
+
+    def _remember(self, access: Access, kind: _Kind) -> None:
+        region, lanes = access.region, access.pointers.lanes
         if (region, kind) not in self._histories:
             self._histories[region, kind] = ShadowMemory(region, self._order.flip)
         self._histories[region, kind].add(access, self._order.stamps(lanes), self._site_number(access))
 
     def _strength(self, access: Access) -> _Strength:
         site = access.site
+        if site in self._of_block and access.region.space == "global":
+            return _Strength.BLOCK_ATOMIC
         if site in self._awaited or (site.strong and not site.volatile and site.verb == "reads"):
             return _Strength.SIGNAL
         if site in self._peeks:
@@ -118,12 +137,15 @@ class RaceChecker(Checker):
         return _Strength.VOLATILE if site.volatile else _Strength.ATOMIC if site.strong else _Strength.PLAIN
 
     def _check_against(
-        self, history: ShadowMemory, access: Access, values: list[Array] | None, weaker: _Strength
+        self, history: ShadowMemory, access: Access, values: list[Array] | None, rival: _Kind, weaker: _Strength
     ) -> None:
-        lanes = access.pointers.lanes
+        lanes, signals = access.pointers.lanes, self._signal_cells.get(access.region)
+        is_signal = signals[_words(access)] if signals is not None and rival[1] is not _Strength.PLAIN else False
         rivals = np.zeros(len(lanes), np.int64)
         for earlier in history.earlier(access):
-            positions = self._order.unordered(earlier, lanes)
+            positions = self._order.unordered(earlier, lanes, not rival[0], is_signal)
+            if weaker is _Strength.BLOCK_ATOMIC:
+                positions = positions[self._order.in_other_block(earlier[positions], lanes[positions])]
             if len(positions):
                 known = rivals[positions]
                 positions = positions[(known == 0) | ~self._order.in_other_warp(known, lanes[positions])]
@@ -135,7 +157,7 @@ class RaceChecker(Checker):
             same = np.full(len(lanes), values is not None)
             for position, value in enumerate(values or ()):
                 same &= access.read(value.itemsize, position) == value
-            self._report(access, positions, rivals[positions], same[positions], weaker is _Strength.VOLATILE)
+            self._report(access, positions, rivals[positions], same[positions], weaker)
 
     def _check_lanes_against_each_other(self, access: Access, values: list[Array]) -> None:
         lanes = access.pointers.lanes
@@ -152,9 +174,10 @@ class RaceChecker(Checker):
         return self._sites.get(site, 1)
 
     def _report(
-        self, access: Access, positions: Array, rivals: Array, same_value: Array, are_volatile: bool = False
+        self, access: Access, positions: Array, rivals: Array, same_value: Array, weaker: _Strength = _Strength.PLAIN
     ) -> None:
         batch, machine, harmless = self._batch, self._batch.machine, bool(same_value.all())
+        are_volatile = weaker is _Strength.VOLATILE
         if not harmless:
             positions, rivals = positions[~same_value], rivals[~same_value]
         # A pair from two warps makes the better example, since what mends it mends a pair within one warp too.
@@ -168,6 +191,17 @@ class RaceChecker(Checker):
         in_one_warp = not self._order.in_other_warp(np.array([rival]), lanes[:1])[0]
         if harmless:
             advice = "Both write the same value, so the result is not in doubt; one thread's write would do."
+        elif weaker is _Strength.BLOCK_ATOMIC:
+            advice = (
+                "An atomic of block scope, such as atomicAdd_block, is atomic only among the threads of one block. "
+                "Between blocks use the plain one, such as atomicAdd."
+            )
+        elif self._order.lacks_only_a_fence(rival, int(lanes[0])):
+            advice = (
+                f"A signal hands over only what came before its fence, and the access on line {line} did not. "
+                "Keep the order: write the data, then fence, then signal. At a cuda::barrier, write before arriving."
+            )
+            are_volatile = False
         elif (verb, line) == ("reads", access.site.line) and loses_updates:
             advice = "Several threads update one element, so updates are lost: use an atomic, such as atomicAdd."
         elif are_volatile and in_one_warp and not loses_updates and {verb, access.site.verb} == {"reads", "writes"}:
@@ -207,6 +241,12 @@ class RaceChecker(Checker):
         who = f"thread {spelled(machine.locate(block, thread)[1], machine.launch.block)}"
         passed = self._order.barriers_passed(stamp)
         return RacingAccess(who, block, thread, line, verb, passed, self._barriers.follow(block))
+
+
+def _words(access: Access) -> Array:
+    """The word of its region at which each lane's access starts."""
+    words: Array = (spread(access.indices(1), len(access.pointers.lanes)) + access.start) // 4
+    return words
 
 
 def _clashes(access: Access) -> tuple[Array, Array]:

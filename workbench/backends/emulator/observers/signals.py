@@ -30,6 +30,18 @@ def peeks(routine: Routine) -> set[Site]:
     return {site for site, users in _strong_loads(routine) if users <= {"setp"}}
 
 
+def consulted(routine: Routine) -> set[Site]:
+    """The atomics whose result is used, such as the count that tells a block that it is the last."""
+    ops = (op for block in routine.blocks for op in block.decoded)
+    return {op.store for op in ops if op.name == "atom" and op.store and op.writes & routine.reads}
+
+
+def scoped_to_block(routine: Routine) -> set[Site]:
+    """The accesses that are atomic only among the threads of one block, such as atomicAdd_block."""
+    ops = (op for block in routine.blocks for op in block.decoded if "cta" in op.instruction.spelling.split("."))
+    return {site for op in ops if (site := op.site or op.store)}
+
+
 def _strong_loads(routine: Routine) -> Iterator[tuple[Site, set[str]]]:
     """Each with the names of the instructions that use its result."""
     for block in routine.blocks:
