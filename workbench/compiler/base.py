@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from workbench.core.job import Program
+from workbench.system.progress import Report
 
 
 @dataclass(frozen=True)
@@ -27,3 +28,21 @@ class Compiler(Protocol):
 
         `names` are C++ expressions whose code must be emitted. A kernel's signature is read from their mangled forms.
         """
+
+
+class FrontEnd(Compiler, Protocol):
+    """A compiler that needs no toolkit. Its log is worded as NVRTC's is."""
+
+    name: str
+    assembles: bool
+    """Whether `sm_XX` gives a cubin, and with it SASS and a count of registers."""
+
+    def version(self) -> tuple[int, int]: ...
+
+    def set_up(self, report: Report) -> None:
+        """Fetch whatever it still lacks. Raises Rejected."""
+
+    def architectures(self) -> Sequence[int]: ...
+
+    def include_folders(self) -> list[str]:
+        """The stand-ins for the host's headers, and then the folders of CUDA's."""

@@ -7,7 +7,7 @@ from pathlib import PurePath
 
 from workbench.compiler.base import Compilation, Compiler
 from workbench.compiler.diagnostics import SOURCE_NAME
-from workbench.compiler.nvrtc import has_header
+from workbench.compiler.front_end import has_header
 from workbench.compiler.source.flattening import INCLUDE, flattened
 from workbench.compiler.source.host_code import HostCode
 from workbench.compiler.source.languages import other_language

@@ -8,12 +8,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from workbench.compiler import cache
-from workbench.compiler.base import Compilation, Compiler
+from workbench.compiler.base import Compilation
 from workbench.compiler.device_code import compile_device_code
 from workbench.compiler.diagnostics import findings_in
+from workbench.compiler.front_end import front_end
 from workbench.compiler.lint import source_warnings, variable_warnings
 from workbench.compiler.mangling import function_name
-from workbench.compiler.nvrtc import Nvrtc
 from workbench.compiler.signature import (
     Parameter,
     Symbol,
@@ -25,9 +25,6 @@ from workbench.compiler.signature import (
 from workbench.compiler.source.text import declared_kernels, included_files
 from workbench.core.finding import Finding, Rejected
 from workbench.core.job import Program
-
-_FRONT_END: Compiler = Nvrtc()
-"""It gives diagnostics, signatures and the emulator's PTX."""
 
 
 @dataclass(frozen=True)
@@ -93,7 +90,7 @@ def compile_module(program: Program, kernels: Sequence[str], target: str) -> Mod
     """Compile once for all the kernels, so that they share their variables. Raises Rejected."""
     symbols = [expression for name in program.symbols for expression in symbol_expressions(name)]
     names = [*symbols, *(each for name in kernels for each in (name, probe_expression(name)))]
-    compilation = cache.cached(_FRONT_END, program, target, names, functools.partial(compile_device_code, _FRONT_END))
+    compilation = _compiled(program, target, names)
     said = findings_in(compilation.log, program.text, failed=not compilation.succeeded)
     if not compilation.succeeded:
         raise Rejected(*said)
@@ -180,4 +177,8 @@ def _bare(name: str) -> str:
 def compile_source(program: Program, target: str, kernel: str | None = None) -> Compilation:
     symbols = [expression for name in program.symbols for expression in symbol_expressions(name)]
     names = [kernel, probe_expression(kernel), *symbols] if kernel else []
-    return cache.cached(_FRONT_END, program, target, names, functools.partial(compile_device_code, _FRONT_END))
+    return _compiled(program, target, names)
+
+
+def _compiled(program: Program, target: str, names: Sequence[str]) -> Compilation:
+    return cache.cached(front_end(), program, target, names, functools.partial(compile_device_code, front_end()))

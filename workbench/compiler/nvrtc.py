@@ -1,4 +1,4 @@
-"""NVRTC, the compiler that every machine has."""
+"""NVRTC, the compiler that comes with the package on Linux and Windows. Reach it through `front_end`."""
 
 import functools
 import hashlib
@@ -13,26 +13,17 @@ from cuda import pathfinder
 from cuda.bindings import nvrtc
 
 from workbench.compiler import cuda12
-from workbench.compiler.advice import header_for
 from workbench.compiler.base import Compilation
 from workbench.compiler.diagnostics import SOURCE_NAME
+from workbench.compiler.environment import EMPTY_HEADERS, STAND_INS, implied_includes, source_options, specialised
 from workbench.compiler.headers import HeadersInMemory, names_in
 from workbench.compiler.nvcc import toolkit_folder_with
-from workbench.compiler.source.text import included_files, with_headers, without_comments
+from workbench.compiler.source.text import included_files
 from workbench.core.card import Card
 from workbench.core.job import Program
-from workbench.system.folders import KERNELS, is_file
+from workbench.system.progress import Report
 
-_STAND_INS = Path(__file__).parent / "include"
-_WITH_HOST_HEADERS = ("cfloat", "cuda_fp16.h", "cuda_bf16.h", "cuComplex.h", "cufft.h")
 _RUNTIME_PART = "crt/mma.h"
-# Host headers whose device-side contents, if they have any, NVRTC and the prelude already have.
-_EMPTY_HEADERS = [
-    "algorithm", "array", "assert.h", "cassert", "chrono", "climits", "cstddef", "cstdio", "cstdlib", "cstring",
-    "ctime", "cuda_profiler_api.h", "fstream", "iomanip", "iostream", "limits.h", "malloc.h", "math.h", "memory.h",
-    "numeric", "omp.h", "random", "sstream", "stdbool.h", "stddef.h", "stdexcept", "stdio.h", "stdlib.h",
-    "string", "string.h", "sys/time.h", "time.h", "unistd.h", "utility", "vector",
-]  # fmt: skip
 
 cuda12.load_nvrtc()
 
@@ -44,36 +35,25 @@ def version() -> tuple[int, int]:
 
 def nearest_architecture(card: Card) -> int:
     """The architecture nearest the card's that this NVRTC knows."""
-    known: list[int] = _checked(nvrtc.nvrtcGetSupportedArchs())[0]
-    return min(known, key=lambda each: abs(each - card.architecture))
-
-
-def specialised(target: str, program: Program) -> str:
-    """The target, as 90a if the source needs it. Others do without, since it also lifts limits."""
-    if not target.endswith("_90"):
-        return target
-    code = without_comments(with_headers(program.text, program.include_folders))
-    return f"{target}a" if re.search(r"\b(wgmma|setmaxnreg)\.", code) else target
-
-
-def source_options(program: Program) -> list[str]:
-    """The options that NVRTC and nvcc share."""
-    return [*program.compiler_options(), *(f"-I{folder}" for folder in (*program.include_folders, KERNELS))]
-
-
-def has_header(name: str, own_folders: Sequence[Path]) -> bool:
-    return name in _EMPTY_HEADERS or any(
-        is_file(each / name) for each in (*own_folders, KERNELS, *map(Path, include_folders()))
-    )
-
-
-def implied_includes(log: str, has_host_code: bool) -> list[str]:
-    """Options for the headers that the log misses, of those that come along with CUDA's own or a host library's."""
-    missed = {header_for(each) for each in re.findall(r'identifier "\w+" is undefined', log)}
-    return [f"--pre-include={each}" for each in ("cstdint", *_WITH_HOST_HEADERS * has_host_code) if each in missed]
+    return min(Nvrtc().architectures(), key=lambda each: abs(each - card.architecture))
 
 
 class Nvrtc:
+    name, assembles = "NVRTC", True
+
+    def version(self) -> tuple[int, int]:
+        return version()
+
+    def set_up(self, report: Report) -> None:
+        """Nothing to do: its wheels are installed with the package."""
+
+    def architectures(self) -> Sequence[int]:
+        known: list[int] = _checked(nvrtc.nvrtcGetSupportedArchs())[0]
+        return known
+
+    def include_folders(self) -> list[str]:
+        return include_folders()
+
     def identity(self) -> str:
         return _identity()
 
@@ -94,7 +74,7 @@ class Nvrtc:
 
 @functools.cache
 def _identity() -> str:
-    stand_ins = b"".join(path.read_bytes() for path in sorted(_STAND_INS.rglob("*")) if path.is_file())
+    stand_ins = b"".join(path.read_bytes() for path in sorted(STAND_INS.rglob("*")) if path.is_file())
     return f"{version()} {include_folders()} {hashlib.sha256(stand_ins).hexdigest()}"
 
 
@@ -111,11 +91,11 @@ def _compile(program: Program, target: str, name_expressions: Sequence[str]) -> 
         *(f"-I{folder}" for folder in include_folders()),
         *["--ptxas-options=-v"] * target.startswith("sm_"),
     ]
-    text, empty = program.with_macros(program.text), dict.fromkeys(_EMPTY_HEADERS, "")
+    text, empty = program.with_macros(program.text), dict.fromkeys(EMPTY_HEADERS, "")
     folders = [each.removeprefix("-I") for each in options if each.startswith("-I")]
     if "".join([*folders, *map(str, included_files(text, program.include_folders))]).isascii():
         return _call(text, empty, options, name_expressions)
-    headers = HeadersInMemory(list(map(Path, folders)), _EMPTY_HEADERS)
+    headers = HeadersInMemory(list(map(Path, folders)), EMPTY_HEADERS)
     headers.add([*names_in(text), *re.findall(r"--pre-include=(.*)", "\n".join(options))])
     # With no folder at all to search, NVRTC words a missing header differently.
     options = [*(each for each in options if not each.startswith("-I")), "-Inowhere"]
@@ -160,7 +140,7 @@ def include_folders() -> list[str]:
     # An environment made for PyTorch has the runtime's wheel, but not the one with the rest of its headers.
     if not any(Path(folder, _RUNTIME_PART).exists() for folder in found):
         found += filter(None, [toolkit_folder_with(_RUNTIME_PART)])
-    return list(map(str, [_STAND_INS, *found]))
+    return list(map(str, [STAND_INS, *found]))
 
 
 def _fetch(handle: Any, get_size: Any, get_contents: Any) -> bytes:

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from workbench.compiler import nvrtc
+from workbench.compiler.front_end import nearest_architecture
 from workbench.compiler.kernel import compile_kernel, compile_source
 from workbench.compiler.launch_checks import warps_with_registers
 from workbench.core.card import WARP, Card
@@ -40,7 +40,7 @@ class Resources:
 
 
 def target_for(card: Card) -> str:
-    return f"sm_{nvrtc.nearest_architecture(card)}"
+    return f"sm_{nearest_architecture(card)}"
 
 
 def resources_of(launch: Launch, card: Card) -> Resources:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from workbench.compiler.nvrtc import specialised
+from workbench.compiler.environment import specialised
 from workbench.compiler.source.text import instantiations, self_contained
 from workbench.core.job import Argument, Array, Job, Launch, Pointer, Record
 from workbench.core.outcome import BoundLaunch

@@ -14,8 +14,8 @@ from pycuda.compiler import SourceModule
 from pycuda.compiler import compile as compile_to_cubin
 
 from workbench.compiler.base import Compilation
+from workbench.compiler.environment import implied_includes, source_options, specialised
 from workbench.compiler.nvcc import nvcc_identity
-from workbench.compiler.nvrtc import implied_includes, source_options, specialised
 from workbench.compiler.source.text import instantiations
 from workbench.core.job import Program
 

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from workbench.compiler import nvrtc
+from workbench.compiler.front_end import front_end
 from workbench.core.result import Run, evidence
 from workbench.core.typography import as_typed
 from workbench.system.folders import KERNELS, is_file
@@ -43,6 +43,6 @@ def _is_allowed(name: str) -> bool:
 
 def foreign_file(run: Run) -> str | None:
     """A forbidden file that the compiled code came from. Some headers include whatever a macro names."""
-    allowed = [Path(each).resolve() for each in nvrtc.include_folders()] + [KERNELS / "common"]
+    allowed = [Path(each).resolve() for each in front_end().include_folders()] + [KERNELS / "common"]
     paths = (Path(each).resolve() for each in evidence(run).files if Path(each).is_absolute() and is_file(Path(each)))
     return next((each.name for each in paths if not any(map(each.is_relative_to, allowed))), None)

@@ -8,7 +8,7 @@ from dataclasses import asdict
 from typing import Any, get_args
 
 from workbench.analysis.peers import is_built_in
-from workbench.compiler import nvrtc
+from workbench.compiler.front_end import front_end
 from workbench.compiler.nvcc import nvcc_identity
 from workbench.core.job import Device
 from workbench.experiments.tuning.verdicts import CandidateResult, Verdict
@@ -25,7 +25,7 @@ class TuningCache:
         self._about = {
             "card": card_of(device).name,
             "compiler": [
-                f"NVRTC {nvrtc.version()}",
+                f"{front_end().name} {front_end().version()}",
                 nvcc_identity() if device == "gpu" else "cost model 1",  # in a file's name; each entry has its own
             ],
             "operation": operation.name,

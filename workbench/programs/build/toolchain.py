@@ -13,7 +13,7 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from workbench.compiler.nvrtc import include_folders
+from workbench.compiler.front_end import front_end
 from workbench.core.finding import Breakdown, Finding, Rejected
 from workbench.programs.build.calls import RUNTIME
 from workbench.system.folders import cache_folder, write_atomically
@@ -50,8 +50,8 @@ class Toolchain:
             raise ValueError(f"CXX names {command[0]}, which is not there.")
         self._command = command
         self.is_gcc = "g++" in Path(command[-1]).name.replace("clang++", "")
-        # The first of NVRTC's folders has its stand-ins for the host's headers.
-        self.headers = [f"-I{RUNTIME / 'include'}", *(f"-isystem{each}" for each in include_folders()[1:])]
+        # The first of the compiler's folders has its stand-ins for the host's headers.
+        self.headers = [f"-I{RUNTIME / 'include'}", *(f"-isystem{each}" for each in front_end().include_folders()[1:])]
 
     def _installed(self) -> tuple[str, ...] | None:
         """Have start.py add the extra, if that is what made this environment."""

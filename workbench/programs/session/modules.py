@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from workbench.backends.context import Error
+from workbench.compiler.front_end import nearest_architecture
 from workbench.compiler.kernel import Kernel, Module, compile_module
 from workbench.compiler.launch_checks import warps_with_registers
-from workbench.compiler.nvrtc import nearest_architecture
 from workbench.compiler.resources import Resources
 from workbench.compiler.source.flattening import FlatSource
 from workbench.core.attributes import SHARED_BYTES_WITHOUT_OPT_IN

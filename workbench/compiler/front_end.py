@@ -1,0 +1,29 @@
+"""Chooses the compiler that gives diagnostics, signatures and the emulator's PTX."""
+
+import functools
+from collections.abc import Sequence
+from pathlib import Path
+
+from workbench.compiler.base import FrontEnd
+from workbench.compiler.environment import EMPTY_HEADERS
+from workbench.core.card import Card
+from workbench.system.folders import KERNELS, is_file
+
+
+@functools.cache
+def front_end() -> FrontEnd:
+    """NVRTC, but for macOS, which has none. Only the chosen one is imported, since the other may not be installed."""
+    from workbench.compiler.nvrtc import Nvrtc
+
+    return Nvrtc()
+
+
+def nearest_architecture(card: Card) -> int:
+    """The architecture nearest the card's that the compiler knows."""
+    return min(front_end().architectures(), key=lambda each: abs(each - card.architecture))
+
+
+def has_header(name: str, own_folders: Sequence[Path]) -> bool:
+    return name in EMPTY_HEADERS or any(
+        is_file(each / name) for each in (*own_folders, KERNELS, *map(Path, front_end().include_folders()))
+    )
