@@ -9,7 +9,7 @@ from workbench.core.finding import Rejected
 from workbench.programs.build.building import Build, Source
 from workbench.programs.build.toolchain import Toolchain
 from workbench.programs.connection import Connection, Server
-from workbench.programs.crashes import Lines
+from workbench.programs.lines import Lines
 from workbench.programs.options import Options
 from workbench.programs.process import Process, Terminal, overdue
 from workbench.programs.report import ProgramRun

@@ -4,8 +4,6 @@ import functools
 import itertools
 import json
 import operator
-import select
-import signal
 import struct
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -15,11 +13,13 @@ import numpy as np
 from workbench.backends.context import Error, Span
 from workbench.core.finding import Finding, Rejected
 from workbench.core.job import Array
-from workbench.programs.crashes import Lines, report_bad_free, report_crash
+from workbench.programs.crashes import Cause, report_bad_free, report_crash
+from workbench.programs.lines import Lines
 from workbench.programs.process import SECONDS_TO_SAY_WHERE, Process
 from workbench.programs.session.calls import Failure
 from workbench.programs.session.session import Session
 from workbench.programs.sites import Site
+from workbench.system.processes import wait_for_input
 from workbench.system.progress import ProgressMonitor
 
 _POLL_SECONDS = 0.05
@@ -85,7 +85,7 @@ class Connection:
         """The program's next line. Host code that takes too long is asked where it is, and then given up."""
         self._flush()
         process, since = self.process, self.process.own_seconds()
-        while not select.select([process.incoming], [], [], _POLL_SECONDS)[0]:
+        while not wait_for_input(process.incoming, _POLL_SECONDS):
             self._monitor.check()
             if process.exit_code is not None:
                 raise EOFError
@@ -93,7 +93,7 @@ class Connection:
                 if self.is_overdue:
                     raise EOFError
                 self.is_overdue, self._left = True, self._left + SECONDS_TO_SAY_WHERE
-                process.send_signal(signal.SIGXCPU)
+                process.ask_where()
         self._monitor.check()
         try:
             return json.loads(process.incoming.readline(), object_hook=_decoded)
@@ -183,18 +183,18 @@ class Server:
     def _unsupported(self) -> None:
         self._session.refuse(self._session.site.call)
 
-    def _signal(self, number: int, address: int, is_stack: int, freed: int, frames: Sequence[int]) -> int:
+    def _signal(self, number: int, address: int, freed: int, frames: Sequence[int]) -> int:
         """Say whether the program is to die of it."""
         session = self._session
-        site = self._lines.site_of(frames) or Site()
-        if number == signal.SIGXCPU:
+        cause, site = Cause(number), self._lines.site_of(frames) or Site()
+        if cause is Cause.OVERDUE:
             self.stopped_at = site
-        elif number in (signal.SIGSEGV, signal.SIGBUS) and session.streams.touched(address, site):
+        elif cause in (Cause.MEMORY, Cause.STACK) and session.streams.touched(address, site):
             return 0
         elif freed:
             report_bad_free(session, freed, site)
         else:
-            report_crash(session, number, address, bool(is_stack), site)
+            report_crash(session, cause, address, site)
         return 1
 
 

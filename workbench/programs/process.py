@@ -3,7 +3,6 @@
 import codecs
 import contextlib
 import os
-import signal
 import subprocess
 import sys
 import threading
@@ -13,11 +12,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Self
 
-import psutil
-
 from workbench.core.finding import Finding, has_error
 from workbench.programs.sites import Site
 from workbench.system.limits import how_to_raise, limits
+from workbench.system.processes import Family
 from workbench.system.progress import ProgressMonitor
 
 Show = Callable[[str], None]
@@ -37,25 +35,22 @@ class Terminal:
 
 class Process:
     def __init__(self, command: Sequence[str | Path], terminal: Terminal, environment: Mapping[str, str] = {}) -> None:
-        """It finds its ends of three pipes in WORKBENCH_PIPES: to us, from us, and one that closes if we die."""
+        """It inherits three pipes: to us, from us, and a lifeline, which closes if we die."""
         (ours_in, its_out), (its_in, ours_out), (lifeline, self._lifeline) = os.pipe(), os.pipe(), os.pipe()
-        its, pipe = (its_out, its_in, lifeline), subprocess.PIPE
         self.incoming, self.outgoing = os.fdopen(ours_in, "rb"), os.fdopen(ours_out, "wb")
-        self._popen = subprocess.Popen(
+        self._popen = Family(
             command,
-            stdin=None if terminal.stdin is None else pipe,
-            stdout=pipe,
-            stderr=pipe,
-            pass_fds=its,
-            env={**os.environ, **environment, "WORKBENCH_PIPES": " ".join(map(str, its))},
-            start_new_session=True,
+            {**os.environ, **environment},
+            (its_out, its_in, lifeline),
+            stdin=None if terminal.stdin is None else subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
         )
-        for each in its:
-            os.close(each)
         self._is_interactive = terminal.stdin is None and sys.stdin is not None and sys.stdin.isatty()
         self.stdout: list[str] = []
         self.stderr: list[str] = []
-        self._printed, self._signal, self.was_cut_off = 0, 0, False
+        self._printed, self.was_cut_off = 0, False
+        self._fate: str | None = None
         self._threads = [
             threading.Thread(target=self._relay, args=each, daemon=True)
             for each in (
@@ -71,7 +66,7 @@ class Process:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self._signal = max(0, -(self._popen.poll() or 0))
+        self._fate = self._popen.fate
         self.kill()
         self._popen.wait()
         for thread in self._threads:
@@ -84,17 +79,14 @@ class Process:
     @property
     def exit_code(self) -> int | None:
         """As a shell gives it. None while the program runs."""
-        code = self._popen.poll()
-        return code if code is None or code >= 0 else 128 - code
+        return self._popen.status
 
     def ending(self, known: Sequence[Finding]) -> list[Finding]:
         """Why it ended, where that was not its own choice and is not known already."""
         if self.was_cut_off:
             said = f"The program was stopped for printing more than {limits.output_bytes:,} bytes."
             return [Finding("timeout", f"{said} Check that its loops can end. {how_to_raise('output_bytes')}")]
-        guess = ", as when memory runs out" * (self._signal == signal.SIGKILL)
-        said = f"The program was ended by signal {self._signal}{guess}."
-        return [Finding("crash", said)] * bool(self._signal and not has_error(known))
+        return [Finding("crash", f"The program {self._fate}.")] * bool(self._fate and not has_error(known))
 
     def wait(self, monitor: ProgressMonitor) -> int | None:
         while self.exit_code is None:
@@ -105,20 +97,15 @@ class Process:
 
     def own_seconds(self) -> float:
         """A clock for host code. It stands still while a program waits for what someone types."""
-        with contextlib.suppress(psutil.Error):
-            return (
-                float(sum(psutil.Process(self._popen.pid).cpu_times()[:2]))
-                if self._is_interactive
-                else time.monotonic()
-            )
-        return 0.0
+        return self._popen.processor_seconds() if self._is_interactive else time.monotonic()
 
-    def send_signal(self, number: int) -> None:
-        self._popen.send_signal(number)
+    def ask_where(self) -> None:
+        """A byte on the lifeline has the program say which line it is on."""
+        with contextlib.suppress(OSError):
+            os.write(self._lifeline, b"?")
 
     def kill(self) -> None:
-        with contextlib.suppress(ProcessLookupError, PermissionError):
-            os.killpg(self._popen.pid, signal.SIGKILL)
+        self._popen.kill_all()
 
     def _feed(self, given: bytes | None) -> None:
         if self._popen.stdin:

@@ -3,7 +3,6 @@
 import contextlib
 import pickle
 import queue
-import signal
 import sys
 import threading
 from collections.abc import Sequence
@@ -106,7 +105,7 @@ def _listen(process: Process, told: _Told, seconds: float, monitor: ProgressMoni
                 return False
             if silence > seconds and not is_asked:
                 is_asked = True
-                process.send_signal(signal.SIGXCPU)
+                process.ask_where()
             continue
         told.hear(*message, monitor)
         if message[0] == "stopped":

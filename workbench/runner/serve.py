@@ -4,7 +4,6 @@ import gc
 import os
 import queue
 import shutil
-import signal
 import sys
 import threading
 import time
@@ -19,6 +18,7 @@ from workbench.core.job import Device
 from workbench.runner.channel import Channel, RemoteCall, Returned, WorkerFailed
 from workbench.runner.host import Host, open_backend
 from workbench.system.limits import limits
+from workbench.system.processes import end_own_family
 from workbench.system.progress import Progress
 
 _SECONDS_BETWEEN_LIKE_REPORTS = 0.05
@@ -85,9 +85,7 @@ def _listen(channel: Channel, requests: queue.SimpleQueue[RemoteCall], folder: P
     except Exception:
         traceback.print_exc()
     shutil.rmtree(folder, ignore_errors=True)
-    if sys.platform != "win32":
-        os.killpg(os.getpid(), signal.SIGKILL)
-    os._exit(0)
+    end_own_family()
 
 
 if __name__ == "__main__":

@@ -3,11 +3,8 @@
 import contextlib
 import os
 import queue
-import shutil
-import signal
 import subprocess
 import sys
-import tempfile
 import threading
 import time
 import weakref
@@ -16,8 +13,6 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-import psutil
-
 from workbench.core.card import Card
 from workbench.core.finding import Breakdown, Finding, Rejected
 from workbench.core.job import Device
@@ -25,7 +20,9 @@ from workbench.runner.channel import Channel, RemoteCall, Returned, WorkerFailed
 from workbench.system.folders import IN_CHECKOUT, KERNELS, cache_folder
 from workbench.system.limits import how_to_raise, limits
 from workbench.system.locks import locks_folder, seat
+from workbench.system.processes import Family
 from workbench.system.progress import Phase, Progress, ProgressMonitor
+from workbench.system.scratch import ScratchFolder
 
 T = TypeVar("T")
 SECONDS_TO_PREPARE = 120.0
@@ -40,24 +37,23 @@ class Overdue(Exception):
 
 class Worker:
     def __init__(self, device: Device) -> None:
-        self._folder = Path(tempfile.mkdtemp(prefix="workbench-", dir=os.environ.get("WORKBENCH_SCRATCH")))
-        # Also at exit, when the listening thread may not get that far.
-        self._remove_folder = weakref.finalize(self, shutil.rmtree, self._folder, ignore_errors=True)
+        scratch = ScratchFolder(os.environ.get("WORKBENCH_SCRATCH"))
+        self._folder = scratch.path
         self._card: Card | None = None
         self._killed, self._bytes_before = False, 0
         self._messages = queue.SimpleQueue[Progress | Returned | Rejected | WorkerFailed]()
         with (self._folder / "log").open("wb") as log:
-            # -P keeps a student's random.py off the path; a session of its own keeps Ctrl+C away.
-            self._process = subprocess.Popen(
+            # -P keeps a student's random.py off the path.
+            self._process = Family(
                 [sys.executable, "-P", "-m", "workbench.runner.serve", device, self._folder],
+                _environment(self._folder) | ({"WORKBENCH_SEAT": str(seat())} if device == "gpu" else {}),
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=log,
                 cwd=self._folder,
-                env=_environment(self._folder) | ({"WORKBENCH_SEAT": str(seat())} if device == "gpu" else {}),
-                start_new_session=True,
-                creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
             )
+        # Also at exit, when the listening thread may not get that far.
+        self._clear_up = weakref.finalize(self, _clear_up, self._process, scratch)
         assert self._process.stdin is not None
         assert self._process.stdout is not None
         self._channel = Channel(self._process.stdout, self._process.stdin, self._folder)
@@ -90,12 +86,7 @@ class Worker:
 
     def kill(self) -> None:
         if self.alive:
-            with contextlib.suppress(ProcessLookupError, psutil.Error):
-                if sys.platform == "win32":
-                    for each in self._family():
-                        each.kill()
-                else:
-                    os.killpg(self._process.pid, signal.SIGKILL)  # nvcc too
+            self._process.kill_all()  # nvcc too
         self._killed = True
 
     def _result(self, monitor: ProgressMonitor, patience: float) -> Any:
@@ -137,19 +128,9 @@ class Worker:
         message = f"Compiling took more than {what}, and was stopped. {advice}"
         raise Rejected(Finding("compile", message, _cause=Breakdown.COMPILE_LIMIT))
 
-    def _family(self) -> list[psutil.Process]:
-        """The process, with nvcc and its other children."""
-        with contextlib.suppress(psutil.Error):
-            process = psutil.Process(self._process.pid)
-            return [process, *process.children(recursive=True)]
-        return []
-
     def _growth(self) -> int:
         """The bytes that the family has grown by, since this was first asked during the stage."""
-        total = 0
-        for each in self._family():
-            with contextlib.suppress(psutil.Error):
-                total += each.memory_info().rss
+        total = self._process.resident_bytes()
         self._bytes_before = self._bytes_before or total
         return total - self._bytes_before
 
@@ -164,12 +145,21 @@ class Worker:
         status, log = self._process.wait(), ""
         with contextlib.suppress(OSError):
             log = (self._folder / "log").read_text("utf-8", errors="replace")[-1000:]
-        cause = f"was ended by signal {-status}" if status < 0 else f"exited with status {status}"
+        cause = self._process.fate or f"exited with status {status}"
         for pipe in filter(None, (self._process.stdin, self._process.stdout)):
             with contextlib.suppress(OSError):
                 pipe.close()
-        self._remove_folder()
+        self._clear_up()
         self._messages.put(WorkerFailed(f"The process {cause}. {log}".strip()))
+
+
+def _clear_up(process: Family, scratch: ScratchFolder) -> None:
+    """The process goes first, since Windows removes no folder that is in use."""
+    if process.poll() is None:
+        process.kill_all()
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            process.wait(timeout=1)
+    scratch.remove()
 
 
 def _environment(folder: Path) -> dict[str, str]:

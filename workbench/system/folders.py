@@ -4,6 +4,7 @@ import contextlib
 import glob
 import importlib.metadata
 import os
+import re
 import shutil
 import sys
 import time
@@ -14,6 +15,7 @@ import platformdirs
 
 _PACKAGE = Path(__file__).resolve().parent.parent
 _APPLICATION = "kernel-workbench"
+_DEVICE_ON_WINDOWS = re.compile(r"(?i)(con|prn|aux|nul|(com|lpt)[\d¹²³]) *(\.|$)")
 
 IN_CHECKOUT = not (_PACKAGE / "_shipped").is_dir()
 _SHIPPED = _PACKAGE.parent if IN_CHECKOUT else _PACKAGE / "_shipped"
@@ -44,6 +46,11 @@ def is_file(path: Path) -> bool:
     with contextlib.suppress(OSError):
         return path.is_file()
     return False
+
+
+def harmless_name(name: str) -> str:
+    """A file's name, changed only if Windows would take it for a device, as it does aux.cu."""
+    return f"_{name}" if _DEVICE_ON_WINDOWS.match(name) else name
 
 
 def move_aside(path: Path) -> Path:

@@ -15,8 +15,8 @@ _PREFIX, _OWNER = "workbench-", "owner.lock"
 class ScratchFolder:
     """Its owner holds the lock of a file in it, which the system releases when the owner dies."""
 
-    def __init__(self) -> None:
-        self._folder = tempfile.TemporaryDirectory(prefix=_PREFIX, ignore_cleanup_errors=True)
+    def __init__(self, within: str | None = None) -> None:
+        self._folder = tempfile.TemporaryDirectory(prefix=_PREFIX, dir=within, ignore_cleanup_errors=True)
         self.path = Path(self._folder.name)
         self._lock = (self.path / _OWNER).open("wb", buffering=0)
         with contextlib.suppress(OSError):

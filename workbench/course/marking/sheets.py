@@ -11,10 +11,8 @@ from pathlib import Path
 
 from workbench.course.marking.journal import Journal
 from workbench.course.marking.senders import Sent, System
-from workbench.system.folders import move_aside, write_atomically
+from workbench.system.folders import harmless_name, move_aside, write_atomically
 from workbench.system.tables import csv_of
-
-_DEVICE_ON_WINDOWS = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d) *(\.|$)")
 
 
 class Sheets:
@@ -44,7 +42,7 @@ class Sheets:
         for student, page in pages.items():
             name = re.sub(r"[^\w .@-]", "_", student)[:60].strip(". ")
             name = name.encode(encoding := sys.getfilesystemencoding(), "replace").decode(encoding).replace("?", "_")
-            if not name or name.casefold() in taken or _DEVICE_ON_WINDOWS.match(name):
+            if not name or name.casefold() in taken or harmless_name(name) != name:
                 name = f"{_digest(ascii(student).encode())[:6]}-{name}"
             taken.add(name.casefold())
             paths[student] = self.beside("feedback") / f"{name}.html"

@@ -16,6 +16,7 @@ from workbench.programs.build.tokens import Tokens
 from workbench.programs.build.toolchain import CompilerFailed, Toolchain
 from workbench.programs.options import Options
 from workbench.programs.sites import Site, not_served
+from workbench.system.folders import harmless_name
 from workbench.system.limits import limits
 
 SUFFIXES = (".cu", ".cpp", ".cc", ".cxx", ".c")
@@ -60,6 +61,9 @@ class Unit:
 
 
 class Build:
+    executable: Path
+    """Once it is made."""
+
     def __init__(self, sources: Sequence[Source], options: Options, folder: Path, toolchain: Toolchain) -> None:
         self._options, self._folder, self._toolchain = options, folder, toolchain
         self._suffixes = [Path(each.name).suffix.lower() for each in sources]
@@ -68,7 +72,7 @@ class Build:
             for each, suffix in zip(sources, self._suffixes, strict=True)
         ]
         self.sites: list[Site] = []
-        self.executable = folder / (re.sub(r"\W", "_", Path(sources[0].name).stem) or "program")
+        self._name = harmless_name(re.sub(r"\W", "_", Path(sources[0].name).stem) or "program")
         self.uses_thrust = any("thrust/" in each.flat.text for each in self.units)
         is_parallel = toolchain.is_gcc and any(
             re.search(r"pragma\s+omp|<omp\.h>", each.flat.text) for each in self.units
@@ -79,8 +83,7 @@ class Build:
         """Raises Rejected."""
         objects = [self._compile(number, unit) for number, unit in enumerate(self.units)]
         try:
-            runtime = self._toolchain.runtime_objects()
-            self._toolchain.compile("-pie", *self._threads, *objects, *runtime, "-ldl", "-o", self.executable)
+            self.executable = self._toolchain.link(self._name, *self._threads, *objects)
         except CompilerFailed as failure:
             raise Rejected(linker_finding(str(failure), [each.flat for each in self.units])) from None
         for unit, made in zip(self.units, objects, strict=True):

@@ -12,7 +12,8 @@ from workbench.programs.build.calls import LIBRARY_NAME
 from workbench.programs.sites import not_served
 
 _SAID = re.compile(
-    r"(?m)^(?P<file>[^\n:]+):(?P<line>\d+):(?:\d+:)?\s+(?:(?:fatal )?(?P<level>error|note): )?(?P<text>.*)"
+    r"(?m)^(?P<file>(?:[A-Za-z]:(?=[/\\]))?[^\n:]+):(?P<line>\d+):(?:\d+:)?\s+"
+    r"(?:(?:fatal )?(?P<level>error|note): )?(?P<text>.*)"
 )
 _NO_HEADER = re.compile(r"'?([^\s':]+)(?:: No such file or directory|' file not found)")
 _LIBRARIES = {
@@ -98,7 +99,7 @@ def linker_finding(log: str, sources: Sequence[FlatSource]) -> Finding:
         return not_served(bare, origin)
     if re.fullmatch(_OF_THE_DEVICE, f"'{bare}'"):
         # device_launch_parameters.h declares it. Only the linker can tell the host's use from the kernels'.
-        use = re.search(rf"([^/\n:]+):(\d+)\S* undefined reference to .{bare}", log)
+        use = re.search(rf"([^/\\\n:]+):(\d+)\S* undefined reference to .{bare}", log)
         places = (each for source in sources for each in source.origins)
         return _device_only(
             bare,

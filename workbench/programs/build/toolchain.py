@@ -4,9 +4,7 @@ import contextlib
 import hashlib
 import importlib.util
 import os
-import shlex
 import shutil
-import signal
 import subprocess
 import sys
 import time
@@ -18,12 +16,18 @@ from workbench.core.finding import Breakdown, Finding, Rejected
 from workbench.programs.build.calls import RUNTIME
 from workbench.system.folders import cache_folder, write_atomically
 from workbench.system.limits import how_to_raise, limits
+from workbench.system.processes import Family
 from workbench.system.progress import ProgressMonitor
+from workbench.system.words import split_words
 
 # nvcc does not optimise host code either. So every line keeps its own instructions, and a crash can be placed.
-_FLAGS = ("-fPIE", "-pthread", "-w", "-fno-sanitize=all", "-fno-diagnostics-color")
+_FLAGS = ("-pthread", "-w", "-fno-sanitize=all", "-fno-diagnostics-color")
+_ON_WINDOWS = sys.platform == "win32"
+_TO_COMPILE = ("-gdwarf",) if _ON_WINDOWS else ("-fPIE",)
+# The same stack as on Linux, and a heap that lies below the addresses of the emulator's memory.
+_TO_LINK = ("-static", "-Wl,--stack,8388608,--no-dynamicbase") if _ON_WINDOWS else ("-pie", "-ldl")
 _POLL_SECONDS, _SECONDS_TO_INSTALL = 0.05, 1800
-REMEDY = 'Install g++, or run `pip install ".[programs]"`.'
+REMEDY = ("Run" if _ON_WINDOWS else "Install g++, or run") + ' `pip install ".[programs]"`.'
 
 
 class CompilerFailed(Exception):
@@ -33,16 +37,16 @@ class CompilerFailed(Exception):
 def find_compiler() -> tuple[str, ...] | None:
     """The command."""
     if named := os.environ.get("CXX"):
-        return tuple(shlex.split(named))
-    if own := next(filter(None, map(shutil.which, ("g++", "clang++"))), None):
+        return tuple(split_words(named))
+    # On Windows, what goes by those names is often a 32-bit relic, or a front for Visual Studio's libraries.
+    if not _ON_WINDOWS and (own := next(filter(None, map(shutil.which, ("g++", "clang++"))), None)):
         return (own,)
-    return (sys.executable, "-m", "ziglang", "c++") if importlib.util.find_spec("ziglang") else None
+    wheel = importlib.util.find_spec("ziglang")
+    return (str(Path(wheel.origin).with_name("zig" + ".exe" * _ON_WINDOWS)), "c++") if wheel and wheel.origin else None
 
 
 class Toolchain:
     def __init__(self, folder: Path, monitor: ProgressMonitor) -> None:
-        if sys.platform == "win32":
-            raise ValueError("Whole programs do not run on Windows yet. Use WSL.")
         self._folder, self._monitor = folder, monitor
         if not (command := find_compiler() or self._installed()):
             raise ValueError(f"A whole program needs a C++ compiler. {REMEDY}")
@@ -66,17 +70,26 @@ class Toolchain:
 
     def compile(self, *arguments: str | Path) -> None:
         """Raises CompilerFailed."""
-        # The wheel builds its C++ library when it first links.
-        patience = 1 if "-c" in arguments or "-E" in arguments else 10
-        self.run([*self._command, *_FLAGS, *arguments], patience * limits.compile_seconds)
+        self.run([*self._command, *_FLAGS, *_TO_COMPILE, *arguments], limits.compile_seconds)
+
+    def link(self, name: str, *arguments: str | Path) -> Path:
+        """Make an executable of these objects and our runtime. Raises CompilerFailed."""
+        executable, runtime = self._folder / f"{name}{'.exe' * _ON_WINDOWS}", self._runtime_objects()
+        if _ON_WINDOWS:
+            shutil.copyfile(RUNTIME / "windows.manifest", f"{executable}.manifest")
+        self._monitor.announce("Linking" if self.is_gcc else "Linking. The first time, this can take minutes")
+        # The wheel builds its C and C++ libraries then.
+        command = [*self._command, *_FLAGS, *arguments, *runtime, *_TO_LINK, "-o", executable]
+        self.run(command, 20 * limits.compile_seconds)
+        return executable
 
     def run(self, command: Sequence[str | Path], seconds: float, given: bytes = b"", **environment: str) -> bytes:
         """What a command prints. It is killed with its children at Stop, or after so many seconds."""
-        settings = os.environ | {"TMPDIR": str(self._folder), "LC_ALL": "C"} | environment
+        settings = (
+            os.environ | dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(self._folder)) | {"LC_ALL": "C"} | environment
+        )
         pipe, deadline = subprocess.PIPE, time.monotonic() + seconds
-        with subprocess.Popen(
-            command, stdin=pipe, stdout=pipe, stderr=pipe, env=settings, start_new_session=True
-        ) as process:
+        with Family(command, settings, stdin=pipe, stdout=pipe, stderr=pipe) as process:
             try:
                 while time.monotonic() < deadline:
                     self._monitor.check()
@@ -84,19 +97,19 @@ class Toolchain:
                         sending, given = given, b""
                         printed, said = process.communicate(sending or None, _POLL_SECONDS)
                         if process.returncode:
-                            raise CompilerFailed(said.decode(errors="replace"))
+                            raise CompilerFailed(said.decode(errors="replace").replace("\r\n", "\n"))
                         return printed
             finally:
                 if process.returncode is None:
-                    os.killpg(process.pid, signal.SIGKILL)
+                    process.kill_all()
         message = f"Compiling the host code took more than {seconds:g} s. {how_to_raise('compile_seconds')}"
         raise Rejected(Finding("compile", message, _cause=Breakdown.COMPILE_LIMIT))
 
-    def runtime_objects(self) -> list[Path]:
+    def _runtime_objects(self) -> list[Path]:
         """Our runtime, compiled once for each compiler."""
         files = sorted(each for each in RUNTIME.rglob("*") if each.is_file())
         program = Path(shutil.which(self._command[0]) or self._command[0]).resolve()
-        identity = repr([self._command, program.stat().st_mtime, self.headers]).encode()
+        identity = repr([self._command, _TO_COMPILE, program.stat().st_mtime, self.headers]).encode()
         folder = (
             cache_folder()
             / "runtime"

@@ -13,7 +13,7 @@ from workbench.programs.pycuda.errors import NotServed
 _TYPES = {
     "float": "f4", "double": "f8", "bool": "?", "signed char": "i1", "unsigned char": "u1", "short": "i2",
     "unsigned short": "u2", "int": "i4", "unsigned": "u4", "long long": "i8", "unsigned long long": "u8", "char": "i1",
-    "long": "i8", "unsigned long": "u8", "size_t": "u8",
+    "long": "l", "unsigned long": "L", "size_t": "u8",
     "pycuda::complex<float>": "c8", "pycuda::complex<double>": "c16",
     **{f"{sign}int{8 * size}_t": f"{sign or 'i'}{size}" for sign in ("", "u") for size in (1, 2, 4, 8)},
 }  # fmt: skip

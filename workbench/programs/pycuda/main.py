@@ -1,17 +1,17 @@
 """A script's own process. It tells scripts.py of each finding at once, since a script may end in any way."""
 
 import contextlib
+import io
 import os
 import pickle
 import re
 import runpy
-import signal
 import sys
 import threading
 import traceback
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from workbench.core.finding import Finding, Kind, Rejected, has_error
 from workbench.programs.pycuda import errors, package
@@ -21,14 +21,16 @@ from workbench.programs.pycuda.serving import Server
 from workbench.programs.session.session import Session, Settings
 from workbench.programs.sites import Site, not_served
 from workbench.runner.workspace import Workspace
+from workbench.system.processes import end_own_family, inherited_pipes
 from workbench.system.progress import ProgressMonitor
 
 Tell = Callable[[str, Any], None]
 
 
 def main(script: str, *arguments: str) -> int:
-    out, into, lifeline = map(int, os.environ["WORKBENCH_PIPES"].split())
-    threading.Thread(target=_end_with_the_parent, args=(lifeline,), daemon=True).start()
+    out, into, lifeline = inherited_pipes()
+    for stream in (sys.stdout, sys.stderr):
+        cast(io.TextIOWrapper, stream).reconfigure(newline="\n")  # the same output on every system
     with os.fdopen(into, "rb") as file:
         device, timeout, keeps_runs = pickle.load(file)
     pipe, lock = os.fdopen(out, "wb"), threading.RLock()
@@ -42,7 +44,7 @@ def main(script: str, *arguments: str) -> int:
     def on_call(site: Site | None) -> None:
         tell("call", site or list(server.session.notes))
 
-    signal.signal(signal.SIGXCPU, lambda *_: tell("stopped", site_of("")))
+    threading.Thread(target=_watch, args=(lifeline, tell), daemon=True).start()
     settings = Settings(timeout, keeps_runs, lambda each: tell("finding", each), lambda each: tell("launch", each))
     workspace = Workspace(device, ProgressMonitor(lambda progress: tell("progress", progress)))
     try:
@@ -60,9 +62,12 @@ def main(script: str, *arguments: str) -> int:
         server.close()
 
 
-def _end_with_the_parent(lifeline: int) -> None:
-    os.read(lifeline, 1)
-    os.killpg(0, signal.SIGKILL)
+def _watch(lifeline: int, tell: Tell) -> None:
+    """Say where the script is when the parent asks, and end when the parent does."""
+    with contextlib.suppress(OSError):
+        while os.read(lifeline, 1):
+            tell("stopped", site_of("", sys._current_frames()[threading.main_thread().ident or 0]))
+    end_own_family()
 
 
 def _run(script: str, arguments: tuple[str, ...], session: Session) -> int:

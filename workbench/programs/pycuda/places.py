@@ -31,8 +31,9 @@ def own_traceback(error: BaseException) -> TracebackType | None:
     return shown
 
 
-def _callers() -> Iterator[tuple[str, int]]:
-    return ((frame.f_code.co_filename, line) for frame, line in traceback.walk_stack(None) if not is_ours(frame))
+def _callers(innermost: FrameType | None = None) -> Iterator[tuple[str, int]]:
+    stack = traceback.walk_stack(innermost or sys._getframe())
+    return ((frame.f_code.co_filename, line) for frame, line in stack if not is_ours(frame))
 
 
 def label_of(path: str) -> str:
@@ -47,9 +48,9 @@ def text_at(label: str | None, line: int | None) -> str:
     return linecache.getline(_paths.get(label or "", label or ""), line or 0)
 
 
-def site_of(call: str) -> Site:
+def site_of(call: str, innermost: FrameType | None = None) -> Site:
     """The script's line that led here. What it assigns to names an allocation."""
-    path, line = next(_callers(), ("", 0))
+    path, line = next(_callers(innermost), ("", 0))
     target = _TARGET.match(linecache.getline(path, line))
     return Site(label_of(path) or None, line or None, call, (target[1],) if target else ())
 

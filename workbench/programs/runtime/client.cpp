@@ -1,30 +1,23 @@
 // The program's end of the pipes to its session. A call goes out as a line of JSON. Commands on this process's memory
 // come back, a line each, until the one that returns. connection.py is the other end.
 #include <cxxabi.h>
-#include <dlfcn.h>
 #include <errno.h>
-#include <pthread.h>
-#include <setjmp.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/resource.h>
-#include <unistd.h>
-#include <unwind.h>
 
 #include <algorithm>
 #include <chrono>
 #include <mutex>
 
 #include "client.h"
+#include "system.h"
 
 namespace __wb {
 namespace {
 
 constexpr size_t UNKNOWN = size_t(-1);
-constexpr int MOST_PROTECTED = 64, MOST_FRAMES = 48;
+constexpr int MOST_PROTECTED = 64;
 
 struct Range {
   char* start;
@@ -34,32 +27,14 @@ struct Range {
 FILE *requests, *commands;
 Range protections[MOST_PROTECTED];
 int protection_count;
-char *image, *stack_top;
-pthread_t main_thread;
+const char* image;
 int64_t returned_ns;
 thread_local int site = -1;
 thread_local size_t array_sizes[2] = {UNKNOWN, UNKNOWN};
-thread_local sigjmp_buf* probing;
 
 int64_t now_ns() { return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count(); }
 
 void answer(uint64_t number) { fprintf(requests, "%llu\n", (unsigned long long)number), fflush(requests); }
-
-// How many of these bytes belong to the program. It tries one in each page.
-size_t probe(volatile char* start, size_t size, bool writes) {
-  size = std::min(size, room_in_heap((void*)start));
-  sigjmp_buf faulted;
-  volatile size_t done = 0;
-  if (!sigsetjmp(faulted, 1)) {
-    probing = &faulted;
-    for (size_t page = getpagesize(); done < size; done = done + page - uintptr_t(start + done) % page) {
-      char byte = start[done];
-      if (writes) __atomic_compare_exchange_n(start + done, &byte, byte, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
-    }
-  }
-  probing = nullptr;
-  return std::min(size_t(done), size);
-}
 
 // It only has to notice a change.
 uint64_t digest(const char* start, size_t size) {
@@ -74,12 +49,6 @@ uint64_t digest(const char* start, size_t size) {
   return lanes[0] + 3 * lanes[1] + 5 * lanes[2] + 7 * lanes[3];
 }
 
-bool map_at(char* start, size_t size) {
-  void* mapped = mmap(start, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  if (mapped != start && mapped != MAP_FAILED) munmap(mapped, size);
-  return mapped == start;
-}
-
 int obey() {
   char verb[16], line[160];
   unsigned long long a, b, c, d;
@@ -87,13 +56,13 @@ int obey() {
     auto is = [&](const char* word) { return !strcmp(verb, word); };
     char* start = (char*)a;
     if (is("return")) return a;
-    if (is("probe")) answer(probe(start, b, c));
+    if (is("probe")) answer(os::accessible(start, std::min<size_t>(b, room_in_heap(start)), c));
     if (is("digest")) answer(digest(start, b));
-    if (is("map")) answer(map_at(start, b));
-    if (is("unmap")) munmap(start, b);
+    if (is("map")) answer(os::map_at(start, b));
+    if (is("unmap")) os::unmap(start, b);
     if (is("callback")) ((void (*)(uint64_t, uint64_t, uint64_t))a)(b, c, d), answer(0);
     if (is("protect") && protection_count < MOST_PROTECTED) {
-      mprotect(start, b, PROT_NONE), protections[protection_count++] = {start, size_t(b)};
+      os::protect(start, b, true), protections[protection_count++] = {start, size_t(b)};
     }
     if (is("read")) {
       for (size_t row = 0; row < c; ++row) fwrite(start + row * d, 1, b, requests);
@@ -102,7 +71,7 @@ int obey() {
     for (size_t row = 0; is("write") && row < c; ++row) fread(start + row * d, 1, b, commands);
     for (size_t left = is("print") ? a : 0; left; --left) putchar(fgetc(commands));
   }
-  _exit(1);  // the session has ended
+  _Exit(1);  // the session has ended
 }
 
 int send(const char* method, const char* arguments) {
@@ -111,7 +80,7 @@ int send(const char* method, const char* arguments) {
   int errno_before = errno;
   while (protection_count) {
     Range each = protections[--protection_count];
-    mprotect(each.start, each.size, PROT_READ | PROT_WRITE);
+    os::protect(each.start, each.size, false);
   }
   fprintf(requests, "[\"%s\", %d, %lld, [%lld, %lld], %s]\n", method, site, (long long)(now_ns() - returned_ns),
           (long long)array_sizes[0], (long long)array_sizes[1], arguments);
@@ -121,74 +90,24 @@ int send(const char* method, const char* arguments) {
   return error;
 }
 
-struct Frames {
-  char text[24 * MOST_FRAMES];
-  int count, length;
-  uintptr_t stack;  // of the code that was interrupted
-};
-
-_Unwind_Reason_Code note_frame(_Unwind_Context* context, void* noted) {
-  auto* frames = (Frames*)noted;
-  int is_exact = 0;
-  uintptr_t address = _Unwind_GetIPInfo(context, &is_exact);
-  if (is_exact && !frames->stack) frames->stack = _Unwind_GetCFA(context);
-  // A return address lies after its call, and perhaps on the next line.
-  long long offset = address - !is_exact - uintptr_t(image);
-  frames->length += sprintf(frames->text + frames->length, "%s%lld", frames->count ? "," : "", offset);
-  return ++frames->count < MOST_FRAMES ? _URC_NO_REASON : _URC_END_OF_STACK;
-}
-
-// The session either lifts a protection of its own, or reports the crash. It allocates nothing: the heap may be broken.
-void on_signal(int number, siginfo_t* about, void*) {
-  if (probing) siglongjmp(*probing, 1);
-  Frames frames = {};
-  _Unwind_Backtrace(note_frame, &frames);
-  char arguments[sizeof frames.text + 100], *address = (char*)about->si_addr;
-  rlimit stack;
-  getrlimit(RLIMIT_STACK, &stack);
-  uintptr_t used = uintptr_t(stack_top) - frames.stack;
-  bool is_stack = frames.stack && pthread_equal(pthread_self(), main_thread) && used > stack.rlim_cur / 8 * 7;
-  sprintf(arguments, "[%d, %llu, %d, %llu, [%s]]", number, (unsigned long long)address, is_stack,
-          (unsigned long long)being_freed(), frames.text);
-  if (send("signal", arguments)) signal(number, SIG_DFL), raise(number);
-}
-
-void* end_with_the_session(void* lifeline) {
-  char byte;
-  while (read(intptr_t(lifeline), &byte, 1) < 0 && errno == EINTR) {
-  }
-  kill(0, SIGKILL);
-  return nullptr;
-}
-
 // Runs before the program's own constructors.
 __attribute__((constructor(101))) void connect() {
+  os::prepare_output();
   if (getenv("WORKBENCH_DEMANGLE")) {
-    char* name = nullptr;
-    for (size_t size = 0; getdelim(&name, &size, ' ', stdin) > 0;) {
-      const char* plain = abi::__cxa_demangle(strtok(name, " "), nullptr, nullptr, nullptr);
+    for (static char name[1 << 16]; scanf("%65535s", name) == 1;) {
+      const char* plain = abi::__cxa_demangle(name, nullptr, nullptr, nullptr);
       puts(plain ? plain : "");
     }
-    fflush(stdout), _exit(0);
+    fflush(stdout), _Exit(0);
   }
-  int out, in, lifeline;
+  long long out, in, lifeline;
   const char* pipes = getenv("WORKBENCH_PIPES");
-  if (!pipes || sscanf(pipes, "%d %d %d", &out, &in, &lifeline) != 3) _exit(1);
-  static char buffers[2][1 << 16], signal_stack[1 << 18];
-  setvbuf(requests = fdopen(out, "wb"), buffers[0], _IOFBF, sizeof buffers[0]);
-  setvbuf(commands = fdopen(in, "rb"), buffers[1], _IOFBF, sizeof buffers[1]);
-  setvbuf(stdout, nullptr, _IOLBF, BUFSIZ);
-  Dl_info about;
-  dladdr((void*)connect, &about);
-  image = (char*)about.dli_fbase, stack_top = (char*)&about, returned_ns = now_ns(), main_thread = pthread_self();
-  stack_t spare = {};
-  spare.ss_sp = signal_stack, spare.ss_size = sizeof signal_stack;
-  sigaltstack(&spare, nullptr);
-  struct sigaction action = {};
-  action.sa_sigaction = on_signal, action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER;
-  for (int each : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP, SIGXCPU}) sigaction(each, &action, nullptr);
-  pthread_t watcher;
-  pthread_create(&watcher, nullptr, end_with_the_session, (void*)intptr_t(lifeline));
+  if (!pipes || sscanf(pipes, "%lld %lld %lld", &out, &in, &lifeline) != 3) _Exit(1);
+  static char buffers[2][1 << 16];
+  setvbuf(requests = os::open_pipe(out, "wb"), buffers[0], _IOFBF, sizeof buffers[0]);
+  setvbuf(commands = os::open_pipe(in, "rb"), buffers[1], _IOFBF, sizeof buffers[1]);
+  image = os::image(), returned_ns = now_ns();
+  os::watch(lifeline);
 }
 
 Value json(std::string text) {
@@ -198,6 +117,15 @@ Value json(std::string text) {
 }
 
 }  // namespace
+
+bool is_fatal(Cause cause, const void* address, const Backtrace& backtrace) {
+  char arguments[24 * Backtrace::MOST + 100], *end = arguments;
+  end += sprintf(end, "[%d, %llu, %llu, [", int(cause), (unsigned long long)address, (unsigned long long)being_freed());
+  for (int i = 0; i < backtrace.count; ++i)
+    end += sprintf(end, "%s%lld", i ? "," : "", (long long)(backtrace.frames[i] - uintptr_t(image)));
+  strcpy(end, "]]");
+  return send("signal", arguments);
+}
 
 Value::Value(double number) {
   char digits[32];
@@ -232,12 +160,12 @@ void at(int number, size_t first, size_t second) { site = number, array_sizes[0]
 
 void unsupported(int number) {
   at(number), call("unsupported", {});
-  _exit(1);
+  _Exit(1);
 }
 
 void device_only(const char* name, const void* return_address) {
   call("call_device_only", {text(name), (const char*)return_address - 1 - image});
-  _exit(1);
+  _Exit(1);
 }
 
 Symbol::Symbol(int module, const char* name, const volatile void* twin, size_t size, bool is_managed) {

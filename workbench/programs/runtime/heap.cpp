@@ -6,6 +6,16 @@
 #include "client.h"
 
 #ifdef __GLIBC__
+#define UNDERLYING(name) __libc_##name
+#define NOEXCEPT noexcept
+#elif defined(_UCRT)
+#include <malloc.h>
+#include <windows.h>
+#define UNDERLYING(name) _##name##_base
+#define NOEXCEPT
+#endif
+
+#ifdef UNDERLYING
 
 namespace {
 
@@ -26,6 +36,10 @@ void* noted(void* start, size_t size) {
 }
 
 void* forgotten(void* start) {
+#ifdef _UCRT
+  // Its free may let a wrong pointer pass, or end the program with no word.
+  if (start && place_of(start).start != uintptr_t(start) && !HeapValidate((HANDLE)_get_heap_handle(), 0, start)) abort();
+#endif
   uintptr_t expected = uintptr_t(start);
   place_of(start).start.compare_exchange_strong(expected, 0);
   return start;
@@ -34,12 +48,13 @@ void* forgotten(void* start) {
 }  // namespace
 
 extern "C" {
-void *__libc_malloc(size_t), *__libc_calloc(size_t, size_t), *__libc_realloc(void*, size_t), __libc_free(void*);
+void *UNDERLYING(malloc)(size_t), *UNDERLYING(calloc)(size_t, size_t), *UNDERLYING(realloc)(void*, size_t);
+void UNDERLYING(free)(void*);
 
-void* malloc(size_t size) noexcept { return noted(__libc_malloc(size), size); }
-void* calloc(size_t count, size_t size) noexcept { return noted(__libc_calloc(count, size), count * size); }
-void* realloc(void* old, size_t size) noexcept { return noted(__libc_realloc(forgotten(old), size), size); }
-void free(void* start) noexcept { __libc_free(forgotten(freeing = start)), freeing = nullptr; }
+void* malloc(size_t size) NOEXCEPT { return noted(UNDERLYING(malloc)(size), size); }
+void* calloc(size_t count, size_t size) NOEXCEPT { return noted(UNDERLYING(calloc)(count, size), count * size); }
+void* realloc(void* old, size_t size) NOEXCEPT { return noted(UNDERLYING(realloc)(forgotten(old), size), size); }
+void free(void* start) NOEXCEPT { UNDERLYING(free)(forgotten(freeing = start)), freeing = nullptr; }
 }
 
 const void* __wb::being_freed() { return freeing; }

@@ -15,7 +15,7 @@ class InclusiveScanKernel:
     ) -> None:
         self._type, self._neutral = dtype_to_ctype(dtype), neutral
         self._step = ElementwiseKernel(
-            f"const {self._type}* _in, {self._type}* _out, long _apart",
+            f"const {self._type}* _in, {self._type}* _out, long long _apart",
             "if (i < _apart) _out[i] = _in[i]; else "
             f"{{ auto a = _in[i - _apart], b = _in[i]; _out[i] = {scan_expr}; }}",
             name_prefix,
