@@ -17,7 +17,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 ELSEWHERE = {
     r"python start\.py( test.*)?$|pytest ": ".ci/run",
     r"pip (install|wheel) |workbench$": "tests/package",
-    r"workbench exec$": "tests/programs",
+    r"workbench exec($| FILE)": "tests/programs",
     r"dask ": "tests/test_docs.py",
 }
 NEEDS_A_GPU = r"workbench (bench|calibrate)|python benchmarks/classroom"
