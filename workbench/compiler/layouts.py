@@ -23,6 +23,8 @@ class Layout:
     itemsize: int
     shape: tuple[int, ...]
     """Empty for a scalar. It starts with zero where the declaration leaves the length open."""
+    number: str = ""
+    """What an element is made of, as a parameter's kind and bytes: "f4" for float and float4 alike."""
 
     @property
     def nbytes(self) -> int:
@@ -75,6 +77,7 @@ def _declared_names(statement: str) -> list[str]:
 
 
 def _decoded(values: str) -> Layout:
-    words = 2 + _MOST_DIMENSIONS
-    itemsize, rank, *shape = struct.unpack(f"<{words}Q", bytes(map(int, values.split(","))).ljust(8 * words, b"\0"))
-    return Layout(itemsize, tuple(shape[:rank]))
+    words = 3 + _MOST_DIMENSIONS
+    raw = bytes(map(int, values.split(","))).ljust(8 * words, b"\0")
+    code, itemsize, rank, *shape = struct.unpack(f"<{words}Q", raw)
+    return Layout(itemsize, tuple(shape[:rank]), f"{chr(code & 0xFF)}{code >> 8}")

@@ -107,10 +107,10 @@ template <class... __P> struct __signature<void (*)(__P...)> {
 };
 template <class> __global__ void __probe() {}
 
-// An array's element size and dimensions, which layouts.py reads from a variable's initial value.
-struct __shape { unsigned long long __itemsize, __rank, __sizes[6]; };
+// An array's element type, element size and dimensions, which layouts.py reads from a variable's initial value.
+struct __shape { unsigned long long __code, __itemsize, __rank, __sizes[6]; };
 template <class __T, size_t... __n> struct __peeled {
-  static constexpr __device__ __shape __get() { return {sizeof(__T), sizeof...(__n), {__n...}}; }
+  static constexpr __device__ __shape __get() { return {__element<__T>::__code, sizeof(__T), sizeof...(__n), {__n...}}; }
 };
 template <class __T, size_t __m, size_t... __n> struct __peeled<__T[__m], __n...> : __peeled<__T, __n..., __m> {};
 template <class __T> struct __peeled<__T[]> : __peeled<__T, 0> {};

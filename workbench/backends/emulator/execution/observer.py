@@ -19,7 +19,10 @@ class Observer:
     """Overrides the events that it wants. It may report findings through the batch, and changes no result."""
 
     breakpoints: Sequence[tuple["Block", int, "Step"]] = ()
-    """Functions to call just before the step at a position in a block. Other steps pay nothing for them."""
+    """Functions to call just before the step at a position in a block. Other steps pay nothing for them.
+
+    They see the registers of the step before, even those that nothing else will read.
+    """
 
     def start_batch(self, batch: "Batch") -> None:
         """Later events' lanes are of this batch."""
@@ -30,6 +33,9 @@ class Observer:
     def accessed(self, access: Access, values: list[Array] | None = None) -> None:
         """A load, an atomic, or a store of these values is about to take effect."""
 
+    def updated(self, access: Access, found: Array) -> None:
+        """An atomic has taken effect, and each lane found these bits."""
+
     def copy_started(self, access: Access) -> None:
         """An asynchronous copy may write here from now on. It is `accessed` at its wait."""
 
@@ -38,6 +44,12 @@ class Observer:
 
     def warp_sync(self, lanes: Array, masks: Array) -> None:
         """The lanes pass a __syncwarp."""
+
+    def shuffled(self, lanes: Array, sources: Array) -> None:
+        """Each lane takes a value from its source, another lane of the batch."""
+
+    def pooled(self, lanes: Array, masks: Array | None) -> None:
+        """The lanes vote or reduce: those of a warp with one mask, or without masks those of a block."""
 
     def fence(self, lanes: Array, within_block: bool = False) -> None:
         """The lanes pass a memory fence."""

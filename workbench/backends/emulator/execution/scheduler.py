@@ -35,7 +35,10 @@ class Scheduler:
         """Of the blocks that have breakpoints, with those put in."""
         points = [each for observer in batch.observers for each in observer.breakpoints]
         for block, position, call in sorted(points, key=lambda each: -each[1]):
-            self._steps.setdefault(block, list(block.steps)).insert(position, (call, ()))
+            steps = self._steps.setdefault(block, list(block.steps))
+            steps.insert(position, (call, steps[position - 1][1] if position else ()))
+            if position:
+                steps[position - 1] = steps[position - 1][0], ()
 
     @property
     def others_can_run(self) -> bool:

@@ -132,9 +132,10 @@ def atomic(op: Decoding) -> Step:
         for part in addressing.resolve(group, site):
             for observer in group.batch.observers:
                 observer.accessed(part)
-            old[slice(None) if part.selection is None else part.selection] = apply(
-                part, list(map(part.share_of, operands))
-            )
+            found = apply(part, list(map(part.share_of, operands)))
+            old[slice(None) if part.selection is None else part.selection] = found
+            for observer in group.batch.observers:
+                observer.updated(part, found)
         if target:
             group[target] = old
 

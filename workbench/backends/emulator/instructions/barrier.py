@@ -59,6 +59,8 @@ class Barrier(SyncPoint):
             observer.barrier(lanes, frame, self._instruction, self._for_whole_block)
         if self._reduction is None:
             return ()
+        for observer in batch.observers:
+            observer.pooled(lanes, None)
         slots = _slots(batch, lanes, operands[0])
         ayes = np.bincount(slots, spread(operands[2], len(lanes)))[slots].astype(np.uint32)
         return [{"popc": ayes, "or": ayes > 0, "and": ayes == np.bincount(slots)[slots]}[self._reduction]]

@@ -32,7 +32,7 @@ _TF32_BITS = np.uint32(0xFFFFE000)
 
 
 @dataclass(frozen=True)
-class _Fragment:
+class Fragment:
     rows: int
     columns: int
     type: str
@@ -77,12 +77,12 @@ class _Fragment:
         return matrices
 
 
-def _fragments(op: Decoding, a: str, b: str, c: str) -> tuple[_Fragment, _Fragment, _Fragment]:
+def _fragments(op: Decoding, a: str, b: str, c: str) -> tuple[Fragment, Fragment, Fragment]:
     shape = op.required(*(each for each in op.modifiers if re.fullmatch(r"m\d+n\d+k\d+", each)))
     m, n, k = map(int, re.findall(r"\d+", shape))
     if k * type_bytes(a) < 16:
         raise Unsupported  # Volta's m8n8k4 on halves, which has a layout of its own
-    return _Fragment(m, k, a, False), _Fragment(n, k, b, False), _Fragment(m, n, c, True)
+    return Fragment(m, k, a, False), Fragment(n, k, b, False), Fragment(m, n, c, True)
 
 
 def _require_whole_warps(group: Group, line: int | None) -> None:
@@ -95,16 +95,22 @@ def _require_whole_warps(group: Group, line: int | None) -> None:
         raise Rejected(batch.finding("barrier", message, line, partial[0], count=len(partial)))
 
 
+def fragments_of_product(op: Decoding) -> tuple[Fragment, ...]:
+    """The layouts of D, A, B and C in D = A × B + C."""
+    types = [op.required(*_TYPES) for each in list(op.modifiers) if each in _TYPES]
+    d_type, a_type, b_type, c_type = types if len(types) == 4 else (types[0], "f16", "f16", types[-1])
+    fragments = _fragments(op, a_type, b_type, c_type)
+    return replace(fragments[2], type=d_type), *fragments
+
+
 @decodes("mma")
 @decodes("wmma", when=r"^wmma\.mma\.")
 def multiply(op: Decoding) -> Step:
     # wmma's layouts say how the fragments were loaded, which no longer matters.
     op.ignore("mma|sync|aligned|row|col|rn")
     saturates = op.flag("satfinite")
-    types = [op.required(*_TYPES) for each in list(op.modifiers) if each in _TYPES]
-    d_type, a_type, b_type, c_type = types if len(types) == 4 else (types[0], "f16", "f16", types[-1])
-    fragments = _fragments(op, a_type, b_type, c_type)
-    result = replace(fragments[2], type=d_type)
+    result, *fragments = fragments_of_product(op)
+    d_type = result.type
     targets = [op.writer(each) for each in op.elements(0)]
     readers = [
         [op.reader(each, fragment.register_type) for each in op.elements(position)]

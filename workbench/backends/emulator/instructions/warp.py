@@ -32,6 +32,11 @@ def _ballot(lanes: Array, teams: Array, votes: Array | bool = True) -> Array:
     return np.bincount(teams, (1 << lanes % WARP) * votes).astype(np.uint32)[teams]
 
 
+def _tell_of_pooling(batch: Batch, lanes: Array, masks: Array) -> None:
+    for observer in batch.observers:
+        observer.pooled(lanes, masks)
+
+
 class _Collective(SyncPoint):
     """An instruction that a warp's lanes run together. Its first operand is their mask."""
 
@@ -117,6 +122,8 @@ class Shuffle(_Collective):
                 "the value is undefined. Let the whole warp shuffle, with a neutral value in the spare lanes."
             )
             batch.report("barrier", message, self.line, lanes[absent], severity="warning")
+        for observer in batch.observers:
+            observer.shuffled(lanes, lanes - own + source)
         return values[lanes - own + source], in_range
 
 
@@ -129,6 +136,7 @@ class Vote(_Collective):
 
     def execute(self, batch: Batch, frame: Frame, lanes: Array, operands: list[Array]) -> Sequence[Array]:
         mask, votes = operands
+        _tell_of_pooling(batch, lanes, mask)
         ayes = _ballot(lanes, lanes // WARP, votes) & mask
         if self._mode == "ballot":
             return [ayes]
@@ -144,6 +152,7 @@ class Match(_Collective):
 
     def execute(self, batch: Batch, frame: Frame, lanes: Array, operands: list[Array]) -> Sequence[Array]:
         mask, value = operands
+        _tell_of_pooling(batch, lanes, mask)
         alike = _ballot(lanes, _teams(lanes, value)) & mask
         if not self._wants_all:
             return [alike]
@@ -158,6 +167,7 @@ class Reduce(_Collective):
         super().__init__(op, op.source(1, op.required("s32", "u32", "b32")))
 
     def execute(self, batch: Batch, frame: Frame, lanes: Array, operands: list[Array]) -> Sequence[Array]:
+        _tell_of_pooling(batch, lanes, operands[0])
         teams, values = _teams(lanes, operands[0]), spread(operands[1], len(lanes))
         order = np.argsort(teams, kind="stable")
         numbers, starts = np.unique(teams[order], return_index=True)
