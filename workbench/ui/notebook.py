@@ -1,10 +1,9 @@
 """Adds `%%kernel`, `%%cuda` and the display of results to IPython. It loads the rest only when they are used."""
 
 import sys
-import threading
 from typing import Any
 
-from workbench.ui import cells
+from workbench.ui import cells, relay
 
 
 def register(shell: Any) -> None:
@@ -16,9 +15,9 @@ def register(shell: Any) -> None:
         shell.events.register("post_run_cell", _after_cell)
     if not (kernel := getattr(shell, "kernel", None)):
         return  # a terminal shows each result's repr
-    cells.begin(kernel.get_parent().get("metadata", {}).get("cellId"), "")
+    cells.begin(_cell_of(kernel), "")
     # The kernel puts this handler in place between cells, where it would otherwise ignore Interrupt.
-    kernel.saved_sigint_handler = lambda *_: threading.Thread(target=cells.stop_all, daemon=True).start()
+    kernel.saved_sigint_handler = lambda *_: relay.start_thread(cells.stop_all)
     shown_by = shell.display_formatter.ipython_display_formatter.for_type_by_name
     shown_by("workbench.core.result", "Run", _show_run)
     shown_by("workbench.core.estimate", "Estimate", _show_estimate)
@@ -30,7 +29,15 @@ def register(shell: Any) -> None:
 
 
 def _before_cell(info: Any) -> None:
-    cells.begin(info.cell_id, info.raw_cell)
+    kernel = getattr(cells.shell(), "kernel", None)
+    cells.begin(info.cell_id or (kernel and _cell_of(kernel)), info.raw_cell)
+
+
+def _cell_of(kernel: Any) -> str | None:
+    """The id of the cell that is being run. Colab has a place of its own for it."""
+    metadata = kernel.get_parent().get("metadata", {})
+    found: str | None = metadata.get("cellId") or metadata.get("colab", {}).get("cell_id")
+    return found
 
 
 def _after_cell(result: Any) -> None:

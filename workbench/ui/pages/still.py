@@ -16,7 +16,8 @@ from workbench.ui.pages.markup import STYLE, tag
 
 Bundle = dict[str, str]
 
-PICTURE_SIZE = {"image/png": {"width": 760}}
+_WIDTH = 760
+PICTURE_SIZE = {"image/png": {"width": _WIDTH}}
 """The metadata of a picture's output."""
 _STYLE = re.compile(r"<style>.*?</style>", re.DOTALL)
 _PICTURE = re.compile(r'<img [^>]*src="data:image/png;base64,([^"]*)">')
@@ -62,6 +63,15 @@ def picture_of(page: str) -> Bundle | None:
 def themed(page: str) -> Bundle:
     """A page of one picture as one output, which follows JupyterLab's theme."""
     return {"text/javascript": _script(page), **(picture_of(page) or {})}
+
+
+def with_class(bundle: Bundle, name: str) -> Bundle:
+    """An output as HTML of this class, which a style can hide knowing nothing of the page around it."""
+    rest = {kind: each for kind, each in bundle.items() if kind not in ("image/png", "text/javascript")}
+    if picture := bundle.get("image/png"):
+        image = f'<img src="data:image/png;base64,{picture}" style="width: {_WIDTH}px; max-width: 100%">'
+        return rest | {"text/html": f'<div class="{name}">{image}</div>'}
+    return rest | {"text/html": f'<div class="{name}">{bundle.get("text/html", "")}</div>'}
 
 
 def _script(page: str) -> str:

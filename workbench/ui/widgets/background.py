@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable
 
 from workbench.system.progress import Progress, ProgressMonitor, Stopped, thread_stop
+from workbench.ui import relay
 
 Publish = Callable[[Callable[[], None]], None]
 Work = Callable[[ProgressMonitor, Publish], None]
@@ -23,8 +24,7 @@ class Background:
             self.stop()
             stop = self._stop = threading.Event()
             self._on_progress(Progress("Starting"))
-            self._thread = threading.Thread(target=self._perform, args=(work, stop), daemon=True)
-            self._thread.start()
+            self._thread = relay.start_thread(self._perform, work, stop)
 
     def stop(self) -> bool:
         """Stop the work, and say whether there was any."""
@@ -37,7 +37,7 @@ class Background:
 
     def wait(self) -> None:
         if self._thread:
-            self._thread.join()
+            relay.join(self._thread)
 
     def _perform(self, work: Work, stop: threading.Event) -> None:
         def publish(change: Callable[[], None]) -> None:

@@ -4,17 +4,13 @@ import threading
 import uuid
 from typing import Any
 
-import anywidget
+import ipywidgets as widgets
 
 from workbench.ui import cells
 from workbench.ui.pages import still
-from workbench.ui.pages.markup import STATIC
+from workbench.ui.widgets.page_link import PageLink
 
-
-class _StillWriter(anywidget.AnyWidget):
-    """Writes a still copy into the notebook, where the front end allows. A reloaded page ignores display updates."""
-
-    _esm = (STATIC / "still_writer.js").read_text(encoding="utf-8")
+_VIEW = "application/vnd.jupyter.widget-view+json"
 
 
 class LiveOutput(cells.Stoppable):
@@ -30,8 +26,9 @@ class LiveOutput(cells.Stoppable):
         self._display_id, self._keeping = uuid.uuid4().hex, threading.Lock()
         self._followed: list[Any] = []
         self._kept: tuple[str, list[still.Bundle]] | None = None
-        self._writer: _StillWriter | None = None
-        self._writer_has_answered = False
+        self._live_box: Any = None
+        """What is displayed: the widget, and its link to the page."""
+        self._page_link: PageLink | None = None
 
     def _page(self) -> str:
         """What it shows now, as HTML."""
@@ -49,14 +46,18 @@ class LiveOutput(cells.Stoppable):
             print(self._summary())
             return
         self._cells.add(cells.running.id)
-        cells.shell().display_pub.publish(self._widget.add_class("kw-live")._repr_mimebundle_() | {"text/plain": ""})
+        # Colab names its manager of custom widgets on what goes through display_pub, and on nothing else.
+        cells.shell().display_pub.publish(self._view_bundle() | {"text/plain": ""})
         self._publish(update=False)
-        if self._writer is None:
-            self._writer = _StillWriter()
-            self._writer.on_msg(lambda *_: self._catch_up())
 
     def _repr_mimebundle_(self, **options: Any) -> Any:
-        return self._widget._repr_mimebundle_(**options) | {"text/html": self._page(), "text/plain": self._summary()}
+        return self._view_bundle() | {"text/html": self._page(), "text/plain": self._summary()}
+
+    def _view_bundle(self) -> dict[str, Any]:
+        if self._page_link is None:
+            self._page_link = PageLink(f"kw-copy-{self._display_id}", self._catch_up)
+            self._live_box = widgets.VBox([self._widget, self._page_link]).add_class("kw-live")
+        return {_VIEW: self._live_box.get_view_spec()}
 
     def _keep_up_with(self, *widgets: Any) -> None:
         """Renew the still copy whenever one of these changes."""
@@ -74,28 +75,30 @@ class LiveOutput(cells.Stoppable):
         if self._cells:
             self._stop()
 
-    def _publish(self, update: bool) -> None:
+    def _publish(self, update: bool, is_forced: bool = False) -> None:
+        assert self._page_link
         with self._keeping:
             page, (old_page, old) = self._page(), self._kept if update and self._kept else ("", [])
-            if update and page == old_page:
+            if update and page == old_page and not is_forced:
                 return
             text = still.text_of(page, self._summary(), True) | self._attachments()
             bundles = [text, still.picture_of(page) or {"text/plain": ""}]
+            if self._page_link.host == "other":
+                bundles = [still.with_class(each, self._page_link.copy_class) for each in bundles]
             self._kept = page, bundles
             changed = {number: bundle for number, bundle in enumerate(bundles) if bundle not in old}
-            if update and self._writer_has_answered:
-                self._write(changed)
+            if update and self._page_link.host == "lab":
+                self._page_link.write(self._live_box, changed)
                 return
             for number, bundle in changed.items():
                 transient = {"display_id": f"{self._display_id}-{number}"}
                 cells.shell().display_pub.publish(bundle, still.PICTURE_SIZE, transient=transient, update=update)
 
     def _catch_up(self) -> None:
-        """A page has loaded the writer, perhaps beside a copy that was saved some time ago."""
-        with self._keeping:
-            self._writer_has_answered = True
-            self._write(dict(enumerate(self._kept[1] if self._kept else ())))
-
-    def _write(self, bundles: dict[int, still.Bundle]) -> None:
-        assert self._writer
-        self._writer.send({"widget": self._widget.model_id, "bundles": bundles, "metadata": still.PICTURE_SIZE})
+        """A page has loaded the link, perhaps beside a copy that was saved some time ago."""
+        assert self._page_link
+        if self._kept and self._page_link.host == "lab":
+            with self._keeping:
+                self._page_link.write(self._live_box, dict(enumerate(self._kept[1])))
+        elif self._kept:
+            self._publish(update=True, is_forced=True)
