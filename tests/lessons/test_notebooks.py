@@ -1,12 +1,7 @@
 """The notebooks as they are committed."""
 
-import ast
-import importlib.util
 import re
-import shutil
-import sys
 from functools import partial
-from pathlib import Path
 from types import SimpleNamespace
 
 import nbformat
@@ -20,7 +15,6 @@ from workbench.system.folders import NOTEBOOKS
 ALL = {path.name: nbformat.read(path, as_version=4) for path in sorted(NOTEBOOKS.glob("*.ipynb"))}
 START, *LESSONS = ALL
 SET_UP = ALL[LESSONS[0]].cells[0].source
-WHEEL = "kernel_workbench-0.1.0-py3-none-any.whl"
 
 
 def text_of(name, kind):
@@ -39,7 +33,7 @@ def test_no_outputs_are_committed(name):
 
 
 @pytest.mark.parametrize("name", LESSONS)
-def test_a_lesson_opens_with_the_colab_cell_and_its_aims(name):
+def test_a_lesson_opens_with_the_set_up_cell_and_its_aims(name):
     set_up, title, *_ = ALL[name].cells
     assert (set_up.cell_type, set_up.source) == ("code", SET_UP)
     assert title.source.startswith(f"# {int(name[:2])}. ")
@@ -57,7 +51,7 @@ def test_a_lesson_repeats_the_loop_on_the_public_api(name):
 def test_the_entry_page_lists_the_lessons_and_each_leads_to_the_next():
     assert links_in(START) == LESSONS
     assert [link for name in LESSONS for link in links_in(name)] == LESSONS[1:]
-    assert "colab" not in text_of(START, "code")
+    assert "%pip" not in text_of(START, "code")
 
 
 def test_every_exercise_is_placed_once():
@@ -65,61 +59,9 @@ def test_every_exercise_is_placed_once():
     assert sorted(placed) == sorted(path.parent.name for path in (ROOT / "exercises").glob("*/stub.cu"))
 
 
-def test_the_pycuda_script_is_python():
-    """Without a GPU, nothing else reads it."""
-    (script,) = [cell.source for cell in ALL[LESSONS[0]].cells if cell.source.startswith("%%writefile raw_pycuda.py")]
-    assert ast.parse(script.partition("\n")[2]).body
-
-
-@pytest.fixture
-def set_up(monkeypatch, tmp_path):
-    """Runs the first cell against a stand-in for Colab, and returns what it did there."""
-    monkeypatch.chdir(tmp_path)
-
-    def run(colab=True, installed=False, gpu=False, url="", uploaded=WHEEL):
-        done = []
-
-        def upload():
-            done.append("upload")
-            Path(uploaded).touch()
-
-        def magic(name, line):
-            done.append(f"{name} {line.format(**variables)}")
-
-        widgets = SimpleNamespace(enable_custom_widget_manager=lambda: done.append("widgets"))
-        variables = {"get_ipython": lambda: SimpleNamespace(run_line_magic=magic)}
-        code = TransformerManager().transform_cell(SET_UP.replace('GIT_URL = ""', f"GIT_URL = {url!r}"))
-        with monkeypatch.context() as patch:
-            if colab:
-                stand_in = SimpleNamespace(files=SimpleNamespace(upload=upload), output=widgets)
-                patch.setitem(sys.modules, "google.colab", stand_in)
-            patch.setattr(importlib.util, "find_spec", lambda name: installed or None)
-            patch.setattr(shutil, "which", lambda name: name if gpu else None)
-            exec(code, variables)
-        return done
-
-    return run
-
-
-def test_the_colab_cell_does_nothing_elsewhere(set_up, tmp_path):
-    assert set_up(colab=False) == []
-    assert not list(tmp_path.iterdir())
-
-
-def test_on_colab_the_wheel_is_asked_for_once(set_up):
-    assert set_up() == ["upload", f'pip install --quiet "./{WHEEL}"', "widgets"]
-    assert set_up(gpu=True) == [f'pip install --quiet "./{WHEEL}[gpu]"', "widgets"]
-    assert set_up(installed=True) == ["widgets"]
-
-
-def test_on_colab_an_instructors_repository_replaces_the_wheel(set_up):
-    install = 'pip install --quiet "kernel-workbench[gpu] @ git+file:///course"'
-    assert set_up(gpu=True, url="file:///course") == [install, "widgets"]
-
-
-def test_on_colab_another_file_is_not_installed(set_up):
-    with pytest.raises(RuntimeError, match="No file named kernel_workbench"):
-        set_up(uploaded="notes.txt")
+def test_the_set_up_cell_is_two_lines_and_does_nothing_where_the_workbench_is_installed():
+    assert len(SET_UP.splitlines()) == 2
+    exec(TransformerManager().transform_cell(SET_UP), {"get_ipython": pytest.fail})
 
 
 def test_the_tuning_lesson_has_times_for_a_batch_that_is_too_large_to_emulate(capsys):
