@@ -35,6 +35,8 @@ class FaultingAccesses:
     """Each thread of the block that took part, and its offset."""
     is_survived: bool = False
     """It fell so near its buffer that a card would have gone on, as the emulator then did."""
+    is_row: bool = False
+    """The offsets and the size are those of one row of the buffer."""
 
     @property
     def row_bytes(self) -> int:

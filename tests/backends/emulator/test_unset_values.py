@@ -64,3 +64,20 @@ def test_a_load_that_the_compiler_hoists_counts_only_for_threads_that_wanted_it(
     fill = f"__shared__ float s[8]; if (t < n) s[t] = x[t]; {barrier} float a = 0;"
     run = launch(f"{fill} for (int i = 0; i < 8; ++i) {use.format(limit)} y[t] = a;")
     assert {kind for kind, _ in errors(run)} == kinds
+
+
+@pytest.mark.parametrize(
+    ("steps", "expected"),
+    [
+        ("s[t].low = t; s[t].high = x[t]; __syncthreads(); y[t] = s[31 - t].low + s[31 - t].high;", []),
+        ("s[t].flag = 1; __syncthreads(); s[t].low = 0; __syncthreads(); y[t] = s[31 - t].flag;", []),
+        ("s[t].byte = t; __syncthreads(); y[t] = s[31 - t].byte;", []),
+        ("((B*)y)[t].high = t;", []),
+        ("y[t] = s[t].high;", [("uninitialized", 3)]),
+        ("s[t].low += 1; __syncthreads(); y[t] = s[31 - t].low;", [("uninitialized", 3)]),
+        ("((int*)y)[t] |= 4;", [("uninitialized", 3)]),
+    ],
+)
+def test_a_bit_field_of_unwritten_memory_may_be_set(steps, expected):
+    head = "struct B { unsigned byte : 8, low : 3, flag : 1; int high : 13; };"
+    assert errors(launch(f"__shared__ B s[32];\n{steps}", head)) == expected

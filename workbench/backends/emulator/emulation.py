@@ -16,6 +16,7 @@ from workbench.backends.emulator.execution.observer import Observer
 from workbench.backends.emulator.execution.sampling import batches, sample_of
 from workbench.backends.emulator.memory.address_space import Heap
 from workbench.backends.emulator.observers.inspection import always, inspectors
+from workbench.backends.emulator.observers.marked.rehearsal import Rehearsal
 from workbench.backends.emulator.observers.profiler import Profiler
 from workbench.backends.emulator.ptx.syntax import Unsupported
 from workbench.backends.plan import Plan
@@ -99,10 +100,13 @@ class Emulation:
         machine.deadline, machine.pulse = deadline, self._pulse
         machine.most_effort = self._plan.effort - self._effort
         fault: Finding | None = None
+        rehearsal = Rehearsal(self._heap, machine, kernel) if self._plan.inspection else None
         try:
             for blocks, observers in self._schedule(machine):
                 if self._plan.foresees and not fault:
                     self._foresee(launch, is_inspected=bool(observers))
+                if rehearsal and observers and not fault:
+                    rehearsal.run(blocks)
                 try:
                     machine.run(blocks, [*self._watchers, *always(machine), *([] if fault else observers)])
                     self._blocks_done += len(blocks)

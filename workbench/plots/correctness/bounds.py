@@ -21,7 +21,8 @@ def bounds(run: Run) -> Picture:
     finding = overrun(run)
     if finding is None or not isinstance(accesses := cause_of(finding), FaultingAccesses):
         raise ValueError("This run has no access beyond a buffer's end to draw. A null or wild pointer has no buffer.")
-    name, unit, noun = finding.buffer, accesses.itemsize or 1, "element" if accesses.itemsize else "byte"
+    name = f"a row of {finding.buffer}" if accesses.is_row else finding.buffer
+    unit, noun = accesses.itemsize or 1, "element" if accesses.itemsize else "byte"
     threads, offsets = np.array(accesses.by_thread).T
     # A wide access is drawn at its last element, which is the one that may overrun.
     indices = np.where(offsets < 0, offsets, offsets + accesses.width - 1) // unit

@@ -4,6 +4,7 @@ import functools
 import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -33,8 +34,19 @@ _SECONDS_BETWEEN_PULSES = 0.2
 _RESERVED_SHARED = "%reserved_smem_offset_1"
 
 
+class Code(NamedTuple):
+    module: Module
+    routines: dict[str, Routine]
+    """Those that the kernel may run."""
+    names: set[str]
+    """All that those read."""
+
+
 class Machine:
-    def __init__(self, heap: Heap, launch: Launch, kernel: Kernel, printed: bytearray) -> None:
+    def __init__(
+        self, heap: Heap, launch: Launch, kernel: Kernel, printed: bytearray, code: Code | None = None
+    ) -> None:
+        """`code` runs in place of the kernel's own."""
         self.launch, self.printed, self.findings = launch, printed, Findings()
         self.kernel_name = kernel.name
         self.lanes_per_block = launch.threads_per_block + -launch.threads_per_block % WARP
@@ -45,7 +57,7 @@ class Machine:
         self.next_pulse = 0.0
         self._clock = 0
         self.loops = defaultdict[Latch, LoopCounts](LoopCounts)
-        module, self.routines, names = _decoded(kernel.ptx, kernel.entry)
+        module, self.routines, names = code or decoded(kernel.ptx, kernel.entry)
         self.kernel = self.routines[kernel.entry]
         blocks = [block for routine in self.routines.values() for block in routine.blocks]
         self.blocks_interact = any(isinstance(block.control, Latch) and block.control.polls for block in blocks)
@@ -126,8 +138,8 @@ def _check_room(stack_bytes: int, module: Module) -> None:
 
 
 @functools.lru_cache(16)
-def _decoded(ptx: str, entry: str) -> tuple[Module, dict[str, Routine], set[str]]:
-    """The module, the routines that the kernel may run, and the names in them. A small launch takes less than this."""
+def decoded(ptx: str, entry: str) -> Code:
+    """Parse and decode a kernel. It is kept, since a small launch takes less time than this."""
     module = parse(ptx)
     tabled = [value.text for each in module.variables for value in each.initial if isinstance(value, Name)]
     routines: dict[str, Routine] = {}
@@ -139,4 +151,4 @@ def _decoded(ptx: str, entry: str) -> tuple[Module, dict[str, Routine], set[str]
             routines[function.name] = Routine(function)
             names |= routines[function.name].reads
             pending += routines[function.name].reads & module.functions.keys()
-    return module, routines, names
+    return Code(module, routines, names)

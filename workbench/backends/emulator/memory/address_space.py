@@ -16,6 +16,7 @@ from workbench.core.texture import Texture
 _MALLOC_BYTES = 8 << 20
 _RESERVED_SHARED_BYTES = 1024
 GRID_WORKSPACE, SLACK = "#grid", "#slack"
+LOCAL_MEMORY = "the thread's local memory"
 # A card hands out memory in pages of twice this, and faults only beyond them.
 SLACK_BYTES = 1 << 20
 
@@ -78,7 +79,7 @@ class Memory:
         self.symbols: dict[str, int] = {}
         self.functions: dict[int, str] = {}
         self.shared: list[Region] = []
-        self.stack = self._add_near("the thread's local memory", "local", stack_bytes)
+        self.stack = self._add_near(LOCAL_MEMORY, "local", stack_bytes)
 
     def add_function(self, name: str) -> None:
         self.symbols[name] = self._heap.address_of((self._module, name))

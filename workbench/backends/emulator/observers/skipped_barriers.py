@@ -22,6 +22,14 @@ _RETURN_AFTER_WORK = re.compile(r"[;}]\s*return\s*;")
 _RETURN_OF_WORK = re.compile(r"[;}]\s*return\b|\breturn\b[^;]*[\[(*]")
 
 
+def call_path(frame: Frame, instruction: Instruction) -> CallPath:
+    """The instruction's path, after those of the calls that were not inlined."""
+    path = instruction.path
+    while frame.caller and frame.call:
+        path, frame = frame.call.decoded[-1].instruction.path + path, frame.caller
+    return path
+
+
 def _parting(first: CallPath, second: CallPath) -> int | None:
     """The depth of the function in which `second` is on a later line than `first`, if it is known to be."""
     for depth, (one, other) in enumerate(zip(first, second, strict=False)):
@@ -89,11 +97,8 @@ class SkippedBarriers(Observer):
             )
             batch.report("barrier", message, line, skippers)
 
-    def _number(self, frame: Frame, instruction: Instruction | None) -> int:
-        path = instruction.path if instruction else ()
-        while frame.caller and frame.call:
-            path, frame = frame.call.decoded[-1].instruction.path + path, frame.caller
-        return self._numbers.setdefault(path, len(self._numbers))
+    def _number(self, frame: Frame, instruction: Instruction) -> int:
+        return self._numbers.setdefault(call_path(frame, instruction), len(self._numbers))
 
     def _works_and_returns(self, line: int, depth: int) -> bool:
         """Whether a function does so above this line. A kernel returns no value, so such a return is a lambda's."""

@@ -9,8 +9,10 @@ from workbench.backends.emulator.execution.flow import Routine
 from workbench.backends.emulator.memory.access import Access
 from workbench.backends.emulator.memory.regions import ARRIVING
 from workbench.backends.emulator.memory.site import Site
+from workbench.backends.emulator.observers.bit_fields import BitFields
 from workbench.backends.emulator.observers.dataflow import Use, uses_of_load
 from workbench.backends.emulator.observers.speculation import Checker
+from workbench.backends.emulator.ptx.syntax import Name
 from workbench.backends.emulator.ptx.values import spread
 from workbench.core.job import Array
 
@@ -19,6 +21,8 @@ class UnwrittenReads(Checker):
     def __init__(self, routines: Iterable[Routine], sees_all_global_writes: bool) -> None:
         self._routines, self._checks_global = list(routines), sees_all_global_writes
         self._uses: dict[Site, Array] = {}
+        self._needed: dict[Site, Array] = {}
+        self._bit_fields: BitFields | None = None
         ops = ((each.reads, op) for each in self._routines for block in each.blocks for op in block.decoded)
         self._only_write = {op.store for read, op in ops if ".exch" in op.instruction.spelling and not op.writes & read}
         """Exchanges whose old value is dropped."""
@@ -83,5 +87,17 @@ class UnwrittenReads(Checker):
             layout = batch.machine.naming.layout(access.region)
             copies_matter &= layout is None or layout.itemsize == 1
         matters = (uses == Use.COMPUTED) | copies_matter & elements.all(axis=2)
-        kept: Array = (elements * matters[:, :, None]).reshape(marks.shape)
+        kept: Array = (elements * matters[:, :, None]).reshape(marks.shape) * self._needed_bytes(site)
         return kept
+
+    def _needed_bytes(self, site: Site) -> Array:
+        if site not in self._needed:
+            self._bit_fields = self._bit_fields or BitFields(self._batch.machine.launch.program)
+            self._needed[site] = np.ones(site.width, bool)
+            for block in (block for routine in self._routines for block in routine.blocks):
+                for position, op in ((at, op) for at, op in enumerate(block.decoded) if op.site is site):
+                    names = [each.text for each in op.elements(0) if isinstance(each, Name)]
+                    bits = [self._bit_fields.needed_bits(op, name, block, position) for name in names]
+                    size = site.width // len(names)
+                    self._needed[site] = np.array([each >> 8 * at & 0xFF > 0 for each in bits for at in range(size)])
+        return self._needed[site]
