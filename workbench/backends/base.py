@@ -11,6 +11,7 @@ from workbench.core.card import Card
 from workbench.core.finding import Finding
 from workbench.core.job import Array, Buffer, Launch, Program
 from workbench.core.outcome import Outcome
+from workbench.core.setup import Setup
 from workbench.core.timing import Timing
 
 
@@ -37,7 +38,14 @@ class Backend(Protocol):
     """What every run on it should say."""
 
     @property
+    def setup(self) -> Setup | None:
+        """How kernels reach a real card."""
+
+    @property
     def stopwatch(self) -> Stopwatch | None: ...
+
+    def check_alive(self) -> None:
+        """Raise if this process can no longer use the device."""
 
     def reset(self, plan: Plan) -> None:
         """Forget the last job's modules, buffers and launches."""

@@ -1,21 +1,27 @@
 """`workbench doctor`: what is installed, what works, and a remedy for the rest."""
 
 import importlib.metadata
+import os
 import re
 import subprocess
 import sys
 from argparse import Namespace
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Literal
 
 from workbench.cli.output import print_json
 from workbench.compiler.nvcc import find_nvcc
+from workbench.core.card import WATCHDOG_SECONDS
+from workbench.core.setup import DRIVER_TITLES, Build, Setup
 from workbench.ops.launching import launch
 from workbench.ops.values import empty
 from workbench.programs.build.toolchain import REMEDY, find_compiler
-from workbench.runner.pool import find_gpu
+from workbench.runner.pool import NO_DRIVER, find_gpu, gpu_setup
 
 _PROBE = "__global__ void probe(int* answer) { *answer = 42; }"
+_MEANWHILE = "Until then the GPU runs without it."
+_SETTINGS = ("CUDA_VISIBLE_DEVICES", "WORKBENCH_DRIVER")
 _REINSTALL = "Delete .venv and run `python start.py` again. NVIDIA publishes NVRTC for Linux and Windows only."
 
 
@@ -25,72 +31,99 @@ class _Check:
     ok: bool
     found: str
     remedy: str | None
+    status: Literal["ok", "missing", "broken", "unused"]
 
 
 def doctor(options: Namespace) -> bool:
     """Print the checks. Succeeds if kernels run on the emulator, and on any GPU."""
-    checks = [_driver(), _card(), _nvcc(), _pycuda(), _nvrtc(), _cxx(), _trial("emulator", "cpu", _REINSTALL)]
-    has_gpu = not isinstance(find_gpu(), str)
-    if has_gpu:
-        checks.append(_trial("GPU", "gpu", "Check that nvcc is no newer than the driver and finds a C++ compiler."))
+    has_gpu, setup = not isinstance(find_gpu(), str), gpu_setup()
+    checks = [_driver(setup), _card(), _nvcc(setup), _pycuda(setup), _nvrtc(), _cxx()]
+    checks.append(_trial("emulator", "cpu", _REINSTALL))
+    if setup:
+        checks.append(_trial("GPU", "gpu", "Update the driver, and close other programs that use the card."))
     healthy = all(check.ok for check in checks if check.name in ("emulator", "GPU"))
     if options.json:
-        print_json({"ok": healthy, "device": "gpu" if has_gpu else "cpu", "checks": list(map(asdict, checks))})
+        where = {"device": "gpu" if has_gpu else "cpu", "driver": setup and setup.driver}
+        print_json({"ok": healthy, **where, "checks": list(map(asdict, checks))})
         return healthy
     for check in checks:
-        print(f"{check.name:9} {'ok' if check.ok else 'missing':8} {check.found}")
+        print(f"{check.name:9} {check.status:8} {check.found}")
         if check.remedy:
             print(f"{'':18} {check.remedy}")
-    if healthy:
-        print("\nKernels run on the GPU." if has_gpu else "\nKernels run on the emulator. Times are estimated.")
+    if healthy and setup:
+        print(
+            f"\nKernels run on the GPU, through {DRIVER_TITLES[setup.driver]}. They are built by {setup.build.value}."
+        )
+    elif healthy:
+        print("\nKernels run on the emulator. Times are estimated.")
     return healthy
 
 
 def _check(name: str, found: str | None, absent: str, remedy: str) -> _Check:
-    return _Check(name, True, found, None) if found else _Check(name, False, absent, remedy)
+    return _Check(name, True, found, None, "ok") if found else _Check(name, False, absent, remedy, "missing")
 
 
-def _driver() -> _Check:
+def _broken(name: str, found: str, remedy: str) -> _Check:
+    return _Check(name, False, found, remedy, "broken")
+
+
+def _driver(setup: Setup | None) -> _Check:
     version = _first_line("nvidia-smi", "--query-gpu=driver_version", "--format=csv,noheader")
-    return _check("driver", version, "nvidia-smi does not answer", "If there is an NVIDIA card, install its driver.")
+    found = ", ".join(filter(None, [version, "for CUDA {}.{}".format(*setup.cuda) if setup else ""]))
+    return _check("driver", found, "nvidia-smi does not answer", "If there is an NVIDIA card, install its driver.")
 
 
 def _card() -> _Check:
     card = find_gpu()
     if not isinstance(card, str):
-        return _Check("card", True, "{}, compute capability {}.{}".format(card.name, *card.capability), None)
-    if name := _first_line("nvidia-smi", "--query-gpu=name", "--format=csv,noheader"):
+        watchdog = f"; it drives a display, so a kernel may take about {WATCHDOG_SECONDS:g} s" * card.has_watchdog
         return _Check(
-            "card", False, f"{name} is there, but {card}", "Mend the other lines, and check CUDA_VISIBLE_DEVICES."
+            "card", True, "{}, compute capability {}.{}{}".format(card.name, *card.capability, watchdog), None, "ok"
         )
-    return _Check("card", False, "none found", "For real timings, use a machine or a hub with an NVIDIA card.")
+    name = _first_line("nvidia-smi", "--query-gpu=name", "--format=csv,noheader")
+    if not name and card == NO_DRIVER:
+        return _check("card", None, "none found", "For real timings, use a machine or a hub with an NVIDIA card.")
+    settings = [f"{each} is {os.environ[each]!r}. " for each in _SETTINGS if each in os.environ]
+    remedy = f"{''.join(settings)}{'Otherwise restart' if settings else 'Restart'} the machine, or update the driver."
+    return _broken("card", f"{name} is there, but {card}" if name else card, remedy)
 
 
-def _nvcc() -> _Check:
-    path = find_nvcc()
-    release = re.search(r"release ([\d.]+)", _output(path, "--version")) if path else None
-    remedy = "For a GPU, install the CUDA toolkit and put its bin folder on PATH. NVRTC stands in until then."
-    return _check("nvcc", f"{release[1]} at {path}" if release else None, "not found", remedy)
+def _nvcc(setup: Setup | None) -> _Check:
+    if not (path := find_nvcc()):
+        return _check(
+            "nvcc", None, "not found", "A GPU runs without it. For PyCUDA's SourceModule, install the CUDA toolkit."
+        )
+    release = re.search(r"release ([\d.]+)", _output(path, "--version"))
+    found = f"{release[1]} at {path}" if release else path
+    if setup and (obstacle := setup.nvcc_obstacle):
+        return _broken(
+            "nvcc", f"{found} cannot build for this card: {obstacle.cause}", f"{obstacle.remedy} {_MEANWHILE}"
+        )
+    if setup and setup.build is Build.NVCC:
+        return _Check("nvcc", True, found, None, "ok")
+    return _Check("nvcc", True, f"{found}; only PyCUDA on a GPU calls it", None, "unused")
 
 
-def _pycuda() -> _Check:
+def _pycuda(setup: Setup | None) -> _Check:
     try:
         version = importlib.metadata.version("pycuda")
     except importlib.metadata.PackageNotFoundError:
-        version = None
-    remedy = 'For a GPU, install the toolkit and a C++ compiler, then `pip install ".[gpu]"` or `python start.py`.'
-    if (log := Path(sys.prefix) / "pycuda-failure.log").exists():
-        remedy = f"Its build failed; {log} says why. Mend that, delete the log, and run `python start.py` again."
-    return _check("PyCUDA", version, "not installed", remedy)
+        remedy = 'To have it, install the toolkit and a C++ compiler, then `pip install ".[gpu]"` or `python start.py`.'
+        if (log := Path(sys.prefix) / "pycuda-failure.log").exists():
+            remedy = f"Its build failed; {log} says why. Mend that, delete the log, and run `python start.py` again."
+        return _check("PyCUDA", None, "not installed", f"A GPU runs without it. {remedy}")
+    if setup and (obstacle := setup.pycuda_obstacle):
+        return _broken("PyCUDA", f"{version} does not load: {obstacle.cause}", f"{obstacle.remedy} {_MEANWHILE}")
+    return _Check("PyCUDA", True, version, None, "ok" if setup and setup.driver == "pycuda" else "unused")
 
 
 def _nvrtc() -> _Check:
     try:
         from workbench.compiler import nvrtc
 
-        return _Check("NVRTC", True, "{}.{}".format(*nvrtc.version()), None)
+        return _Check("NVRTC", True, "{}.{}".format(*nvrtc.version()), None, "ok")
     except (ImportError, RuntimeError, OSError) as error:
-        return _Check("NVRTC", False, str(error).partition("\n")[0], _REINSTALL)
+        return _Check("NVRTC", False, str(error).partition("\n")[0], _REINSTALL, "missing")
 
 
 def _cxx() -> _Check:

@@ -35,6 +35,7 @@ def run_fields(run: Run) -> dict[str, Any]:
         "status": run.status,
         "ok": run.ok,
         "device": run.device,
+        "driver": run.driver,
         "inspected": run.inspected,
         "reason": run.reason,
         "findings": list(map(finding_fields, run.findings)),

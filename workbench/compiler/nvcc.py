@@ -1,9 +1,21 @@
-"""Finds the host's CUDA toolkit."""
+"""Finds the host's CUDA toolkit, and says why its nvcc cannot build."""
 
 import os
 import re
 import shutil
 from pathlib import Path
+
+from workbench.core.card import Card
+from workbench.core.setup import Obstacle
+
+# What nvcc or the driver complains of, and the remedy.
+_REMEDIES = {
+    r"\bcl\.exe": "Install Visual Studio's C++ build tools, and start the workbench from their x64 developer prompt.",
+    r"gpu.architecture|option 'std'": "Put a CUDA toolkit that knows sm_{architecture} first on PATH.",
+    r"unsupported (GNU|Microsoft|clang)": "Name a C++ compiler that it takes in NVCC_CCBIN.",
+    r"(gcc|g\+\+|cc1plus)\b.*No such file|host compiler": "Install g++.",
+    r"cuModuleLoad|cannot load": "Update the driver, or install a CUDA toolkit that is no later than it.",
+}
 
 
 def find_nvcc() -> str | None:
@@ -15,6 +27,19 @@ def nvcc_identity() -> str | None:
     """A text that changes when nvcc is replaced."""
     installed = Path(nvcc).resolve() if (nvcc := find_nvcc()) else None
     return f"{installed} {installed.stat().st_mtime}" if installed else None
+
+
+def host_compiler_identity() -> str:
+    """A text that changes with the C++ compiler that nvcc would call, as between one kind of prompt and another."""
+    found = [Path(path).resolve() for name in ("cl", "gcc", "g++") if (path := shutil.which(name))]
+    return repr([found, sorted(each for each in os.environ.items() if each[0].startswith("NVCC_"))])
+
+
+def obstacle_from(complaint: str, card: Card) -> Obstacle:
+    """Why nvcc failed on a sound kernel."""
+    remedies = (remedy for pattern, remedy in _REMEDIES.items() if re.search(pattern, complaint))
+    remedy = next(remedies, "Check that it can compile a .cu file in this terminal.")
+    return Obstacle(" ".join(complaint.split())[:300], remedy.format(architecture=card.architecture))
 
 
 def toolkit_folder_with(header: str) -> Path | None:

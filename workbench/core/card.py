@@ -7,6 +7,7 @@ from workbench.core.job import Dim3
 WARP = 32
 SECTOR_BYTES, BANK_BYTES, BANKS = 32, 4, 32
 HOPPER = (9, 0)
+WATCHDOG_SECONDS = 2.0
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,8 @@ class Card:
     shared_bytes_per_multiprocessor: int = 228 * 1024
     memory_bytes: int = 0
     """Zero where it is not a real card."""
+    has_watchdog: bool = False
+    """It drives a display, so a kernel is stopped after about WATCHDOG_SECONDS."""
 
     @property
     def architecture(self) -> int:

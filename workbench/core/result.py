@@ -12,6 +12,7 @@ from workbench.core.finding import Finding, has_error, quoted
 from workbench.core.job import Array, Device, Job, Launch
 from workbench.core.outcome import Inspected, Inspection
 from workbench.core.request import BareLaunch, RunRequest
+from workbench.core.setup import DriverName
 from workbench.core.timing import Timing
 
 Status = Literal["passed", "failed", "refused"]
@@ -69,6 +70,8 @@ class Run:
     timing: Timing | None = None
     stdout: str = ""
     _evidence: Evidence = field(default_factory=Evidence)
+    driver: DriverName | None = None
+    """What drove the card, for a run that reached one."""
 
     def export(self, path: str | os.PathLike[str]) -> None:
         """Write a standalone PyCUDA script that repeats the launch. Larger arrays go in an .npz beside it."""

@@ -15,7 +15,7 @@ from workbench.core.result import Refusal, Run, refused, with_evidence
 from workbench.runner.capacity import refusal_of
 from workbench.runner.export import export
 from workbench.runner.host import Host
-from workbench.runner.pool import card_of, missing_gpu
+from workbench.runner.pool import card_of, gpu_setup, missing_gpu
 from workbench.runner.replay import emulate, emulate_apart, explained, joined, needs_explaining
 from workbench.runner.workspace import Workspace
 from workbench.system.limits import how_to_raise, limits
@@ -65,6 +65,7 @@ def execute(
         run = _inspected(judge(outcome), outcome)
     else:
         run, outcome = _on_gpu(workspace, job, options, seconds, judge)
+        run = replace(run, driver=setup.driver if (setup := gpu_setup()) else None)
     return replace(run, findings=sorted(run.findings, key=lambda finding: finding.severity)), outcome
 
 

@@ -22,6 +22,7 @@ from workbench.core.card import Card
 from workbench.core.finding import Finding, Rejected
 from workbench.core.job import Array, Device, Job, Launch, Program
 from workbench.core.outcome import Outcome
+from workbench.core.setup import Setup
 from workbench.core.timing import Timing
 from workbench.system.progress import Phase, Progress, Report
 
@@ -49,7 +50,12 @@ class Host:
         self._context: Context | None = None
 
     def card(self) -> Card:
+        """It fails if the card was reset while this worker was idle, as by a watchdog or by sleep."""
+        self.backend.check_alive()
         return self.backend.card
+
+    def setup(self) -> Setup | None:
+        return self.backend.setup
 
     def release(self) -> None:
         self._context = None
@@ -72,16 +78,17 @@ class Host:
         findings = findings_in(compilation.log, program.text, failed=not compilation.succeeded)
         return [*findings, *source_warnings(compilation.text or program.text)] if compilation.succeeded else findings
 
-    def compile_ahead(self, job: Job, card: Card) -> None:
+    def compile_ahead(self, job: Job, card: Card, setup: Setup | None) -> None:
         """Leave a job's modules for the GPU in the cache. It needs no context, so many workers can do it at once."""
-        from workbench.backends.gpu.modules import ModuleLoader
+        from workbench.backends.gpu.modules import Builder
 
-        loader = ModuleLoader(card, has_context=False)
-        job, kernels, _ = self.compile(prepare, job, loader.nvrtc_target)
+        assert setup
+        builder = Builder(card, setup, has_context=False)
+        job, kernels, _ = self.compile(prepare, job, builder.target)
         for launch, kernel in zip(job.launches, kernels, strict=True):
             check_limits(launch, kernel, card)
         for each in loads_of(job, kernels):
-            loader.cubin(each.program, each.kernels)
+            builder.image(each.program, each.kernels)
 
     def execute(self, job: Job, plan: Plan) -> Outcome:
         """Run a job once. On a device with a stopwatch it stays loaded, to be timed."""
@@ -90,12 +97,13 @@ class Host:
             job, kernels, known = self.compile(prepare, job, self.backend.target)
             with self._loaded(job, kernels, plan):
                 ran = perform(self.backend, calls_of(job, kernels, plan.needs_results))
+            known = replace(known, notes=known.notes + self.backend.notes)
         except Rejected as rejection:
             ran = Outcome(list(rejection.findings))
         if not self.backend.stopwatch:
             self.release()
         bound = [replace(each, entry=ran.entries.get(each.kernel, each.entry)) for each in known.bound]
-        findings, notes = known.findings + ran.findings, known.notes + self.backend.notes
+        findings, notes = known.findings + ran.findings, known.notes
         return replace(
             ran, findings=findings, notes=notes, converted=known.converted, as_bits=known.as_bits, bound=bound
         )

@@ -2,19 +2,20 @@
 
 import contextlib
 import functools
-import importlib.util
 import threading
 import time
 
 from workbench.core.card import EMULATED, Card
 from workbench.core.job import Device
+from workbench.core.setup import Setup
 from workbench.runner.channel import WorkerFailed
 from workbench.runner.host import Host
 from workbench.runner.worker import SECONDS_TO_PREPARE, Overdue, Worker
+from workbench.system.driver import has_driver, has_pycuda, wanted_driver
 from workbench.system.progress import ProgressMonitor
 
 DEVICES = ("auto", "gpu", "cpu")
-NO_PYCUDA = "PyCUDA is not installed"
+NO_DRIVER = "no NVIDIA driver is installed"
 _IDLE_SECONDS = 300.0
 _RETRY_SECONDS = 60.0
 _MOST_IDLE = 2
@@ -80,7 +81,12 @@ def find_gpu() -> Card | str:
     found, when = _probe()
     if isinstance(found, str) and time.monotonic() - when > _RETRY_SECONDS:
         _probe.cache_clear()
-    return _probe()[0]
+    return found if isinstance(found := _probe()[0], str) else found[0]
+
+
+def gpu_setup() -> Setup | None:
+    """How kernels reach the card, if one can be used."""
+    return None if isinstance(found := _probe()[0], str) else found[1]
 
 
 def card_of(device: Device) -> Card:
@@ -95,23 +101,28 @@ def missing_gpu() -> str | None:
 
 
 @functools.cache
-def _probe() -> tuple[Card | str, float]:
+def _probe() -> tuple[tuple[Card, Setup] | str, float]:
     return _ask_a_worker(), time.monotonic()
 
 
-def _ask_a_worker() -> Card | str:
+def _ask_a_worker() -> tuple[Card, Setup] | str:
     """Find the card through a worker, since this process must never start CUDA."""
-    if importlib.util.find_spec("pycuda") is None:
-        return NO_PYCUDA
+    try:
+        if not (wanted_driver() or has_pycuda() or has_driver()):
+            return NO_DRIVER
+    except ValueError as error:
+        return str(error)
     try:
         worker = POOLS["gpu"].take(ProgressMonitor())
+        setup = worker.call(ProgressMonitor(), SECONDS_TO_PREPARE, Host.setup)
     except WorkerFailed as failure:
-        return f"PyCUDA could not start ({failure})"
+        return f"the driver could not start ({failure})"
     except Overdue:
         return "the driver did not answer"
     card = worker.card(ProgressMonitor())
+    assert setup
     POOLS["gpu"].give_back(worker)
-    return card
+    return card, setup
 
 
 def device() -> Device:

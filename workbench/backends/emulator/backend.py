@@ -19,11 +19,14 @@ from workbench.system.progress import Progress, Report
 
 
 class Emulator:
-    card, target, stopwatch = EMULATED, f"sm_{EMULATED.architecture}", None
+    card, target, stopwatch, setup = EMULATED, f"sm_{EMULATED.architecture}", None, None
 
     def __init__(self, report: Report) -> None:
         self._report, self.notes = report, list[str]()
         self.release()
+
+    def check_alive(self) -> None:
+        """Nothing outside can end it."""
 
     def reset(self, plan: Plan) -> None:
         self._plan, self._heap = plan, Heap(tracks_writes=bool(plan.inspection))

@@ -1,22 +1,26 @@
-"""The card as a Backend, through PyCUDA."""
+"""The card as a Backend."""
 
 import contextlib
-import functools
 import math
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pycuda.driver as cuda
 
 from workbench.backends.base import OutOfMemory, Stopwatch
-from workbench.backends.gpu.buffers import GuardedBuffer, upload
+from workbench.backends.context import Error
+from workbench.backends.gpu.buffers import GuardedBuffer, upload, uploaded
 from workbench.backends.gpu.context import GpuContext
+from workbench.backends.gpu.drivers.base import Allocation, Device, DriverFailed, Function
+from workbench.backends.gpu.drivers.choosing import open_driver
+from workbench.backends.gpu.failures import finding_for
 from workbench.backends.gpu.harness import Harness
-from workbench.backends.gpu.launches import ContextLost, ReadyLaunch, words_of
-from workbench.backends.gpu.modules import ModuleLoader, function_in
+from workbench.backends.gpu.launches import ContextLost, ReadyLaunch
+from workbench.backends.gpu.modules import function_in
 from workbench.backends.gpu.printf import PrintfCapture
+from workbench.backends.gpu.probing import notes_on, working_builder
 from workbench.backends.gpu.sharing import SharedCard
 from workbench.backends.gpu.stopwatch import QueuedOnStream, sample_times
 from workbench.backends.gpu.variables import Snapshot, Symbol, snapshots
@@ -33,28 +37,19 @@ from workbench.system.progress import Phase, Progress, Report
 
 class Gpu:
     def __init__(self, report: Report) -> None:
-        cuda.init()
-        self._report, self._shared = report, SharedCard()
-        device, attribute = self._shared.device, cuda.device_attribute
-        self._context = device.retain_primary_context()
-        self._context.push()
-        self.card = Card(
-            device.name(),
-            device.compute_capability(),
-            shared_bytes_per_block=device.get_attribute(attribute.MAX_SHARED_MEMORY_PER_BLOCK_OPTIN),
-            memory_bytes=device.total_memory(),
-            registers_per_block=device.get_attribute(attribute.MAX_REGISTERS_PER_BLOCK),
-            multiprocessors=device.get_attribute(attribute.MULTIPROCESSOR_COUNT),
-            threads_per_multiprocessor=device.get_attribute(attribute.MAX_THREADS_PER_MULTIPROCESSOR),
-            blocks_per_multiprocessor=device.get_attribute(attribute.MAX_BLOCKS_PER_MULTIPROCESSOR),
-            registers_per_multiprocessor=device.get_attribute(attribute.MAX_REGISTERS_PER_MULTIPROCESSOR),
-            shared_bytes_per_multiprocessor=device.get_attribute(attribute.MAX_SHARED_MEMORY_PER_MULTIPROCESSOR),
-        )
-        self._loader = ModuleLoader(self.card)
-        self.target, self.notes = self._loader.nvrtc_target, self._loader.notes
-        self._harness = Harness(self._loader, device.get_attribute(attribute.L2_CACHE_SIZE))
-        self._printf, self._stream = PrintfCapture(), cuda.Stream()
-        self._kept: dict[str, Any] = {}
+        try:
+            driver, pycuda_problem = open_driver()
+            self._driver, self._report, self._shared = driver, report, SharedCard(driver)
+            (device := self._shared.device).activate()
+        except DriverFailed as failure:
+            raise Rejected(Finding("launch", str(failure))) from None
+        self.card = _card_of(device)
+        self._builder, harness = working_builder(driver, self.card, pycuda_problem)
+        self.setup, self.target = self._builder.setup, self._builder.target
+        self.notes = notes_on(self.setup)
+        self._harness = Harness(driver, harness, device.attribute("L2_CACHE_SIZE"))
+        self._printf, self._stream = PrintfCapture(), driver.stream()
+        self._kept: dict[str, Allocation] = {}
         self._opened: GpuContext | None = None
         self.release()
 
@@ -62,8 +57,11 @@ class Gpu:
     def stopwatch(self) -> Stopwatch:
         return self
 
+    def check_alive(self) -> None:
+        self._driver.synchronize()
+
     def reset(self, plan: Plan) -> None:
-        self._functions: dict[object, tuple[Kernel, Any]] = {}
+        self._functions: dict[object, tuple[Kernel, Function]] = {}
         self._buffers: dict[str, GuardedBuffer] = {}
         self._symbols: dict[str, Symbol] = {}
         self._snapshots: list[Snapshot] = []
@@ -80,31 +78,33 @@ class Gpu:
         self._shared.take_notes()
 
     def open_context(self) -> GpuContext:
-        self._opened = GpuContext(self._report, self._printf, self.turn)
+        self._opened = GpuContext(self._builder, self._report, self._printf, self.turn)
         return self._opened
 
     def turn(self) -> contextlib.AbstractContextManager[None]:
         return self._shared.turn(self._report)
 
     def load(self, program: Program, kernels: Sequence[Kernel], symbols: Sequence[Buffer]) -> None:
-        with _within_memory():
-            for own in self._loader.by_module(kernels):
-                module, cubin = self._loader.load(program, own)
-                self._symbols |= {s.name: Symbol(s, module, own[0]) for s in symbols if s.name in own[0].symbols}
-                self._snapshots += snapshots(module, own[0])
-                self._functions |= {(program.module_key, each.name): function_in(module, cubin, each) for each in own}
+        with self._within_memory():
+            for own in self._builder.by_module(kernels):
+                module, image = self._builder.load(self._driver, program, own)
+                named = (each for each in symbols if each.name in own[0].symbols)
+                self._symbols |= {each.name: Symbol(self._driver, each, module, own[0]) for each in named}
+                self._snapshots += snapshots(self._driver, module, own[0])
+                self._functions |= {(program.module_key, each.name): function_in(module, image, each) for each in own}
 
     def allocate(self, buffer: Buffer) -> None:
         self._report(Progress("Copying to the GPU"))
         buffer = buffer.linked(lambda name: self._buffers[name].address)
-        with _within_memory():
-            self._buffers[buffer.name] = GuardedBuffer(buffer, len(self._buffers), self._uploaded(buffer.contents))
+        with self._within_memory():
+            original = self._uploaded(buffer.contents)
+            self._buffers[buffer.name] = GuardedBuffer(self._driver, buffer, len(self._buffers), original)
 
     def free(self, name: str) -> None:
         del self._buffers[name]
 
     def copy_in(self, name: str, array: Array) -> None:
-        cuda.memcpy_htod(self._buffers[name].address, np.ascontiguousarray(array))
+        upload(self._driver, self._buffers[name].address, array)
 
     def copy_out(self, name: str) -> Array:
         return (self._buffers.get(name) or self._symbols[name]).fetch()
@@ -123,7 +123,7 @@ class Gpu:
         self._report(Progress("Running", phase=Phase.EXECUTING))
         try:
             for each in queued:
-                each.run_alone()
+                each.run_alone(self._driver, self.card)
         except Rejected as rejection:
             is_lost = isinstance(rejection, ContextLost)
             outcome = replace(outcome, findings=list(rejection.findings), completed=False, context_lost=is_lost)
@@ -138,13 +138,16 @@ class Gpu:
 
     def time(self, give_up_us: float) -> tuple[Timing, list[str]]:
         launches = [(each.launch.stream, each.queue) for each in self._launches.values()]
+        self._last_pulse = time.monotonic()
         try:
             with self.turn():
                 changed = [each for name, each in self._buffers.items() if self.is_written(name)]
                 timing, held = self._timed(launches, [*changed, *self._snapshots], give_up_us)
-        except cuda.Error as error:
-            message = f'The kernel passed once, then crashed when repeated: "{words_of(error)}".'
-            raise Rejected(Finding("crash", message)) from None
+        except DriverFailed as failure:
+            finding = finding_for(failure, "the kernel", self.card, time.monotonic() - self._last_pulse, is_lost=True)
+            raise Rejected(
+                replace(finding, message=f"It passed once, and failed when repeated. {finding.message}")
+            ) from None
         finally:
             self._printf.take()
         queueing = "The launches could not all be queued in advance, so the time includes the host's share."
@@ -165,22 +168,44 @@ class Gpu:
     def _timed(
         self, launches: Sequence[QueuedOnStream], changed: Sequence[GuardedBuffer | Snapshot], give_up_us: float
     ) -> tuple[Timing, bool]:
-        pulse = functools.partial(self._report, Progress("Timing", phase=Phase.EXECUTING))
-        samples, held = sample_times(launches, changed, self._harness, self._stream, pulse, give_up_us)
+        samples, held = sample_times(
+            self._driver, launches, changed, self._harness, self._stream, self._pulse, give_up_us
+        )
         return timing_of(samples, self.card.name), held
 
-    def _uploaded(self, contents: Array | None) -> Any:
+    def _pulse(self) -> None:
+        self._last_pulse = time.monotonic()
+        self._report(Progress("Timing", phase=Phase.EXECUTING))
+
+    def _uploaded(self, contents: Array | None) -> Allocation | None:
         if not isinstance(contents, np.memmap):
-            return None if contents is None else upload(contents)
+            return None if contents is None else uploaded(self._driver, contents)
         # The workspace keeps this array in a file, for more jobs than this one.
         if (key := str(contents.filename)) not in self._kept:
-            self._kept[key] = upload(contents)
+            self._kept[key] = uploaded(self._driver, contents)
         return self._kept[key]
 
+    @contextlib.contextmanager
+    def _within_memory(self) -> Iterator[None]:
+        try:
+            yield
+        except DriverFailed as failure:
+            if failure.error is not Error.MemoryAllocation:
+                raise
+            raise OutOfMemory(self._driver.free_bytes()) from None
 
-@contextlib.contextmanager
-def _within_memory() -> Iterator[None]:
-    try:
-        yield
-    except cuda.MemoryError:
-        raise OutOfMemory(cuda.mem_get_info()[0]) from None
+
+def _card_of(device: Device) -> Card:
+    return Card(
+        device.name,
+        device.capability,
+        shared_bytes_per_block=device.attribute("MAX_SHARED_MEMORY_PER_BLOCK_OPTIN"),
+        memory_bytes=device.memory_bytes,
+        registers_per_block=device.attribute("MAX_REGISTERS_PER_BLOCK"),
+        multiprocessors=device.attribute("MULTIPROCESSOR_COUNT"),
+        threads_per_multiprocessor=device.attribute("MAX_THREADS_PER_MULTIPROCESSOR"),
+        blocks_per_multiprocessor=device.attribute("MAX_BLOCKS_PER_MULTIPROCESSOR"),
+        registers_per_multiprocessor=device.attribute("MAX_REGISTERS_PER_MULTIPROCESSOR"),
+        shared_bytes_per_multiprocessor=device.attribute("MAX_SHARED_MEMORY_PER_MULTIPROCESSOR"),
+        has_watchdog=bool(device.attribute("KERNEL_EXEC_TIMEOUT")),
+    )

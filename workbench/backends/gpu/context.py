@@ -1,7 +1,9 @@
-"""The card as a whole program's Context. It uses the driver's own calls: PyCUDA has none for texture objects."""
+"""The card as a whole program's Context. It always uses cuda-bindings: PyCUDA has no calls for texture objects."""
 
+import contextlib
 import ctypes
 import mmap
+import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
@@ -11,13 +13,16 @@ import numpy as np
 from cuda.bindings import driver
 
 from workbench.backends.context import Error, Executed, Footprint, Span
-from workbench.backends.gpu.driver_calls import DriverFailed, checked
+from workbench.backends.gpu.drivers.base import DriverFailed
+from workbench.backends.gpu.drivers.calls import checked, load_module, microseconds_between
+from workbench.backends.gpu.failures import finding_for
+from workbench.backends.gpu.modules import Builder
 from workbench.backends.gpu.printf import PrintfCapture
 from workbench.backends.gpu.textures import CardTexture
 from workbench.backends.plan import Plan
 from workbench.compiler.arguments import argument_bytes
 from workbench.compiler.kernel import Module
-from workbench.core.finding import Finding, Rejected
+from workbench.core.finding import Rejected
 from workbench.core.job import Array, Launch, Pointer
 from workbench.core.outcome import Outcome
 from workbench.core.texture import Texture
@@ -36,8 +41,10 @@ class _Allocation:
 
 
 class GpuContext:
-    def __init__(self, report: Report, printf: PrintfCapture, turn: Callable[[], AbstractContextManager[None]]) -> None:
-        self._report, self._printf, self._turn = report, printf, turn
+    def __init__(
+        self, builder: Builder, report: Report, printf: PrintfCapture, turn: Callable[[], AbstractContextManager[None]]
+    ) -> None:
+        self._builder, self._report, self._printf, self._turn = builder, report, printf, turn
         self._allocations: dict[str, _Allocation] = {}
         self._addresses: dict[str, int] = {}
         """Also of those that were freed, which a kernel may be given all the same."""
@@ -102,12 +109,7 @@ class GpuContext:
         return marks if marks.any() else None
 
     def load(self, module: Module) -> Mapping[str, int]:
-        try:
-            loaded = checked(driver.cuModuleLoadData(module.compilation.cubin))
-        except DriverFailed as failure:
-            message = f"The driver cannot load the program's kernels ({failure}). Update it, or use --device cpu."
-            raise Rejected(Finding("compile", message)) from None
-        self._modules.append(loaded)
+        self._modules.append(loaded := self._loaded(module))
         for name, kernel in module.kernels.items():
             self._functions[module.program.module_key, name] = checked(
                 driver.cuModuleGetFunction(loaded, kernel.entry.encode())
@@ -128,11 +130,11 @@ class GpuContext:
         try:
             with self._turn():
                 self._report(Progress("Running", phase=Phase.EXECUTING))
+                started = time.monotonic()
                 us = self._run(launch)
         except DriverFailed as failure:
             is_lost = bool(driver.cuCtxSynchronize()[0])
-            said = f'The GPU {"stopped" if is_lost else "refused to launch"} {launch.kernel}: "{failure}".'
-            finding = Finding("crash" if is_lost else "launch", said)
+            finding = finding_for(failure, str(launch.kernel), self._builder.card, time.monotonic() - started, is_lost)
             return Executed(Outcome([finding], stdout=self._printf.take(), context_lost=is_lost), failure.error)
         is_opaque = any(isinstance(each, np.void) for each in launch.args) or len(self._allocations) > len(launch.args)
         pointed = {each.buffer for each in launch.args if isinstance(each, Pointer)}
@@ -156,6 +158,17 @@ class GpuContext:
         for each in self._textures:
             each.destroy()
 
+    def _loaded(self, module: Module) -> Any:
+        """From its cubin, or from its PTX if the card or the driver is too old for that."""
+        if module.compilation.cubin:
+            with contextlib.suppress(DriverFailed):
+                return load_module(module.compilation.cubin)
+        image = self._builder.portable(module.compilation.ptx)
+        try:
+            return load_module(image)
+        except DriverFailed as failure:
+            raise Rejected(self._builder.refusal(failure, image)) from None
+
     def _run(self, launch: Launch) -> float:
         function = self._functions[launch.program.module_key, launch.kernel]
         values = [ctypes.create_string_buffer(argument_bytes(each, self._addresses)) for each in launch.args]
@@ -174,7 +187,7 @@ class GpuContext:
             if each.texture.is_surface:
                 each.read_back()
                 self._allocations[each.texture.buffer].written = None
-        return 1000 * float(checked(driver.cuEventElapsedTime(self._start, self._end)))
+        return microseconds_between(self._start, self._end)
 
     def _download(self, span: Span) -> Array:
         raw = np.empty(span.extent, np.uint8)

@@ -1,18 +1,17 @@
 """A launch that is ready to be queued."""
 
 import contextlib
+import time
 from collections.abc import Mapping
-from typing import Any
 
-import numpy as np
-import pycuda.driver as cuda
-
+from workbench.backends.gpu.drivers.base import Driver, DriverFailed, Function
+from workbench.backends.gpu.failures import finding_for
 from workbench.compiler.arguments import argument_bytes, parameter_offsets
 from workbench.compiler.kernel import Kernel
-from workbench.core.finding import Finding, Rejected
+from workbench.core.attributes import SHARED_BYTES_WITHOUT_OPT_IN
+from workbench.core.card import Card
+from workbench.core.finding import Rejected
 from workbench.core.job import Launch
-
-_SHARED_WITHOUT_OPT_IN = 48 * 1024
 
 
 class ContextLost(Rejected):
@@ -20,36 +19,26 @@ class ContextLost(Rejected):
 
 
 class ReadyLaunch:
-    def __init__(self, launch: Launch, kernel: Kernel, function: Any, addresses: Mapping[str, int]) -> None:
-        self.launch, self.kernel, self._function = launch, kernel, function
-        block = b""
+    def __init__(self, launch: Launch, kernel: Kernel, function: Function, addresses: Mapping[str, int]) -> None:
+        self.launch, self.kernel = launch, kernel
+        parameters = b""
         for offset, value in zip(parameter_offsets(kernel), launch.args, strict=True):
-            block = block.ljust(offset, b"\0") + argument_bytes(value, addresses)
-        # One opaque argument, because PyCUDA does not align structs as the kernel expects.
-        self._arguments = [np.frombuffer(block, f"V{len(block)}")[0]] if block else []
-        if launch.shared + function.shared_size_bytes > _SHARED_WITHOUT_OPT_IN:
-            attribute = cuda.function_attribute.MAX_DYNAMIC_SHARED_SIZE_BYTES
-            function.set_attribute(attribute, max(launch.shared, function.get_attribute(attribute)))
+            parameters = parameters.ljust(offset, b"\0") + argument_bytes(value, addresses)
+        if launch.shared + function.static_shared_bytes > SHARED_BYTES_WITHOUT_OPT_IN:
+            function.allow_shared(launch.shared)
+        self.queue = function.bind(parameters, launch.grid, launch.block, launch.shared)
 
-    def queue(self, stream: Any) -> None:
-        launch = self.launch
-        self._function(*self._arguments, grid=launch.grid, block=launch.block, shared=launch.shared, stream=stream)
-
-    def run_alone(self) -> None:
+    def run_alone(self, driver: Driver, card: Card) -> None:
         """Launch and wait, so that a fault is charged to it. Raises Rejected."""
+        started = time.monotonic()
         try:
             self.queue(None)
-            cuda.Context.synchronize()
-        except cuda.Error as error:
-            said, is_alive = f'{self.kernel.name}: "{words_of(error)}".', False
-            # PyCUDA raises the same class for fatal and harmless errors, so ask the context.
-            with contextlib.suppress(cuda.Error):
-                cuda.Context.synchronize()
-                is_alive = True
-            if is_alive:
-                raise Rejected(Finding("launch", f"The GPU refused to launch {said}")) from None
-            raise ContextLost(Finding("crash", f"The GPU stopped {said}")) from None
-
-
-def words_of(error: Exception) -> str:
-    return str(error).rpartition("failed: ")[2].strip()
+            driver.synchronize()
+        except DriverFailed as failure:
+            seconds, is_lost = time.monotonic() - started, True
+            # An error's code does not say whether it is fatal, so ask the context.
+            with contextlib.suppress(DriverFailed):
+                driver.synchronize()
+                is_lost = False
+            finding = finding_for(failure, self.kernel.name, card, seconds, is_lost)
+            raise (ContextLost if is_lost else Rejected)(finding) from None

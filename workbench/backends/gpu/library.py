@@ -7,14 +7,15 @@ from typing import Any
 import numpy as np
 import torch
 
+from workbench.backends.gpu.drivers.base import Stream
 from workbench.core.calling import bound_by_name
 from workbench.core.job import Array
 
 
 def prepared(
     routes: Sequence[Callable[..., Any]], values: Mapping[str, Any], card: int
-) -> tuple[Array, list[Callable[[Any], None]]]:
-    """The first route's first output, and for each route a function that queues it on a PyCUDA stream."""
+) -> tuple[Array, list[Callable[[Stream], None]]]:
+    """The first route's first output, and for each route a function that queues it on a stream."""
     torch.cuda.set_device(card)
     torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = False
     torch.backends.cudnn.benchmark = True
@@ -25,7 +26,7 @@ def prepared(
     }
     calls = [bound_by_name("library", each, named) for each in routes]
 
-    def queue(call: Callable[[], Any], stream: Any) -> None:
+    def queue(call: Callable[[], Any], stream: Stream) -> None:
         with torch.cuda.stream(torch.cuda.ExternalStream(stream.handle)):
             call()
 

@@ -4,8 +4,7 @@ import contextlib
 import os
 from collections.abc import Callable, Iterator
 
-import pycuda.driver as cuda
-
+from workbench.backends.gpu.drivers.base import Driver
 from workbench.system.locks import locks_folder, turn_at
 from workbench.system.progress import Progress
 
@@ -13,11 +12,12 @@ _WORTH_MENTIONING_SECONDS = 0.1
 
 
 class SharedCard:
-    def __init__(self) -> None:
+    def __init__(self, driver: Driver) -> None:
         """Pick a card by this process's seat. Only those like the first count, so that times compare."""
-        alike = [each for each in range(cuda.Device.count()) if cuda.Device(each).name() == cuda.Device(0).name()]
-        self.ordinal = alike[int(os.environ.get("WORKBENCH_SEAT", 0)) % len(alike)] if alike else 0
-        self.device = cuda.Device(self.ordinal)
+        devices = driver.devices()
+        alike = [ordinal for ordinal, each in enumerate(devices) if each.name == devices[0].name]
+        self.ordinal = alike[int(os.environ.get("WORKBENCH_SEAT", 0)) % len(alike)]
+        self.device = devices[self.ordinal]
         self._waited: float | None = 0.0
 
     @contextlib.contextmanager
@@ -25,7 +25,7 @@ class SharedCard:
         def still_waiting(seconds: float) -> None:
             report(Progress(f"Waiting for another user's turn at the card ({seconds:.0f} s)"))
 
-        with turn_at(f"card-{self.device.pci_bus_id()}", still_waiting) as waited:
+        with turn_at(f"card-{self.device.bus_id}", still_waiting) as waited:
             self._waited = None if waited is None else (self._waited or 0) + waited
             yield
 

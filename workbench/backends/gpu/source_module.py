@@ -15,7 +15,7 @@ from pycuda.compiler import compile as compile_to_cubin
 
 from workbench.compiler.base import Compilation
 from workbench.compiler.environment import implied_includes, source_options, specialised
-from workbench.compiler.nvcc import nvcc_identity
+from workbench.compiler.nvcc import host_compiler_identity, nvcc_identity
 from workbench.compiler.source.text import instantiations
 from workbench.core.job import Program
 
@@ -26,7 +26,7 @@ class Nvcc:
         self._path, self._build = path, SourceModule if has_context else compile_to_cubin
 
     def identity(self) -> str:
-        return str(nvcc_identity())
+        return f"{nvcc_identity()} {host_compiler_identity()}"
 
     def compile(self, program: Program, target: str, names: Sequence[str]) -> Compilation:
         built = self._compile(program, target, names)
@@ -48,6 +48,8 @@ class Nvcc:
             return Compilation(True, "", cubin=next(Path(folder).glob("*/kernel.cubin")).read_bytes())
         except cuda.CompileError as error:
             return Compilation(False, f"{error.stdout}\n{error.stderr}")
+        except (cuda.Error, OSError) as error:  # nvcc does not start, or the driver is older than its code
+            return Compilation(False, str(error))
         finally:
             tempfile.tempdir = outer
             shutil.rmtree(folder, ignore_errors=True)

@@ -3,12 +3,11 @@
 import contextlib
 import time
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import numpy as np
-import pycuda.driver as cuda
 
 from workbench.backends.gpu.buffers import GuardedBuffer
+from workbench.backends.gpu.drivers.base import Driver, Stream
 from workbench.backends.gpu.harness import Harness
 from workbench.backends.gpu.variables import Snapshot
 
@@ -16,21 +15,22 @@ _FEWEST_SAMPLES, _USUAL_SAMPLES, _MOST_SAMPLES = 3, 30, 150
 _SETTLED_SPREAD = 0.02
 _SECONDS = 0.25
 
-QueuedOnStream = tuple[int, Callable[[Any], None]]
+QueuedOnStream = tuple[int, Callable[[Stream], None]]
 """A launch's stream number, and a function that queues it on a stream."""
 
 
 def sample_times(
+    driver: Driver,
     launches: Sequence[QueuedOnStream],
     changed: Sequence[GuardedBuffer | Snapshot],
     harness: Harness,
-    main: Any,
+    main: Stream,
     pulse: Callable[[], None],
     give_up_us: float,
 ) -> tuple[list[float], bool]:
     """Microseconds for each repeat of all the launches, and whether the stream could be held for them."""
-    start, end = cuda.Event(), cuda.Event()
-    others = {number: (cuda.Stream(), cuda.Event()) for number in {number for number, _ in launches} - {0}}
+    start, end = driver.event(), driver.event()
+    others = {number: (driver.stream(), driver.event()) for number in {number for number, _ in launches} - {0}}
 
     def once(hold: bool) -> float:
         pulse()
@@ -40,14 +40,14 @@ def sample_times(
         with harness.holding(main) if hold else contextlib.nullcontext():
             start.record(main)
             for stream, _ in others.values():
-                stream.wait_for_event(start)
+                stream.wait_for(start)
             for number, queue in launches:
                 queue(others[number][0] if number else main)
             for stream, done in others.values():
-                main.wait_for_event(done.record(stream))
+                done.record(stream)
+                main.wait_for(done)
             end.record(main)
-        end.synchronize()
-        return float(1000 * end.time_since(start))
+        return end.microseconds_since(start)
 
     once(hold=True)  # the warm-up
     can_hold, deadline = not harness.hold_gave_up, time.monotonic() + _SECONDS

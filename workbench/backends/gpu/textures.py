@@ -4,7 +4,7 @@ from typing import Any
 
 from cuda.bindings import driver
 
-from workbench.backends.gpu.driver_calls import checked
+from workbench.backends.gpu.drivers.calls import checked
 from workbench.core.texture import Texture
 
 _FORMATS = {"u1": 1, "u2": 2, "u4": 3, "i1": 8, "i2": 9, "i4": 10, "f2": 16, "f4": 32}

@@ -34,7 +34,7 @@ from workbench.ops.sizes import flops_of, with_derived
 from workbench.ops.sources import is_shipped
 from workbench.runner.execution import DEFAULT_SECONDS, Options
 from workbench.runner.host import Host
-from workbench.runner.pool import card_of, choose_device, missing_gpu
+from workbench.runner.pool import card_of, choose_device, gpu_setup, missing_gpu
 from workbench.runner.worker import SECONDS_TO_PREPARE
 from workbench.runner.workspace import Workspace
 from workbench.system.progress import ProgressMonitor
@@ -197,7 +197,7 @@ class Search:
         if self._device == "cpu":
             return self._confirmed(candidate, own)
         try:
-            own.call(SECONDS_TO_PREPARE, Host.compile_ahead, build_job(candidate), card_of("gpu"))
+            own.call(SECONDS_TO_PREPARE, Host.compile_ahead, build_job(candidate), card_of("gpu"), gpu_setup())
         except Rejected as rejection:
             # If this worker is lost, the card's worker compiles.
             if not lost_worker(*rejection.findings):

@@ -43,9 +43,11 @@ class Replays:
             self._session.notes["A failed launch was replayed on zeros, since its arrays were too large to keep."] = (
                 None
             )
+        loop = next((each.line for each in replayed.outcome.findings if each.kind == "timeout"), None)
+        symptoms = [replace(each, line=loop) if each.kind == "timeout" else each for each in on_card.outcome.findings]
         outcome = replace(
             on_card.outcome,
-            findings=found + ([] if is_explained else on_card.outcome.findings),
+            findings=found + ([] if is_explained else symptoms),
             inspected=replayed.outcome.inspected,
             inspection=replayed.outcome.inspection,
             effort=replayed.outcome.effort,

@@ -6,7 +6,7 @@ from workbench.core.card import Card
 from workbench.core.job import Device
 from workbench.core.operation import Dispatch, Operation, Variant
 from workbench.core.result import Refusal
-from workbench.runner.pool import NO_PYCUDA, find_gpu
+from workbench.runner.pool import NO_DRIVER, find_gpu
 from workbench.ui.pages.markup import Markup, tag
 
 
@@ -17,7 +17,7 @@ def device_chip(wanted: str, device: Device) -> Markup:
     elif device == "gpu":
         where = f"No GPU: {gpu}"
     else:
-        where = "CPU emulator" if gpu in (None, NO_PYCUDA) else f"CPU emulator, because {gpu}"
+        where = "CPU emulator" if gpu in (None, NO_DRIVER) else f"CPU emulator, because {gpu}"
     return tag("span", "kw-chip", where)
 
 

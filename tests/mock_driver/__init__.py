@@ -1,0 +1,1 @@
+"""A stand-in for NVIDIA's driver library, beneath the real backend and bindings. The emulator runs its kernels."""
