@@ -17,6 +17,8 @@ class Expected:
     tolerance: Array
     as_numbers: Callable[[Array], Array] = np.asarray
     """Reads the output as the real numbers that `values` has, where it holds bits or complex numbers."""
+    origin: str = "NumPy"
+    """What gave the values: NumPy, or another version of the kernel."""
 
 
 def unwritten_in(array: Array) -> Array:
@@ -72,7 +74,7 @@ class Comparison:
             got += " (so perhaps never written)"
         return Finding(
             "mismatch",
-            f"{wrong:,} of {self.actual.size:,} elements of {self.name} differ from NumPy"
+            f"{wrong:,} of {self.actual.size:,} elements of {self.name} differ from {self.expected.origin}"
             f"{' (' + ', '.join(kinds) + ')' if kinds else ''}. "
             f"{self.name}[{', '.join(map(str, at))}] {got} and should be "
             f"{self.expected.values[at]:.7g} ± {self.expected.tolerance[at]:.2g}.",

@@ -91,6 +91,16 @@ class Traits:
     """It uses instructions that only cards of exactly its `capability` have."""
     launched_as: str | None = None
     """For a source that was added to a search, the variant whose launches it has."""
+    folders: tuple[Path, ...] = ()
+    """Searched for headers before any others."""
+    texts: Mapping[str, str] = field(default_factory=dict, compare=False)
+    """Its launch and its headers as text, by their tabs in the editor, where they are to be shown in a diff."""
+    original: "Variant | None" = None
+    """What it was before its launch or a header was edited."""
+    settings: Values = field(default_factory=dict, compare=False)
+    """For a version of a user's kernel, the parameters that it was kept with."""
+    derived: Callable[[Values], Values] | None = None
+    """Gives the derived sizes where they follow from its own launch, as the length of one result per block does."""
 
 
 @dataclass(frozen=True)
@@ -181,6 +191,11 @@ def outputs_of(operation: Operation) -> dict[str, Operand]:
 
 def dimensions_of(operand: Operand) -> tuple[str | int, ...]:
     return (operand.shape,) if isinstance(operand.shape, str | int) else tuple(operand.shape)
+
+
+def is_reserved(name: str) -> bool:
+    """Whether an option or a column of results has this name, so that no size can."""
+    return name in _RESERVED
 
 
 def traits_of(variant: Variant) -> Traits:

@@ -1,8 +1,9 @@
 """What is to be run, as one value."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from workbench.core.job import Buffer
 from workbench.core.operation import Operation, Values, Variant
@@ -58,8 +59,21 @@ class RunRequest:
         return self
 
 
+@dataclass(frozen=True)
+class UserCheck:
+    """What the caller of `wb.launch` gave for checking its results."""
+
+    reference: Callable[..., Any] | None = None
+    tolerance: float | None = None
+    members: Mapping[int, list[Any]] = field(default_factory=dict)
+    """What the reference is given for each table or struct, by its position."""
+
+
+@dataclass(frozen=True, repr=False, eq=False)
 class BareLaunch(Operation):
     """The operation of a kernel that is launched on its caller's own arguments: it has no sizes, operands or rungs."""
+
+    check: UserCheck = field(default=UserCheck(), kw_only=True)
 
     def __post_init__(self) -> None:
         """Skip the checks, which are of a description."""

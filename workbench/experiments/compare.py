@@ -2,23 +2,27 @@
 
 import contextlib
 import itertools
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from workbench.analysis.estimates import lightened
 from workbench.core.job import Device
-from workbench.core.operation import Dispatch, Operation, Values, Variant, listed
+from workbench.core.operation import Dispatch, Operation, Values, Variant, listed, traits_of
 from workbench.core.request import RunRequest
 from workbench.core.result import Refusal, Run, evidence, refused
+from workbench.experiments.combinations import combinations_of
 from workbench.experiments.ladder import Rung, rung_of, time_numpy
 from workbench.experiments.results import Record, Results, record_of
 from workbench.experiments.trials import checked, estimated
 from workbench.ops.catalogue import find_operation
-from workbench.ops.choosing import find_variant, resolve
+from workbench.ops.choosing import find_variant, kernels_of, resolve
 from workbench.ops.jobs import parameters_used
+from workbench.ops.own.kernel import has_reference
+from workbench.ops.own.ladder import ladder_of
 from workbench.ops.problem import Problem
 from workbench.ops.sizes import NoSuchShape, checked_values, sizes_shown_by, with_derived
 from workbench.runner.execution import Options
@@ -31,19 +35,23 @@ _MOST_POINTS = 10_000
 
 
 def compare(
-    operation: str | Operation,
+    operation: Any,
     variants: str | Sequence[str] | None = None,
     *,
-    sources: Mapping[str, str] | None = None,
+    sources: Mapping[str, Any] | None = None,
     arrays: Mapping[str, ArrayLike] | None = None,
     seed: int = 0,
     device: str = "auto",
     inspect: bool | None = None,
     timeout: float | None = None,
-    **sizes: int,
+    **sizes: Any,
 ) -> Results:
     """Runs the variants at one shape, on the same inputs. `sources` replaces the text of some of them."""
-    experiment = Experiment.of(operation, variants, sources, Options(inspect, timeout))
+    if ladder := ladder_of(operation, sizes, sources):
+        own, sizes = combinations_of(ladder, variants)
+        experiment = Experiment.of(own, None, None, Options(inspect, timeout)).as_kept(but=())
+    else:
+        experiment = Experiment.of(operation, variants, sources, Options(inspect, timeout))
     values = checked_values(experiment.operation, sizes_shown_by(experiment.operation, arrays) | sizes)
     problem = Problem(experiment.operation, values, seed, arrays)
     results = Results(Record(experiment.operation, values), choose_device(device))
@@ -53,18 +61,22 @@ def compare(
 
 
 def sweep(
-    operation: str | Operation,
+    operation: Any,
     variants: str | Sequence[str] | None = None,
     *,
-    sources: Mapping[str, str] | None = None,
+    sources: Mapping[str, Any] | None = None,
     seed: int = 0,
     device: str = "auto",
     inspect: bool | None = None,
     timeout: float | None = None,
-    **sizes: int | Iterable[int],
+    **sizes: Any,
 ) -> Results:
     """Runs the variants at every combination of the one or two sizes or parameters that are given several values."""
-    experiment = Experiment.of(operation, variants, sources, Options(inspect, timeout))
+    if ladder := ladder_of(operation, sizes, sources):
+        own, sizes = ladder.operation(), dict(ladder.asked)
+        experiment = Experiment.of(own, variants, None, Options(inspect, timeout)).as_kept(but=sizes)
+    else:
+        experiment = Experiment.of(operation, variants, sources, Options(inspect, timeout))
     results, points = planned_sweep(experiment.operation, sizes, choose_device(device))
     with contextlib.suppress(KeyboardInterrupt):
         experiment.follow(results, recorded_in(results, experiment.over(points, results.device, seed)), len(points))
@@ -106,6 +118,8 @@ class Experiment:
     options: Options
     wants_times: bool = True
     """If not, only verdicts matter: nothing is estimated, and no smaller size stands in."""
+    settings: Mapping[str, Values] = field(default_factory=dict)
+    """The parameters that some variants have, whatever the others are run with."""
 
     @classmethod
     def of(
@@ -130,10 +144,16 @@ class Experiment:
             raise ValueError("sources must be a dict of CUDA text, by the names of variants that have a kernel.")
         return cls(found, variants, sources, options)
 
+    def as_kept(self, but: Container[str]) -> "Experiment":
+        """With each version of a user's kernel at the parameters that it was kept with, `but` for some."""
+        kept = {each.name: traits_of(each).settings for each in kernels_of(self.operation)}
+        settings = {name: {key: at[key] for key in at if key not in but} for name, at in kept.items()}
+        return replace(self, settings=settings)
+
     def compare(self, problem: Problem, results: Results, monitor: ProgressMonitor | None = None) -> Iterator[Rung]:
         """Fill the results with each variant's run, and then with NumPy's time."""
         yield from recorded_in(results, self._at_one_shape(problem, [problem.values], results.device, monitor))
-        if any(
+        if has_reference(self.operation) and any(
             each.run and not (each.run.reason or evidence(each.run).stands_for) for each in record_of(results).rungs
         ):
             record_of(results).numpy = time_numpy(problem)
@@ -144,7 +164,8 @@ class Experiment:
         """Run the variants on one problem's inputs. No kernel is run twice with the same parameters."""
         runs: dict[object, Run] = {}
         with Workspace(device, monitor) as workspace:
-            for values, variant in itertools.product(points, self.variants):
+            for point, variant in itertools.product(points, self.variants):
+                values = {**point, **self.settings.get(variant.name, {})}
                 request = resolve(self.operation, variant.name, values, card_of(device), problem.given)
                 request = replace(request, source=self.sources.get(request.variant.name))
                 key = request.variant.name, *((name, values[name]) for name in parameters_used(request))

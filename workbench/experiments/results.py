@@ -12,6 +12,7 @@ from workbench.core.operation import Operation, Values
 from workbench.core.result import Run, evidence
 from workbench.core.timing import Timing, format_time
 from workbench.experiments.ladder import Rung
+from workbench.ops.own.kernel import OwnKernel, has_reference
 from workbench.ops.sizes import bytes_moved, describe, flops_of
 from workbench.system.tables import aligned, as_csv, saved
 
@@ -107,7 +108,12 @@ def record_of(results: Results) -> Record:
 def results_title(results: Results) -> str:
     verdicts = [each.verdict for each in results._record.rungs]
     refused, what = verdicts.count("refused"), "runs" if results._record.varied else "variants"
-    title = f"{verdicts.count('passed')} of {len(verdicts)} {what} match NumPy" + f"; {refused} not run" * bool(refused)
+    operation = results._record.operation
+    what = "versions" if isinstance(operation, OwnKernel) and what == "variants" else what
+    title = (
+        f"{verdicts.count('passed')} of {len(verdicts)} {what} {'match NumPy' if has_reference(operation) else 'pass'}"
+    )
+    title += f"; {refused} not run" * bool(refused)
     title = title if refused < len(verdicts) else "Not run"
     return title if results.complete else f"Stopped early: {title}"
 
@@ -116,10 +122,12 @@ def results_caption(results: Results) -> str:
     where = "on the GPU" if results.device == "gpu" else "on the emulator"
     if any(each.run and evidence(each.run).stands_for for each in results._record.rungs):
         where += ", which checked smaller sizes where these are too large for it"
+    operation, fixed = results._record.operation, results._record.fixed
+    if not isinstance(operation, OwnKernel):
+        return " · ".join(filter(None, [operation.name, describe(operation, fixed), where]))
+    common = [name for name in fixed if all(each.values[name] == fixed[name] for each in results._record.rungs)]
     return " · ".join(
-        filter(
-            None, [results._record.operation.name, describe(results._record.operation, results._record.fixed), where]
-        )
+        filter(None, [operation.name, describe(operation, fixed, common), where, operation.checker.summary])
     )
 
 

@@ -4,7 +4,6 @@ import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,8 +16,9 @@ from workbench.core.job import Argument, Array, Buffer, Dim3, Job, Pointer, Prog
 from workbench.core.operation import Launch, Values, Variant, inputs_of, outputs_of, traits_of
 from workbench.core.request import RunRequest
 from workbench.core.result import Refusal
+from workbench.ops.own.kernel import OwnKernel
 from workbench.ops.sizes import shape_of, with_derived
-from workbench.ops.sources import make_program, text_of
+from workbench.ops.sources import folders_of, make_program, text_of
 from workbench.ops.values import as_argument, dim3
 from workbench.runner.capacity import too_much_memory
 
@@ -29,7 +29,9 @@ def program_of(request: RunRequest) -> Program:
     """What a request compiles. It defines only the parameters that the code mentions, which saves compiles."""
     operation, variant = request.operation, request.variant
     text = text_of(variant) if request.source is None else request.source
-    folders = [*request.include_folders, *([] if isinstance(variant.source, str) else [Path(variant.source).parent])]
+    if isinstance(operation, OwnKernel):
+        return operation.program(variant, text, request.values)
+    folders = [*traits_of(variant).folders, *request.include_folders, *folders_of(variant)]
     program = make_program(text, operation.defines, folders, request.options, [each.name for each in request.symbols])
     words = set(re.findall(r"\w+", without_comments(_with_headers(program)))) if operation.parameters else ()
     macros = {name.upper(): str(request.values[name]) for name in operation.parameters if name.upper() in words}
@@ -50,6 +52,8 @@ def parameters_used(request: RunRequest) -> list[str]:
             return None  # running it will say what is wrong
         return built.launches, [each.nbytes for each in built.buffers]
 
+    if isinstance(operation, OwnKernel):
+        return [name for name in operation.parameters if name in traits_of(variant).settings]
     usual = outline({})
     return [
         name
@@ -63,19 +67,25 @@ def build_job(request: RunRequest, arrays: Mapping[str, Array] | None = None, pr
     operation, variant, program = request.operation, request.variant, program or program_of(request)
     known, arrays, spare_of = with_derived(operation, request.values), arrays or {}, traits_of(variant).spare
     spare = call_by_name("spare", spare_of, known) if spare_of else {}
+    buffers, symbols = list(request.buffers), request.symbols
+    if isinstance(operation, OwnKernel):
+        buffers, symbols, derived = list(operation.buffers), operation.symbols, traits_of(variant).derived
+        known |= derived(request.values) if derived else {}
     named: dict[str, Argument] = dict(known)
-    buffers = list(request.buffers)
     for name, operand in (outputs_of(operation) | inputs_of(operation)).items():
         shape, dtype = shape_of(operand, known), np.dtype(operand.dtype)
         if shape or name in operation.outputs:
-            buffers.append(Buffer(name, shape, dtype, arrays.get(name), spare.get(name, 0)))
+            contents = arrays.get(name)
+            if isinstance(operation, OwnKernel) and contents is not None and contents.shape != shape:
+                contents = np.resize(contents, shape)  # its length follows this launch, as one result per block does
+            buffers.append(Buffer(name, shape, dtype, contents, spare.get(name, 0)))
             named[name] = Pointer(name)
         else:
             named[name] = arrays[name].item() if name in arrays else 0
     shipped = replace(program, text=text_of(variant))
     binder = _Binder(named, [*{**operation.inputs, **operation.outputs}, *operation.sizes], program, shipped)
-    launches = tuple(map(binder.bind, _described(variant, known)))
-    return Job((*buffers, *(replace(each, fetch=False) for each in binder.scratch.values())), launches, request.symbols)
+    launches = tuple(map(binder.bind, described_launches(variant, known)))
+    return Job((*buffers, *(replace(each, fetch=False) for each in binder.scratch.values())), launches, symbols)
 
 
 def refusal(request: RunRequest, card: Card) -> Refusal | None:
@@ -95,7 +105,7 @@ def _needs(request: RunRequest, card: Card) -> Iterator[str | None]:
         yield need if isinstance(need, str) or not need else "cannot serve these sizes"
     outline = build_job(request)
     yield too_much_memory(outline, card)
-    if (elements := max(math.prod(each.shape) for each in outline.buffers)) > MOST_ELEMENTS:
+    if (elements := max((math.prod(each.shape) for each in outline.buffers), default=0)) > MOST_ELEMENTS:
         yield f"needs an array of {elements:,} elements; an int can safely index {MOST_ELEMENTS:,.0f}"
     # A variant that is kept for its bug is launched all the same, to show what the card says.
     for launch in () if variant.fault else outline.launches:
@@ -108,7 +118,7 @@ def _needs(request: RunRequest, card: Card) -> Iterator[str | None]:
                 yield f"needs {blocks:,} blocks along the grid's {axis} axis; the limit is {limit:,}"
 
 
-def _described(variant: Variant, known: Values) -> Sequence[Launch]:
+def described_launches(variant: Variant, known: Values) -> Sequence[Launch]:
     result = call_by_name(f"{variant.name}'s launch", variant.launch, known)
     launches = [result] if isinstance(result, Launch) else list(result) if np.iterable(result) else []
     if not launches or not all(isinstance(each, Launch) for each in launches):
@@ -142,7 +152,7 @@ class _Binder:
             kernel = original[0] if len(edited) > 1 and original[0] in edited else None
         arguments = tuple(self._argument(label, value) for label, value in self._labelled(launch.args, kernel))
         block = dim3("block", launch.block)
-        return job.Launch(self._program, kernel, _grid(launch, block), block, arguments, launch.shared, launch.stream)
+        return job.Launch(self._program, kernel, grid_of(launch, block), block, arguments, launch.shared, launch.stream)
 
     def _labelled(self, args: Mapping[str, Any] | Sequence[Any] | None, kernel: str | None) -> list[tuple[str, Any]]:
         if not isinstance(args, Mapping | None):
@@ -172,7 +182,7 @@ class _Binder:
         return self._named[value]
 
 
-def _grid(launch: Launch, block: Dim3) -> Dim3:
+def grid_of(launch: Launch, block: Dim3) -> Dim3:
     if launch.threads is None:
         return dim3("grid", launch.grid or 0)
     x, y, z = (-(-need // max(1, size)) for need, size in zip(dim3("threads", launch.threads), block, strict=True))

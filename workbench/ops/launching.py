@@ -8,10 +8,11 @@ import numpy as np
 
 from workbench.compiler.device_code import has_main
 from workbench.core.comparison import unwritten_in
-from workbench.core.job import Buffer, Job, Pointer
+from workbench.core.job import Buffer, Dim3, Job, Pointer
+from workbench.core.job import Launch as MadeLaunch
 from workbench.core.operation import Launch, Variant
 from workbench.core.outcome import Outcome
-from workbench.core.request import BareLaunch, RunRequest
+from workbench.core.request import BareLaunch, RunRequest, UserCheck
 from workbench.core.result import Run
 from workbench.ops.jobs import build_job
 from workbench.ops.sources import Folders, make_program
@@ -41,20 +42,19 @@ def launch(
     timeout: float | None = None,
 ) -> Run:
     """Compiles `source` and launches one of its kernels. Arrays are copied in; yours never change."""
-    if reference is not None and not callable(reference):
-        raise ValueError("reference must be a function that computes the outputs from the inputs.")
-    if tolerance is not None and not (isinstance(tolerance, int | float) and tolerance >= 0):
-        raise ValueError(f"tolerance must be a number, zero or more, not {tolerance!r}.")
+    check_reference(reference, tolerance)
     settings = Options(inspect, timeout)
     request, buffers = bare_request(source, kernel, grid, block, args, shared, symbols, defines, include_dirs, options)
     # A picture may run it again, after the caller has changed its arrays.
     copies = (
         each if each.contents is None else replace(each, contents=each.contents.copy()) for each in request.buffers
     )
-    request = replace(request, buffers=tuple(copies))
+    members = {at: members_before(each) for at, each in enumerate(args) if isinstance(each, Members)}
+    assert isinstance(request.operation, BareLaunch)
+    operation = replace(request.operation, check=UserCheck(reference, tolerance, members))
+    request = replace(request, operation=operation, buffers=tuple(copies))
     job = build_job(request)
     arguments = job.launches[0].args
-    members = {at: members_before(each) for at, each in enumerate(args) if isinstance(each, Members)}
     with Workspace(choose_device(device)) as workspace:
         run, outcome = execute(
             workspace,
@@ -88,6 +88,35 @@ def launch(
         ],
         symbols={name: outcome.changed[name] for name in symbols or () if name in outcome.changed},
     )
+
+
+def launch_keywords(made: MadeLaunch) -> dict[str, Any]:
+    """The keywords of `wb.launch`, but for `args`, that repeat a launch. Those that would say nothing are left out."""
+    program = made.program
+    geometry = {"grid": _shortest(made.grid), "block": _shortest(made.block)}
+    defines = {
+        name: int(each) if each.isdecimal() and each[0] != "0" else each for name, each in program.defines.items()
+    }
+    folders, options = list(map(str, program.include_folders)), list(program.options)
+    more = {
+        "kernel": made.kernel,
+        "shared": made.shared,
+        "defines": defines,
+        "include_dirs": folders,
+        "options": options,
+    }
+    return {"source": program.text, **geometry, **{name: each for name, each in more.items() if each}}
+
+
+def _shortest(sizes: Dim3) -> int | tuple[int, ...]:
+    return sizes[0] if sizes[1:] == (1, 1) else sizes[:2] if sizes[2] == 1 else sizes
+
+
+def check_reference(reference: object, tolerance: object) -> None:
+    if reference is not None and not callable(reference):
+        raise ValueError("reference must be a function that computes the outputs from the inputs.")
+    if tolerance is not None and not (isinstance(tolerance, int | float) and tolerance >= 0):
+        raise ValueError(f"tolerance must be a number, zero or more, not {tolerance!r}.")
 
 
 def bare_request(

@@ -11,17 +11,19 @@ from workbench.core.card import EMULATED
 from workbench.core.comparison import Expected
 from workbench.core.finding import Finding
 from workbench.core.job import Array, Device, Job, Pointer
-from workbench.core.operation import Operation, Values, inputs_of, outputs_of
+from workbench.core.operation import Operation, Values, inputs_of, outputs_of, traits_of
 from workbench.core.request import RunRequest
 from workbench.core.result import Refusal, Run, evidence, refused, with_evidence
 from workbench.ops.accuracy import expectations, filled
 from workbench.ops.choosing import most_like, out_of_range, resolve
+from workbench.ops.editing.launch_text import LAUNCH
 from workbench.ops.fitting import refusal_on
 from workbench.ops.jobs import build_job
+from workbench.ops.own.kernel import OwnKernel
 from workbench.ops.sizes import describe, shape_of, with_derived
 from workbench.ops.sources import is_edited
 from workbench.runner.capacity import too_long
-from workbench.runner.execution import Options, execute
+from workbench.runner.execution import Options, Reference, execute
 from workbench.runner.pool import card_of
 from workbench.runner.workspace import Workspace
 
@@ -106,8 +108,9 @@ class Problem:
         job = build_job(request, self.contents | self._kept)
         is_emulated = tuple(variant.capability or ()) <= EMULATED.capability
         options = options if is_emulated else replace(options, inspect=False, explain=False)
-        run, outcome = execute(workspace, request, job, options, lambda _: self.expected)
-        notes = [*filter(None, [request.note]), *run.notes]
+        reference, unchecked = self._reference_for(workspace, request, job, options)
+        run, outcome = execute(workspace, request, job, options, reference)
+        notes = [*filter(None, [request.note]), *run.notes, *unchecked * run.ok]
         if not is_emulated:
             run = with_evidence(run, can_be_emulated=False)
             notes.append(f"The emulator lacks {variant.name}'s instructions, so its threads are not inspected.")
@@ -118,9 +121,21 @@ class Problem:
         outputs = {name: comparison.actual for name, comparison in evidence(run).comparisons.items()}
         return replace(run, inputs=self.inputs, outputs=outputs, notes=notes)
 
+    def _reference_for(
+        self, workspace: Workspace, request: RunRequest, job: Job, options: Options
+    ) -> tuple[Reference, list[str]]:
+        if isinstance(self.operation, OwnKernel):
+            return self.operation.checker.reference_for(self, workspace, request, job, options)
+        return lambda _: self.expected, []
+
     def _likely_causes(self, request: RunRequest, job: Job, failed: Run) -> Iterator[str]:
         variant = request.variant
-        if is_edited(request) and any(f.severity == "error" and f.kind != "compile" for f in failed.findings):
+        has_run = any(f.severity == "error" and f.kind != "compile" for f in failed.findings)
+        if isinstance(self.operation, OwnKernel):
+            if has_run and any(self.values[name] != usual for name, usual in self.operation.sizes.items()):
+                yield "The arrays and the grid follow the sizes by inferred formulas. If one is wrong, correct it."
+            return
+        if is_edited(request) and has_run and LAUNCH not in traits_of(variant).texts:
             shapes = {f"grid {each.grid}, block {each.block}": None for each in job.launches}
             yield f"Your source was launched as {variant.name} is: {'; then '.join(shapes)}."
         if isinstance(variant.source, str) and not request.is_answer and (swapped := _passed_as(job, variant.source)):
@@ -129,6 +144,8 @@ class Problem:
             yield cause
 
     def _spoiled_inputs(self, changed: Mapping[str, Array]) -> list[str]:
+        if isinstance(self.operation, OwnKernel):
+            return []  # nobody said that an array is only an input
         inputs = (each for each in self.operation.inputs if each in changed and each not in self.operation.outputs)
         return [name for name in inputs if changed[name].tobytes() != self.contents[name].tobytes()]
 

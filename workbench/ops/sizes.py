@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from workbench.core.calling import call_by_name
 from workbench.core.operation import Operand, Operation, Values, dimensions_of, inputs_of, outputs_of
+from workbench.ops.own.kernel import OwnKernel
 
 _LARGEST_SIZE = 2**31 - 1
 
@@ -74,7 +75,12 @@ def describe(operation: Operation, values: Values, parameters: Container[str] | 
     """Sizes and parameters in words. `parameters` names those to mention; None is all."""
     sizes = [f"{name} {values[name]:,}" for name in operation.sizes if name in values]
     chosen = [name for name in operation.parameters if name in values and (parameters is None or name in parameters)]
-    return ", ".join(sizes + [f"{name.upper()} {values[name]}" for name in chosen])
+    return ", ".join(sizes + [f"{spelling(operation, name)} {values[name]}" for name in chosen])
+
+
+def spelling(operation: Operation, name: str) -> str:
+    """A parameter's name as the source has it. A description's are macros in capitals; a kernel's are its own."""
+    return name if isinstance(operation, OwnKernel) else name.upper()
 
 
 def _whole(name: str, value: object) -> int:

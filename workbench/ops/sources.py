@@ -9,7 +9,7 @@ from pathlib import Path
 from workbench.compiler.source.reading import read_source
 from workbench.compiler.source.text import code_digest
 from workbench.core.job import Program
-from workbench.core.operation import Variant
+from workbench.core.operation import Variant, traits_of
 from workbench.core.request import RunRequest
 from workbench.system.folders import KERNELS
 
@@ -20,12 +20,19 @@ def text_of(variant: Variant) -> str:
     return variant.source if isinstance(variant.source, str) else read_source(Path(variant.source))
 
 
+def folders_of(variant: Variant) -> list[Path]:
+    """Where its own headers may lie."""
+    return [] if isinstance(variant.source, str) else [Path(variant.source).parent]
+
+
 def is_shipped(variant: Variant) -> bool:
     return isinstance(variant.source, Path) and variant.source.is_relative_to(KERNELS)
 
 
 def is_edited(request: RunRequest) -> bool:
-    """Whether its source differs from its variant's in more than comments and spacing."""
+    """Whether its launch or a header is edited, or its source is in more than comments and spacing."""
+    if traits_of(request.variant).original:
+        return True
     return request.source is not None and code_digest(request.source) != code_digest(text_of(request.variant))
 
 

@@ -41,7 +41,7 @@ def expectations(
             inputs.append(_from_bits(form, contents) if form else contents.copy())
         elif given.buffer not in outputs:
             outputs.append(given.buffer)
-    result = function(*inputs[: _most_arguments(function)])
+    result = function(*inputs[: most_arguments(function)])
     if isinstance(result, Mapping):
         if unknown := [key for key in result if key not in buffers]:
             choices = ", ".join(key for key in buffers if isinstance(key, str))
@@ -70,7 +70,7 @@ def _outputs_within(job: Job, value: Argument) -> Iterator[str]:
         yield from _outputs_within(job, pointer)
 
 
-def _most_arguments(function: Callable[..., Any]) -> int | None:
+def most_arguments(function: Callable[..., Any]) -> int | None:
     if isinstance(function, np.ufunc):
         return function.nin
     try:

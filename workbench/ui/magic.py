@@ -51,6 +51,10 @@ class CellKernel:
             history.note(run, f"cells/{self._name}", repr(arguments))
         return run
 
+    def launched_with(self) -> dict[str, Any]:
+        """What its cell says of every launch, for a panel or the tuner."""
+        return {"name": self._name if self._name.isascii() else None, "kernel": self._kernel, "defines": self._defines}
+
     def __repr__(self) -> str:
         return f"A CUDA kernel. Launch it as {self._name}(grid=…, block=…, args=[…])."
 

@@ -12,6 +12,7 @@ from workbench.compiler.front_end import front_end
 from workbench.compiler.nvcc import nvcc_identity
 from workbench.core.job import Device
 from workbench.experiments.tuning.verdicts import CandidateResult, Verdict
+from workbench.ops.own.kernel import OwnKernel
 from workbench.ops.problem import Problem
 from workbench.runner.pool import card_of
 from workbench.system.folders import cache_folder, move_aside, write_atomically
@@ -78,6 +79,8 @@ def _checked(fields: dict[str, Any]) -> CandidateResult:
 
 
 def _digest_of_reference(problem: Problem) -> str:
+    if isinstance(problem.operation, OwnKernel):
+        return problem.operation.checker.identity(problem)
     digest = hashlib.sha256()
     for each in problem.expected.values():
         digest.update(each.values.tobytes() + each.tolerance.tobytes())

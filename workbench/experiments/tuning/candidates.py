@@ -7,6 +7,7 @@ import math
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -15,9 +16,12 @@ from workbench.core.card import WARP, Card
 from workbench.core.job import Launch
 from workbench.core.operation import Operation, Variant, listed, traits_of
 from workbench.core.request import RunRequest
+from workbench.experiments.combinations import every_combination, versions_named
 from workbench.ops.choosing import find_variant, kernels_of, most_like
 from workbench.ops.jobs import build_job, parameters_used
-from workbench.ops.sizes import bytes_moved, checked_values, flops_of
+from workbench.ops.own.kernel import OwnKernel
+from workbench.ops.own.ladder import is_a_list
+from workbench.ops.sizes import bytes_moved, checked_values, flops_of, spelling
 from workbench.ops.sources import text_of
 from workbench.system.cards import find_profile
 
@@ -33,8 +37,11 @@ def is_own(candidate: RunRequest) -> bool:
 
 def candidate_label(candidate: RunRequest) -> str:
     variant = candidate.variant
-    name = listed(variant) + ", edited" * (traits_of(variant).launched_as == variant.name)
-    return " ".join([name, *(f"{name.upper()}={value}" for name, value in candidate.tuned.items())])
+    traits = traits_of(variant)
+    name = listed(variant) + ", edited" * (traits.launched_as == variant.name or traits.original is not None)
+    return " ".join(
+        [name, *(f"{spelling(candidate.operation, name)}={value}" for name, value in candidate.tuned.items())]
+    )
 
 
 def digest_of(candidate: RunRequest) -> str:
@@ -87,6 +94,31 @@ def candidates_of(
     return candidates
 
 
+def own_candidates(
+    operation: OwnKernel, names: str | Sequence[str] | None, given: Mapping[str, Any]
+) -> tuple[list[RunRequest], int]:
+    """The candidates of a user's kernel, and how many more its rule forbids.
+
+    Where any parameter is given a list, those that are not stay as each version has them.
+    """
+    if listed := [name for name in operation.sizes if is_a_list(given.get(name))]:
+        raise ValueError(f"{listed[0]} is a size, and the tuner works at one. For several, use wb.sweep.")
+    wanted = [each.name for each in operation.variants] if names is None else names
+    usual = checked_values(operation, {name: each for name, each in given.items() if not is_a_list(each)})
+    choices = {name: _choices(operation, name, given) for name in operation.parameters}
+    candidates, forbidden, is_listed = [], 0, any(map(is_a_list, given.values()))
+    for variant in reversed(versions_named(operation, wanted)):
+        own = {n: choices[n] if n in given or not is_listed else [at] for n, at in traits_of(variant).settings.items()}
+        for parameters in every_combination({name: own[name] for name in operation.parameters if name in own}):
+            if operation.allows(variant, usual | parameters):
+                candidates.append(RunRequest(operation, variant, usual | parameters, tuned=parameters))
+            else:
+                forbidden += 1
+    if not candidates:
+        raise ValueError(f"The rule allows none of the {forbidden} combinations.")
+    return candidates, forbidden
+
+
 def _choices(operation: Operation, name: str, given: Mapping[str, object]) -> list[int]:
     """The values to try for a parameter, the default first."""
     parameter = operation.parameters[name]
@@ -110,7 +142,8 @@ def _least_us(launches: Sequence[Launch], flops: int, nbytes: int, card: Card) -
 
 def implausible(candidates: Sequence[RunRequest], card: Card) -> Iterator[tuple[RunRequest, str]]:
     """The candidates whose launches alone rule them out, with the reason."""
-    if not candidates:
+    # Nothing says how much work a user's kernel has, and each of its candidates was asked for.
+    if not candidates or isinstance(candidates[0].operation, OwnKernel):
         return
     operation, values = candidates[0].operation, candidates[0].values
     flops, nbytes = flops_of(operation, values), bytes_moved(operation, values)

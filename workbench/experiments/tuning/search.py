@@ -6,8 +6,9 @@ import queue
 import random
 import threading
 import time
-from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 from workbench.analysis.estimates import model_identity
 from workbench.core.finding import Breakdown, Rejected, cause_of, lost_worker
@@ -23,12 +24,16 @@ from workbench.experiments.tuning.candidates import (
     digest_of,
     implausible,
     is_own,
+    own_candidates,
 )
 from workbench.experiments.tuning.tuning import CLEAR_LOSS, Entry, Tuning, tuning_progress
 from workbench.experiments.tuning.verdicts import CandidateResult, one_line
 from workbench.ops.catalogue import find_operation
 from workbench.ops.fitting import refusal_on
 from workbench.ops.jobs import build_job
+from workbench.ops.own.checking import unchecked_notes
+from workbench.ops.own.kernel import OwnKernel
+from workbench.ops.own.ladder import ladder_of
 from workbench.ops.problem import Problem
 from workbench.ops.sizes import flops_of, with_derived
 from workbench.ops.sources import is_shipped
@@ -47,7 +52,7 @@ _PATIENCE = {"gpu": (2.0, 1e10), "cpu": (5.0, 2e6)}
 
 
 def tune(
-    operation: str | Operation,
+    operation: Any,
     variants: str | Sequence[str] | None = None,
     *,
     sources: Sources | None = None,
@@ -56,9 +61,11 @@ def tune(
     seed: int = 0,
     device: str = "auto",
     timeout: float | None = None,
-    **sizes: int | Iterable[int],
+    **sizes: Any,
 ) -> Tuning:
     """Finds the fastest right kernel at one shape, among the variants, their parameters and your `sources`."""
+    if ladder := ladder_of(operation, sizes, sources):
+        operation, sources, sizes = ladder.operation(), None, dict(ladder.asked)
     search = Search(find_operation(operation), variants, sources, sizes, device, budget, cache, seed, timeout)
     with (
         StatusLine() as line,
@@ -86,16 +93,23 @@ class Search:
     ) -> None:
         if budget is not None and not (isinstance(budget, int | float) and budget > 0):
             raise ValueError(f"budget must be a positive number of seconds, not {budget!r}.")
-        self._candidates = candidates_of(operation, variants, sources, sizes)
+        forbidden = 0
+        if isinstance(operation, OwnKernel):
+            own, forbidden = own_candidates(operation, variants, sizes)
+            self._candidates = [replace(each, source=_text_in(sources, each.variant.name)) for each in own]
+        else:
+            self._candidates = candidates_of(operation, variants, sources, sizes)
         operation, values = self._candidates[0].operation, self._candidates[0].values
         with_derived(operation, values)
         self._problem, self._device = Problem(operation, values, seed), choose_device(device)
         self._budget, self._reads_cache, self._is_patient = budget or math.inf, cache, timeout is not None
         base, rate = _PATIENCE[self._device]
         usual = min(DEFAULT_SECONDS[self._device], math.ceil(base + flops_of(operation, values) / rate - 0.5))
+        usual = DEFAULT_SECONDS[self._device] / 2 if isinstance(operation, OwnKernel) else usual  # its work is unknown
         self._seconds = Options(timeout=timeout).timeout or usual
         self._card_lock, self._best_us = threading.Lock(), math.inf
         self.tuning = Tuning(operation, values, self._device, len(self._candidates))
+        self.tuning.notes += [f"The rule forbids {forbidden} more, which were not tried."] * bool(forbidden)
 
     def run(self, monitor: ProgressMonitor) -> Generator[Entry, None, None]:
         """Adds each entry to `tuning` as it is known."""
@@ -110,7 +124,6 @@ class Search:
         yield from (ended(*each) for each in list(self._ruled_out()))
         if waiting:
             cache = TuningCache(self._problem, self._device)
-            self.tuning.notes = cache.notes
             yield from (ended(*each, cached=True) for each in self._cached(cache, list(waiting)).items())
             order = [each for each in waiting if not is_own(each)]
             own = [each for each in waiting if is_own(each)]
@@ -122,9 +135,12 @@ class Search:
                     if result.verdict == "timed out" and self._device == "cpu" and is_shipped(each.variant):
                         reason = f"too slow to emulate in {self._seconds:g} s. A larger timeout= would wait for it"
                         result = replace(result, verdict="skipped", reason=reason)
-                    if _would_recur(run):
+                    unchecked = unchecked_notes(run)
+                    self.tuning.notes += [each for each in unchecked if each not in self.tuning.notes]
+                    if _would_recur(run) and not unchecked:
                         cache.add(digest_of(each), result)
                     yield ended(each, result)
+            self.tuning.notes += cache.notes
         self.tuning.complete = not waiting
         if any(self._smaller(each.candidate) for each in self.tuning._entries if each.result.us):
             self.tuning.notes.append("These sizes are too large to emulate, so results were checked at smaller ones.")
@@ -180,7 +196,7 @@ class Search:
                 idle.put(stack.enter_context(Workspace("cpu", pool.monitor)))
             if not all(map(self._smaller, candidates)):
                 self._problem.keep_in(card)
-                _ = self._problem.expected
+                _ = isinstance(self._problem.operation, OwnKernel) or self._problem.expected
 
             def tried(candidate: RunRequest) -> tuple[RunRequest, Run]:
                 own = idle.get()
@@ -223,6 +239,10 @@ class Search:
         if self._device == "gpu" and not run.ok and not candidate.variant.fault:
             workspace.replace_worker()  # it may have written anywhere
         return run
+
+
+def _text_in(sources: Sources | None, name: str) -> str | None:
+    return text if isinstance(text := (sources or {}).get(name), str) else None
 
 
 def _would_recur(run: Run) -> bool:

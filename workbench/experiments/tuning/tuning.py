@@ -13,6 +13,9 @@ from workbench.core.time_model import card_name
 from workbench.core.timing import format_time
 from workbench.experiments.tuning.candidates import candidate_label, is_own
 from workbench.experiments.tuning.verdicts import CandidateResult, Verdict
+from workbench.ops.jobs import build_job
+from workbench.ops.launching import launch_keywords
+from workbench.ops.own.kernel import OwnKernel
 from workbench.ops.sizes import describe
 from workbench.ops.sources import text_of
 from workbench.runner.pool import card_of
@@ -57,6 +60,14 @@ class Tuning:
         variant = winner.candidate.variant
         source = {"source": text_of(variant)} if is_own(winner.candidate) else {}
         return {"variant": traits_of(variant).launched_as or variant.name, **winner.candidate.tuned, **source}
+
+    @property
+    def launch(self) -> dict[str, Any] | None:
+        """For a kernel of your own, the winner as keywords for `wb.launch`, to which you add `args`."""
+        if not (isinstance(self._operation, OwnKernel) and (winner := self._winner)):
+            return None
+        launches = build_job(winner.candidate).launches
+        return launch_keywords(launches[0]) if len(launches) == 1 else None
 
     def to_json(self, path: str | os.PathLike[str] | None = None) -> str:
         head = {"version": _VERSION, "operation": self._operation.name, "device": self.device}
@@ -164,7 +175,10 @@ def tuning_caption(tuning: Tuning) -> str:
     verdicts = [each.result.verdict for each in tuning._entries]
     counts = ", ".join(f"{verdicts.count(each)} {each}" for each in get_args(Verdict) if each in verdicts)
     done = f"{len(verdicts)} of " * (len(verdicts) < tuning._total) + f"{tuning._total} candidates"
-    subject = f"{tuning._operation.name} · {describe(tuning._operation, tuning._values, ())} · on {where}"
+    sizes = describe(tuning._operation, tuning._values, ())
+    subject = " · ".join(filter(None, [tuning._operation.name, sizes, f"on {where}"]))
+    if isinstance(tuning._operation, OwnKernel):
+        subject += f" · {tuning._operation.checker.summary}"
     return f"{subject} · {done}" + f": {counts}" * bool(counts)
 
 
