@@ -165,8 +165,10 @@ SERVE(cudaPointerGetAttributes, (cudaPointerAttributes * about, const void* memo
       out(&about->type), out(&about->device), out(&about->devicePointer), out(&about->hostPointer), memory)
 SERVE(cudaGetSymbolAddress, (void** address, const void* twin), "modules.symbol_address", out(address), twin)
 SERVE(cudaGetSymbolSize, (size_t* size, const void* twin), "modules.symbol_size", out(size), twin)
+#if CUDART_VERSION >= 13000
 ACCEPT(cudaMemPrefetchAsync, (const void*, size_t, cudaMemLocation, unsigned, cudaStream_t))
 ACCEPT(cudaMemAdvise, (const void*, size_t, cudaMemoryAdvise, cudaMemLocation))
+#endif
 ACCEPT(cudaStreamAttachMemAsync, (cudaStream_t, void*, size_t, unsigned))
 
 // Copies and fills. With no stream they are synchronous.
