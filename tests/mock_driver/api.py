@@ -5,6 +5,7 @@ import functools
 import inspect
 import os
 import re
+import sys
 from ctypes import c_float, c_int, c_uint32, c_uint64
 
 import numpy as np
@@ -58,6 +59,7 @@ def call(name, address):
     if _NOTHING_TO_DO.fullmatch(name := re.sub(r"_v\d$", "", name)):
         return 0
     if (function := globals().get(name)) is None:
+        print(f"The mock driver has no {name}.", file=sys.stderr)
         return Error.NotSupported
     words = (c_uint64 * 11).from_address(address)
     try:
@@ -131,6 +133,11 @@ def cuDeviceTotalMem(out):
 
 def cuDeviceGetAttribute(out, number: c_uint32):
     _put(out, _ATTRIBUTES.get(number, 0), c_int)
+
+
+def cuDeviceComputeCapability(major, minor):
+    _put(major, CARD.capability[0], c_int)
+    _put(minor, CARD.capability[1], c_int)
 
 
 def cuDevicePrimaryCtxRetain(out):

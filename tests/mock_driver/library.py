@@ -10,6 +10,8 @@ from workbench.compiler.front_end import front_end
 from workbench.programs.build.toolchain import find_compiler
 
 _HERE = Path(__file__).parent
+# PyCUDA links to these too, which are in another header or a later one.
+_ELSEWHERE = ("cuProfilerInitialize", "cuProfilerStart", "cuProfilerStop", "cuEventElapsedTime_v2")
 # No call has more than twelve arguments, and all are integers or pointers.
 _SOURCE = """
 extern "C" {
@@ -42,9 +44,7 @@ def build(folder):
     """Leave the library in a folder, unless it is there."""
     if not (library := folder / "libcuda.so.1").exists():
         header = next(path for each in front_end().include_folders()[1:] if (path := Path(each, "cuda.h")).exists())
-        names = sorted(
-            {*re.findall(r"\bcu[A-Z]\w+(?=\)|\(|\s*$)", header.read_text(), re.MULTILINE), "cuProfilerStart"}
-        )
+        names = sorted({*re.findall(r"\bcu[A-Z]\w+(?=\)|\(|\s*$)", header.read_text(), re.MULTILINE), *_ELSEWHERE})
         (source := folder / f"{os.getpid()}.cpp").write_text(_SOURCE % "\n".join(f"CALL({each})" for each in names))
         flags = "-shared", "-fPIC", "-nostdlib", "-fno-exceptions", "-fno-sanitize=all", "-Wl,-soname,libcuda.so.1"
         subprocess.run([*find_compiler(), *flags, source, "-o", source.with_suffix(".so")], check=True)
