@@ -25,13 +25,6 @@ PYTHON = VENV / ("Scripts/python.exe" if sys.platform == "win32" else "bin/pytho
 OLDEST_PYTHON = (3, 11)
 MOST_TEST_PROCESSES = 4  # each starts workers of its own, and they may all share one card
 
-ON_MACOS = """\
-NVIDIA publishes no CUDA compiler for macOS, so the workbench cannot run here, even on its emulator.
-Use a JupyterHub or any Linux machine, or run it in a Linux container from this folder:
-
-  docker run --rm -it -p 127.0.0.1:8888:8888 -v "$PWD":/workbench -w /workbench \\
-      -e WORKBENCH_DATA=/workbench/.data python:3.12 python start.py --ip=0.0.0.0 --no-browser"""
-
 # What a failed build of PyCUDA prints, the cause, and the remedy.
 PYCUDA_FAILURES = [
     (
@@ -65,15 +58,16 @@ PYCUDA_FAILURES = [
 
 def main(arguments: list[str]) -> int:
     if sys.version_info < OLDEST_PYTHON:
-        sys.exit(f"The workbench needs Python 3.11 or later; this is {sys.version.split()[0]}.")
-    if sys.platform == "darwin":
-        sys.exit(ON_MACOS)
+        remedy = " Apple's own is older: install one from python.org, or with Homebrew." * (sys.platform == "darwin")
+        sys.exit(f"The workbench needs Python 3.11 or later; this is {sys.version.split()[0]}.{remedy}")
     testing = arguments[:1] == ["test"]
     make_environment()
     install("test" if testing else "")
     if arguments == ["install-compiler"]:  # the workbench asks for this when a whole program first needs it
         install("programs")
         return 0
+    if sys.platform == "darwin" or os.environ.get("WORKBENCH_COMPILER", "").strip().lower() == "clang":
+        set_up_clang()
     os.environ["WORKBENCH_STARTER"] = str(ROOT / "start.py")
     if shutil.which("nvidia-smi") or Path("/proc/driver/nvidia").exists():
         install_pycuda()
@@ -119,6 +113,15 @@ def install(extra: str) -> None:
         sys.exit(f"{log[-2000:]}\nThe install failed. Mend the cause above, often the network, and run this again.")
     for each in {stamp, VENV / "installed-base"}:
         each.write_text(state)
+
+
+def set_up_clang() -> None:
+    """Fetch CUDA's headers, which pip does not install on macOS, since NVIDIA has wheels for other systems only."""
+    stamp, state = VENV / "installed-clang", fingerprint()
+    if read(stamp) != state:
+        if subprocess.call([str(PYTHON), "-P", "-m", "workbench", "setup"], stdout=sys.stderr):
+            sys.exit("The compiler could not be set up. Mend the cause above, often the network, and run this again.")
+        stamp.write_text(state)
 
 
 def install_pycuda() -> None:

@@ -14,10 +14,19 @@ def start():
     return module
 
 
-def test_macos_is_pointed_elsewhere(start, monkeypatch):
+def test_on_macos_clang_is_set_up_until_that_succeeds_and_then_the_workbench_starts(start, tmp_path, monkeypatch):
+    commands, statuses = [], iter([2, 0])
     monkeypatch.setattr(sys, "platform", "darwin")
-    with pytest.raises(SystemExit, match="Linux container"):
-        start.main([])
+    monkeypatch.setenv("WORKBENCH_STARTER", "")
+    for name, value in {"VENV": tmp_path, "make_environment": list, "install": str, "install_pycuda": list}.items():
+        monkeypatch.setattr(start, name, value)
+    monkeypatch.setattr(start.shutil, "which", lambda name: None)
+    monkeypatch.setattr(start.subprocess, "call", lambda command, **_: commands.append(command[-1]) or next(statuses))
+    monkeypatch.setattr(os, "execv", lambda _, command: sys.exit(f"started {command[-1]}"))
+    for said in ("could not be set up", "started doctor", "started doctor"):
+        with pytest.raises(SystemExit, match=said):
+            start.main(["doctor"])
+    assert commands == ["setup", "setup"]
 
 
 @pytest.mark.parametrize(("cores", "processes"), [(None, 1), (2, 2), (64, 4)])

@@ -92,6 +92,7 @@ def _parser() -> argparse.ArgumentParser:
     copy = subcommands.add_parser("copy", help="copy the lessons and kernels to a folder, never over your edits")
     copy.add_argument("folder", type=Path, nargs="?", default=Path("kernel-workbench"))
     check = subcommands.add_parser("doctor", help="show what is installed, and how to mend what is not")
+    setup = subcommands.add_parser("setup", help="fetch what the compiler lacks. Only clang, as on macOS, lacks any")
     train.add_argument("network", help="xor, shapes or 785")
     for each in (run, compare, sweep, tune):
         each.add_argument("operation", help="such as linear")
@@ -130,6 +131,7 @@ def _parser() -> argparse.ArgumentParser:
         (calibrate, "calibrating:calibrate"),
         (copy, "copying:copy"),
         (check, "doctor:doctor"),
+        (setup, "setting_up:set_up"),
     ):
         each.add_argument("--json", action="store_true", help="print JSON instead of a table")
         each.add_argument("--limit", action="append", default=[], metavar="name=N", help="raise one of the limits")

@@ -16,7 +16,7 @@ _FRONT_END = re.compile(
     r"^(?P<file>.+?)(?:\((?P<line>\d+)\)|:(?P<host_line>\d+):\d+): "
     r"(?:catastrophic |fatal |internal )?(?P<level>error|warning)(?: #[\w-]+)?: (?P<text>.*)"
 )
-_BACK_END = re.compile(r"^(?:ptxas|nvcc|nvrtc)\b.*?(?P<level>error|fatal|warning)\s*: (?P<text>.*)")
+_BACK_END = re.compile(r"^(?:ptxas|nvcc|nvrtc|clang)\b.*?(?P<level>error|fatal|warning)\s*: (?P<text>.*)")
 _INSTANTIATED_AT = re.compile(rf"at line (\d+)(?: of \S*{re.escape(SOURCE_NAME)})?$")
 # The compiler's own, unlike ours. Beside an error, they are mostly of what it skipped.
 _NUMBERED_WARNING = re.compile(r": warning #[\w-]+: ")

@@ -1,6 +1,8 @@
 """Chooses the compiler that gives diagnostics, signatures and the emulator's PTX."""
 
 import functools
+import os
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -13,6 +15,15 @@ from workbench.system.folders import KERNELS, is_file
 @functools.cache
 def front_end() -> FrontEnd:
     """NVRTC, but for macOS, which has none. Only the chosen one is imported, since the other may not be installed."""
+    chosen = os.environ.get("WORKBENCH_COMPILER", "").strip().lower() or (
+        "clang" if sys.platform == "darwin" else "nvrtc"
+    )
+    if chosen == "clang":
+        from workbench.compiler.clang.compiler import Clang
+
+        return Clang()
+    if chosen != "nvrtc":
+        raise ValueError(f"WORKBENCH_COMPILER must be nvrtc or clang, not {chosen!r}.")
     from workbench.compiler.nvrtc import Nvrtc
 
     return Nvrtc()

@@ -43,7 +43,7 @@ class Kernel:
     launch_bound: int | None
     registers: int | None
     static_shared_bytes: int
-    """Like `registers`, known only where the target was `sm_XX`."""
+    """Known only where the target was `sm_XX`. So is `registers`, and then only from a compiler that assembles."""
 
 
 def compile_kernel(program: Program, name: str | None, target: str) -> Kernel:
@@ -114,7 +114,9 @@ def _symbols(program: Program, lowered: Sequence[str]) -> dict[str, Symbol]:
 
 
 def _kernel(program: Program, name: str, compilation: Compilation, entry: str, probe: str, *symbols: str) -> Kernel:
-    report = re.search(rf"entry function '{re.escape(entry)}'.*?Used (\d+) registers([^\n]*)", compilation.log, re.S)
+    report = re.search(
+        rf"entry function '{re.escape(entry)}'.*?Used (?:(\d+) registers)?(.*?)$", compilation.log, re.S | re.M
+    )
     shared = re.search(r"(\d+) bytes smem", report[2]) if report else None
     bound = re.search(rf"\.entry {re.escape(entry)}\([^{{]*?\.maxntid ([\d, ]+)", compilation.ptx)
     bare, text = _bare(function_name(entry) if "(" in name else name), compilation.text or program.text
@@ -132,7 +134,7 @@ def _kernel(program: Program, name: str, compilation: Compilation, entry: str, p
             *variable_warnings(program.text, compilation.ptx, entry, symbols[::2]),
         ),
         launch_bound=math.prod(map(int, bound[1].split(","))) if bound else None,
-        registers=int(report[1]) if report else None,
+        registers=int(report[1]) if report and report[1] else None,
         static_shared_bytes=int(shared[1]) if shared else 0,
     )
 

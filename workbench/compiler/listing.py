@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from workbench.compiler.diagnostics import SOURCE_NAME
+from workbench.compiler.front_end import front_end
 from workbench.compiler.kernel import Kernel, compile_kernel
 from workbench.compiler.locations import Locator
 from workbench.compiler.resources import target_for
@@ -20,6 +21,8 @@ Listing = list[tuple[int | None, str]]
 _OWN_LINE = re.compile(rf'[/\\"]{re.escape(SOURCE_NAME)}", line (\d+)')
 _SASS_INSTRUCTION = re.compile(r"/\*[0-9a-f]{4,}\*/\s+(.*?)\s*;")
 _SECONDS = 20
+_NO_DISASSEMBLER = "SASS needs nvdisasm: pip install nvidia-cuda-nvdisasm"
+_NO_ASSEMBLER = "Clang gives no SASS. It takes NVIDIA's assembler, which exists for Linux and Windows."
 
 
 @dataclass(frozen=True)
@@ -28,11 +31,23 @@ class Assembly:
     target: str
     ptx: Listing
     sass: Listing
+    compiler: str
+    why_no_sass: str
+    """Empty where there is SASS."""
+
+    def size(self, line: int | None = None) -> str:
+        """Its instructions in words, or those of one line."""
+        ptx, sass = (
+            sum(line in (None, own) and not text.endswith(":") for own, text in each) for each in (self.ptx, self.sass)
+        )
+        return f"{ptx:,} PTX{f' and {sass:,} SASS' * bool(self.sass)} instructions"
 
 
 def disassemble(launch: Launch, card: Card) -> Assembly:
     kernel = compile_kernel(launch.program, launch.kernel, target_for(card))
-    return Assembly(kernel.name, target_for(card), ptx_listing(kernel), sass_listing(kernel))
+    sass = sass_listing(kernel) if kernel.cubin else []
+    why_none = "" if sass else _NO_DISASSEMBLER if kernel.cubin else _NO_ASSEMBLER
+    return Assembly(kernel.name, target_for(card), ptx_listing(kernel), sass, front_end().name, why_none)
 
 
 def ptx_listing(kernel: Kernel) -> Listing:
@@ -43,7 +58,7 @@ def ptx_listing(kernel: Kernel) -> Listing:
     for text in map(str.strip, body.splitlines()):
         if location := locator.read(text):
             line = location.line or line
-        elif text and not text.startswith((".", "//")):
+        elif text and not text.startswith((".", "//", "$L__tmp", "$L__func_")):  # those labels only mark lines
             listing.append(
                 (
                     None if text.endswith(":") else line,

@@ -14,7 +14,8 @@ from workbench.core.job import Launch
 class Resources:
     card: Card
     warps_per_block: int
-    registers: int
+    registers: int | None
+    """None where the compiler has no assembler. They are then taken to allow as many blocks as the rest do."""
     shared_bytes: int
     local_bytes: int
     spilled_bytes: int
@@ -26,13 +27,14 @@ class Resources:
         # From compute capability 8.0 the driver keeps a kibibyte of each block's shared memory.
         reserved, granule = (1024, 128) if card.capability >= (8, 0) else (0, 256)
         shared = self.shared_bytes + reserved + -self.shared_bytes % granule
-        return {
+        allowed = {
             "threads": card.threads_per_multiprocessor // WARP // self.warps_per_block,
             "blocks": card.blocks_per_multiprocessor,
-            "registers": warps_with_registers(self.registers, card.registers_per_multiprocessor)
+            "registers": warps_with_registers(self.registers or 1, card.registers_per_multiprocessor)
             // self.warps_per_block,
             "shared memory": card.shared_bytes_per_multiprocessor // max(shared, granule),
         }
+        return {name: blocks for name, blocks in allowed.items() if self.registers or name != "registers"}
 
     @property
     def occupancy(self) -> float:
@@ -47,8 +49,8 @@ def resources_of(launch: Launch, card: Card) -> Resources:
     kernel = compile_kernel(launch.program, launch.kernel, target_for(card))
     log = compile_source(launch.program, target_for(card), kernel.name).log
     frame = re.search(
-        rf"properties for {re.escape(kernel.entry)}\n.*?(\d+) bytes stack frame, (\d+) bytes spill st", log
+        rf"properties for {re.escape(kernel.entry)}\n.*?(\d+) bytes stack frame(?:, (\d+) bytes spill st)?", log
     )
-    local, spilled = map(int, frame.groups()) if frame else (0, 0)
+    local, spilled = map(int, frame.groups("0")) if frame else (0, 0)
     warps, shared = -(-launch.threads_per_block // WARP), kernel.static_shared_bytes + launch.shared
-    return Resources(card, warps, kernel.registers or 1, shared, local, spilled)
+    return Resources(card, warps, kernel.registers, shared, local, spilled)

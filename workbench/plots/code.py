@@ -1,5 +1,6 @@
 """The source with its cost per line, its assembly, and its difference from the rung before."""
 
+import textwrap
 from collections.abc import Sequence
 
 from matplotlib.axes import Axes
@@ -66,7 +67,8 @@ def assembly(run: Run, line: int | None = None, *, kernel: str | None = None) ->
     if line not in lines or line is None:
         raise ValueError(f"Line {line} has no instructions. These have: {', '.join(map(str, sorted(set(lines))))}.")
     ptx, sass = ([text for each, text in listing if each == line] for listing in (built.ptx, built.sass))
-    headline = f"Line {line} becomes {len(ptx):,} PTX and {len(sass):,} SASS instructions"
+    headline = f"Line {line} becomes {built.size(line)}"
+    sass = sass or textwrap.wrap(built.why_no_sass, 50)
     rows = min(max(len(ptx), len(sass)), _MOST_ROWS // 2)
     figure, panels = grid_picture(
         headline, evidence(run).source.split("\n")[line - 1].strip(), 0.95 + _ROW_INCHES * rows, 1, 2

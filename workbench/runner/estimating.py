@@ -76,7 +76,7 @@ def _sample(
             Resources(
                 card,
                 -(-launch.threads_per_block // WARP),
-                each.registers or 1,
+                each.registers,
                 each.static_shared_bytes + launch.shared,
                 0,
                 0,

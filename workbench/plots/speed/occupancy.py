@@ -1,6 +1,7 @@
 """How many of a kernel's warps fit on a multiprocessor, and which resource decides it."""
 
 from workbench.analysis.code import find_launch, real_card, resources_on
+from workbench.compiler.front_end import front_end
 from workbench.compiler.resources import Resources, target_for
 from workbench.core.card import WARP
 from workbench.core.job import Launch
@@ -18,16 +19,21 @@ def occupancy(run: Run, *, kernel: str | None = None) -> Picture:
     fewest = min(allowed.values())
     limits = [name for name, blocks in allowed.items() if blocks == fewest]
     headline = f"Occupancy can reach {own.occupancy:.0%}"
-    headline += ": no resource holds it back" if own.occupancy == 1 else f", limited by {' and '.join(limits)}"
+    if own.registers is None:
+        headline += ", if its registers allow that"
+    else:
+        headline += ": no resource holds it back" if own.occupancy == 1 else f", limited by {' and '.join(limits)}"
     memory = (
         f"It spills {own.spilled_bytes:,} bytes a thread to local memory." if own.spilled_bytes else "Nothing spills."
     )
+    if own.registers is None:
+        memory = "Only NVIDIA's assembler can count registers and spills."
     if own.local_bytes and not own.spilled_bytes:
         memory += f" Its arrays take {own.local_bytes:,} bytes of local memory."
     waves = launch.blocks / max(1, fewest * card.multiprocessors)
     grid = f"fills {waves:.{0 if waves >= 0.01 else 1}%} of that" if waves < 1 else f"is {waves:,.1f} times that"
     detail = (
-        f"{launch.kernel}, compiled by NVRTC for {target_for(card)}. {memory}\n"
+        f"{launch.kernel}, compiled by {front_end().name} for {target_for(card)}. {memory}\n"
         f"{card.name[0].upper()}{card.name[1:]} holds {card.multiprocessors} × {fewest} such blocks; "
         f"this grid of {launch.blocks:,} {grid}."
     )
@@ -50,8 +56,12 @@ def occupancy(run: Run, *, kernel: str | None = None) -> Picture:
             color=INK if limiting else GREY,
             weight="bold" if limiting else "normal",
         )
-    axes.set_yticks(range(len(allowed)), [labels[name] for name in allowed])
-    axes.set(xlim=(0, 1.36 * most), ylim=(len(allowed) - 0.4, -0.6), xticks=range(0, most + 1, 8))
+    rows = [labels[name] for name in allowed]
+    if own.registers is None:
+        axes.text(most / 50, len(rows), "not known with clang", va="center", color=GREY, style="italic")
+        rows.append("registers")
+    axes.set_yticks(range(len(rows)), rows)
+    axes.set(xlim=(0, 1.36 * most), ylim=(len(rows) - 0.4, -0.6), xticks=range(0, most + 1, 8))
     axes.set_xlabel(f"warps that this leaves room for on a multiprocessor, of {most}")
     axes.tick_params(axis="y", length=0)
     return figure
@@ -61,9 +71,11 @@ def _cannot_launch(launch: Launch, own: Resources) -> Picture:
     card, threads = own.card, launch.threads_per_block
     needs = {
         "threads": (threads, card.threads_per_block),
-        "registers": (own.registers * threads, card.registers_per_block),
+        "registers": ((own.registers or 0) * threads, card.registers_per_block),
         "bytes of shared memory": (own.shared_bytes, card.shared_bytes_per_block),
     }
+    if own.registers is None:
+        del needs["registers"]
     name, (asked, limit) = max(needs.items(), key=lambda pair: pair[1][0] / pair[1][1])
     headline = (
         f"A block asks for {asked:,} {name}; the limit is {limit:,}"
@@ -75,5 +87,7 @@ def _cannot_launch(launch: Launch, own: Resources) -> Picture:
     bars = axes.barh(list(needs), shares, 0.7, color=[VERMILION if each > 100 else PALE_BLUE for each in shares])
     axes.bar_label(bars, [f"{asked:,} of {limit:,}" for asked, limit in needs.values()], padding=4, color=INK)
     axes.axvline(100, color=INK, linewidth=1.2, zorder=0)
-    axes.set(xlim=(0, 1.35 * max(100, *shares)), ylim=(2.6, -0.6), xlabel="share of what one block may have (%)")
+    axes.set(
+        xlim=(0, 1.35 * max(100, *shares)), ylim=(len(needs) - 0.4, -0.6), xlabel="share of what one block may have (%)"
+    )
     return figure

@@ -60,16 +60,16 @@ def _wasteful(own: Counters) -> dict[str, str]:
 
 def assembly(run: Run, view: Mapping[str, Any]) -> Markup:
     built = assembly_of(run, view.get("kernel"))
-    sass = built.sass or [(None, "SASS needs nvdisasm: pip install nvidia-cuda-nvdisasm")]
     panes: dict[str, Iterable[tuple[int | None, str]]] = {
         "source": list(enumerate(evidence(run).source.split("\n"), start=1)),
         "PTX": built.ptx,
-        f"SASS for {built.target}": sass,
     }
-    ptx, machine = (sum(not text.endswith(":") for _, text in each) for each in (built.ptx, built.sass))
+    if built.sass:
+        panes[f"SASS for {built.target}"] = built.sass
     return _page(
-        f"{built.kernel} is {ptx:,} PTX and {machine:,} SASS instructions",
-        "Compiled by NVRTC. Point at a line to light up what belongs to it; click to scroll there.",
+        f"{built.kernel} is {built.size()}",
+        f"Compiled by {built.compiler}. Point at a line to light up what belongs to it; click to scroll there. "
+        f"{built.why_no_sass}".strip(),
         tag("div", "kw-listing", *(tag("div", "", tag("b", "", title), _pane(rows)) for title, rows in panes.items())),
     )
 

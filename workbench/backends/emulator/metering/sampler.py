@@ -145,6 +145,7 @@ class Sampler:
             f"its time depends on what {' and '.join(sorted(steered))} holds, of which only a part was seen"
         ] * bool(steered and is_partial)
         doubts += ["it spills registers, which is not counted"] * bool(resources.spilled_bytes)
+        doubts += ["clang counts no registers, so they are taken not to limit occupancy"] * (not resources.registers)
         workload = Workload(
             kernel.name,
             launch.blocks,

@@ -1,0 +1,1 @@
+"""Clang as the front end, for macOS, where NVIDIA publishes no compiler."""
