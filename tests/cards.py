@@ -29,3 +29,4 @@ CARDS = {
     "RTX5090": _card("NVIDIA GeForce RTX 5090", (12, 0), 170, 32, 100, 1536, 24, has_watchdog=True),
     "H100": replace(H100, name="NVIDIA H100 80GB HBM3", memory_bytes=80 << 30),
 }
+LEARNERS_CARDS = [name for name in CARDS if name != "H100"]

@@ -124,7 +124,8 @@ def estimate_request(
         reason = f"The emulator lacks {request.variant.name}'s instructions."
     if reason:
         return Estimate(card_name(profile), reason=str(reason))
-    return estimate_job(workspace, build_job(request, problem.scalars), profile, problem.content, seconds)
+    job = build_job(replace(request, card=profile.card), problem.scalars)
+    return estimate_job(workspace, job, profile, problem.content, seconds)
 
 
 def model_identity() -> str:

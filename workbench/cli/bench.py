@@ -5,7 +5,6 @@ from argparse import Namespace
 from typing import Any
 
 from workbench.analysis.peers import CEILINGS, has_library
-from workbench.analysis.recorded import Recording
 from workbench.cli.output import print_json, print_table
 from workbench.cli.settings import settings_in, sizes_in
 from workbench.core.card import Card
@@ -15,6 +14,7 @@ from workbench.experiments.benchmark import measure
 from workbench.experiments.versus_library import versus_library
 from workbench.ops.catalogue import find_operation, operations
 from workbench.runner.pool import find_gpu
+from workbench.system.recordings import Recording
 from workbench.system.status_line import StatusLine
 
 Table = list[tuple[str, ...]]

@@ -89,6 +89,8 @@ class Traits:
     """The least and the greatest input, zero aside, with which it keeps its accuracy."""
     no_later_card: bool = False
     """It uses instructions that only cards of exactly its `capability` have."""
+    sees_card: bool = False
+    """Its `launch` may ask for `card`."""
     launched_as: str | None = None
     """For a source that was added to a search, the variant whose launches it has."""
     folders: tuple[Path, ...] = ()

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
+from workbench.core.card import EMULATED, Card
 from workbench.core.job import Buffer
 from workbench.core.operation import Operation, Values, Variant
 
@@ -38,6 +39,8 @@ class RunRequest:
     """The reason for the choice, unless the variant was asked for by name."""
     is_answer: bool = False
     """The source answers an exercise. The variant is then the solution, which nothing may show."""
+    card: Card = field(default=EMULATED, repr=False, compare=False)
+    """What the launches are laid out for, where the variant suits them to a card."""
 
     @property
     def asked_for(self) -> str:

@@ -6,7 +6,7 @@ from concurrent.futures import Future
 from dataclasses import dataclass
 
 from workbench.analysis.peers import CEILINGS, has_library, measure_library
-from workbench.analysis.recorded import LIBRARY, Key, key_of, library_key
+from workbench.analysis.recorded import LIBRARY, key_of, library_key
 from workbench.core.operation import Operation, Values, listed
 from workbench.core.request import RunRequest
 from workbench.core.result import Run
@@ -17,6 +17,7 @@ from workbench.ops.sizes import checked_values
 from workbench.runner.execution import Options
 from workbench.runner.pool import card_of
 from workbench.runner.workspace import Workspace
+from workbench.system.recordings import Key
 from workbench.system.threads import ThreadPool
 
 _PREPARED_AHEAD = 2

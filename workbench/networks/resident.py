@@ -14,6 +14,7 @@ from workbench.networks.checking import CheckedStage
 from workbench.networks.stages import LOSS
 from workbench.ops.jobs import build_job
 from workbench.runner.host import Host
+from workbench.runner.pool import card_of
 from workbench.runner.workspace import Workspace
 
 Feed = Mapping[str, Array]
@@ -88,7 +89,8 @@ class ResidentStep:
 
     def _append(self, position: int, checked: CheckedStage) -> None:
         assert checked.request
-        job = build_job(checked.request, {name: each for name, each in checked.run.inputs.items() if not each.ndim})
+        request = replace(checked.request, card=card_of(self._workspace.device))
+        job = build_job(request, {name: each for name, each in checked.run.inputs.items() if not each.ndim})
         names = {each.name: checked.stage.buffers.get(each.name, f"{position}:{each.name}") for each in job.buffers}
         for each in job.buffers:
             known = self._buffers.get(name := names[each.name], each)

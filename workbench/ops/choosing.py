@@ -34,7 +34,7 @@ def resolve(
     """The request for a variant, or for the one that a dispatcher chooses. `arrays` are the user's own inputs."""
     variant = find_variant(operation, name)
     if isinstance(variant, Variant):
-        return RunRequest(operation, variant, values)
+        return RunRequest(operation, variant, values, card=card)
     answer = call_by_name(name, variant.choose, {**with_derived(operation, values), "card": card})
     wanted, reason = (answer, "the operation's rule says so") if isinstance(answer, str) else answer
     chosen = resolve(operation, wanted, values, card).variant
@@ -46,7 +46,7 @@ def resolve(
         able = (each for each in reversed(_sound(operation)) if not obstacle_to(each))
         if fallback := next(able, None):
             chosen, reason = fallback, str(obstacle).rstrip(".")
-    return RunRequest(operation, chosen, values, rule=name, why=reason)
+    return RunRequest(operation, chosen, values, rule=name, why=reason, card=card)
 
 
 def out_of_range(variant: Variant, arrays: Mapping[str, Array]) -> str | None:

@@ -11,6 +11,7 @@ from workbench.core.request import RunRequest
 from workbench.core.result import Refusal
 from workbench.ops.jobs import MOST_ELEMENTS, build_job, refusal
 from workbench.ops.sizes import NoSuchShape, flops_of, with_derived
+from workbench.ops.watchdog import watchdog_refusal
 from workbench.runner.capacity import too_much_memory
 from workbench.runner.pool import card_of
 
@@ -28,7 +29,7 @@ def refusal_on(device: Device, request: RunRequest, is_patient: bool) -> Refusal
         return refusal(at, card) or (None if device == "gpu" or is_patient else _too_slow(at))
 
     if not (found := obstacle(smaller)):
-        return None
+        return None if is_patient else watchdog_refusal(request, card)
     while _is_large(smaller, card, is_patient) and (halved := _halved(request.operation, smaller.values)):
         if not obstacle(smaller := replace(smaller, values=halved)):
             changes = ", ".join(f"{name}={value}" for name, value in halved.items() if value != request.values[name])

@@ -11,7 +11,7 @@ import numpy as np
 from workbench.compiler.source.text import declared_kernels, with_headers, without_comments
 from workbench.core import job
 from workbench.core.calling import call_by_name
-from workbench.core.card import Card
+from workbench.core.card import EMULATED, Card
 from workbench.core.job import Argument, Array, Buffer, Dim3, Job, Pointer, Program, Record
 from workbench.core.operation import Launch, Values, Variant, inputs_of, outputs_of, traits_of
 from workbench.core.request import RunRequest
@@ -84,13 +84,13 @@ def build_job(request: RunRequest, arrays: Mapping[str, Array] | None = None, pr
             named[name] = arrays[name].item() if name in arrays else 0
     shipped = replace(program, text=text_of(variant))
     binder = _Binder(named, [*{**operation.inputs, **operation.outputs}, *operation.sizes], program, shipped)
-    launches = tuple(map(binder.bind, described_launches(variant, known)))
+    launches = tuple(map(binder.bind, described_launches(variant, known, request.card)))
     return Job((*buffers, *(replace(each, fetch=False) for each in binder.scratch.values())), launches, symbols)
 
 
 def refusal(request: RunRequest, card: Card) -> Refusal | None:
     """Why the variant, whatever its text, cannot serve these sizes on this card."""
-    need = next(filter(None, _needs(replace(request, source=None), card)), None)
+    need = next(filter(None, _needs(replace(request, source=None, card=card), card)), None)
     return Refusal(f"{need.rstrip('.')}.", request.variant.name) if need else None
 
 
@@ -118,8 +118,9 @@ def _needs(request: RunRequest, card: Card) -> Iterator[str | None]:
                 yield f"needs {blocks:,} blocks along the grid's {axis} axis; the limit is {limit:,}"
 
 
-def described_launches(variant: Variant, known: Values) -> Sequence[Launch]:
-    result = call_by_name(f"{variant.name}'s launch", variant.launch, known)
+def described_launches(variant: Variant, known: Values, card: Card = EMULATED) -> Sequence[Launch]:
+    available = {"card": card, **known} if traits_of(variant).sees_card else known
+    result = call_by_name(f"{variant.name}'s launch", variant.launch, available)
     launches = [result] if isinstance(result, Launch) else list(result) if np.iterable(result) else []
     if not launches or not all(isinstance(each, Launch) for each in launches):
         raise ValueError(f"{variant.name}'s launch must return a wb.Launch or a list of them, not {result!r}.")

@@ -97,7 +97,7 @@ class Problem:
 
     def run(self, workspace: Workspace, request: RunRequest, options: Options, keep: bool = False) -> Run:
         """Run a request on these inputs, and check it. `keep` leaves the inputs on the device for later runs."""
-        request, variant = replace(request, seed=self.seed), request.variant
+        request, variant = replace(request, seed=self.seed, card=card_of(workspace.device)), request.variant
         if reason := too_long(request.source or ""):
             return refused(workspace.device, Refusal(reason))
         if obstacle := refusal_on(workspace.device, request, is_patient=options.timeout is not None):

@@ -11,10 +11,11 @@ from workbench.analysis.peers import is_built_in
 from workbench.compiler.front_end import front_end
 from workbench.compiler.nvcc import nvcc_identity
 from workbench.core.job import Device
+from workbench.core.setup import Build
 from workbench.experiments.tuning.verdicts import CandidateResult, Verdict
 from workbench.ops.own.kernel import OwnKernel
 from workbench.ops.problem import Problem
-from workbench.runner.pool import card_of
+from workbench.runner.pool import card_of, gpu_setup
 from workbench.system.folders import cache_folder, move_aside, write_atomically
 
 _VERSION = 1
@@ -27,7 +28,7 @@ class TuningCache:
             "card": card_of(device).name,
             "compiler": [
                 f"{front_end().name} {front_end().version()}",
-                nvcc_identity() if device == "gpu" else "cost model 1",  # in a file's name; each entry has its own
+                _nvcc_in_use() if device == "gpu" else "cost model 1",  # in a file's name; each entry has its own
             ],
             "operation": operation.name,
             "sizes": {name: problem.values[name] for name in operation.sizes},
@@ -65,6 +66,10 @@ class TuningCache:
 
     def _note(self, text: str) -> None:
         self.notes += [text] * (text not in self.notes)
+
+
+def _nvcc_in_use() -> str | None:
+    return nvcc_identity() if (setup := gpu_setup()) and setup.build is Build.NVCC else None
 
 
 def _checked(fields: dict[str, Any]) -> CandidateResult:

@@ -213,7 +213,8 @@ class Search:
         if self._device == "cpu":
             return self._confirmed(candidate, own)
         try:
-            own.call(SECONDS_TO_PREPARE, Host.compile_ahead, build_job(candidate), card_of("gpu"), gpu_setup())
+            job = build_job(replace(candidate, card=card_of("gpu")))
+            own.call(SECONDS_TO_PREPARE, Host.compile_ahead, job, card_of("gpu"), gpu_setup())
         except Rejected as rejection:
             # If this worker is lost, the card's worker compiles.
             if not lost_worker(*rejection.findings):

@@ -108,9 +108,11 @@ def _im2col(s: _Conv) -> list[Launch]:
     return [s.unfold(columns), s.product("conv2d", s.filters, s.batch * s.pixels, {"columns": columns})]
 
 
-def _tensor_cores(s: _Conv) -> list[Launch]:
+def _tensor_cores(card: Card, **known: int) -> list[Launch]:
+    s: _Conv = _of_conv(lambda s: s)(**known)
     cols = s.batch * s.pixels
-    return tiling(s.filters, cols, s.window, terms_down=True).launches("conv2d", "y", s.filters * cols, {"s": s.struct})
+    chosen = tiling(card, s.filters, cols, s.window, terms_down=True)
+    return chosen.launches("conv2d", "y", s.filters * cols, {"s": s.struct})
 
 
 def _input_grad_cached(s: _Conv) -> Launch:
@@ -237,7 +239,7 @@ OPERATIONS = (
                 "The matrix product, with no copy.",
                 lambda s: s.product("conv2d", s.filters, s.batch * s.pixels, {}),
             ),
-            _rung("conv2d/tensor_cores", "The implicit product on tensor cores.", _tensor_cores, **TENSOR_CORES),
+            rung("conv2d/tensor_cores", "The implicit product on tensor cores.", _tensor_cores, **TENSOR_CORES),
         ),
         auto=lambda card, **known: _of_conv(lambda s: _auto(s, card))(**known),
         **_COMMON,

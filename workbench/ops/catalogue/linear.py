@@ -46,8 +46,8 @@ def _streaming(batch: int, inputs: int, outputs: int, pack_size: int) -> Launch:
     return Launch(grid=batch * outputs, block=min(256, 32 * ceil_div(inputs, 32 * 4 * pack_size)))
 
 
-def _tensor_cores(batch: int, inputs: int, outputs: int) -> list[Launch]:
-    return tiling(batch, outputs, inputs, terms_down=False).launches("linear", "y", batch * outputs)
+def _tensor_cores(batch: int, inputs: int, outputs: int, card: Card) -> list[Launch]:
+    return tiling(card, batch, outputs, inputs, terms_down=False).launches("linear", "y", batch * outputs)
 
 
 def _warpgroups(batch: int, inputs: int, outputs: int) -> list[Launch]:

@@ -15,8 +15,8 @@ def _block_tiles(m: int, n: int, block_tile: int, thread_tile: int) -> Launch:
     return Launch(grid=(ceil_div(n, block_tile), ceil_div(m, block_tile)), block=(block_tile // thread_tile) ** 2)
 
 
-def _tensor_cores(m: int, n: int, k: int) -> list[Launch]:
-    return tiling(m, n, k, terms_down=True).launches("matmul", "c", m * n)
+def _tensor_cores(m: int, n: int, k: int, card: Card) -> list[Launch]:
+    return tiling(card, m, n, k, terms_down=True).launches("matmul", "c", m * n)
 
 
 def _warpgroups(m: int, n: int, k: int) -> list[Launch]:

@@ -37,9 +37,10 @@ def _fused(batch: int, outputs: int, tile: int) -> Launch:
     return tiles(outputs, batch, tile)
 
 
-def _tensor_cores(batch: int, inputs: int, outputs: int) -> list[Launch]:
+def _tensor_cores(batch: int, inputs: int, outputs: int, card: Card) -> list[Launch]:
     # The three products make three times the tiles.
-    chosen, slices = tiling(batch, 3 * outputs, inputs, terms_down=False, may_split=False), empty((2, batch * outputs))
+    chosen = tiling(card, batch, 3 * outputs, inputs, terms_down=False, may_split=False)
+    slices = empty((2, batch * outputs))
     args = {"s_x": empty((batch, inputs)), "slices": slices, "n": batch * inputs}
     (products,) = chosen.launches("linear", "m_y", batch * outputs, args)
     return [

@@ -20,6 +20,8 @@ from workbench.ops.catalogue.parts import (
 )
 from workbench.ops.values import empty
 
+_ORDERED_ATOMICS = (7, 0)
+
 
 def _ladder(partial_type: str, second_input: str | None) -> tuple[Variant, ...]:
     def launches(blocks: int, block_size: int, count: int) -> list[Launch]:
@@ -48,7 +50,7 @@ def _ladder(partial_type: str, second_input: str | None) -> tuple[Variant, ...]:
         rung("reduce/sequential_tree", "A tree in shared memory, on neighbouring threads.", one_each),
         rung("reduce/warp_shuffle", "A tree in registers.", one_each),
         rung("reduce/packed", "A few blocks, each thread folding many packs.", packed),
-        rung("reduce/last_block", "The last block to finish joins the rest.", last_block),
+        rung("reduce/last_block", "The last block to finish joins the rest.", last_block, capability=_ORDERED_ATOMICS),
     )
 
 

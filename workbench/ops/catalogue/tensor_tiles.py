@@ -13,8 +13,11 @@ from workbench.ops.values import empty
 
 TF32_CAPABILITY = (8, 0)
 # Above these an operand's head can round to infinity, and below them its tail loses bits.
-TENSOR_CORES: dict[str, Any] = {"capability": TF32_CAPABILITY, "_traits": Traits(magnitudes=(1e-30, 1e38))}
-TENSOR_CORES_ON_SQUARES = TENSOR_CORES | {"_traits": Traits(magnitudes=(1e-15, 1e19))}
+TENSOR_CORES: dict[str, Any] = {
+    "capability": TF32_CAPABILITY,
+    "_traits": Traits(magnitudes=(1e-30, 1e38), sees_card=True),
+}
+TENSOR_CORES_ON_SQUARES = TENSOR_CORES | {"_traits": Traits(magnitudes=(1e-15, 1e19), sees_card=True)}
 _SKINNY_THREADS = 512
 _DEPTH, _STAGES, _THREADS = 32, 3, 256
 _MOST_SPLITS = 32
@@ -46,22 +49,23 @@ class Tiling:
         return [product, summing(slices, output)] if slices else [product]
 
 
-def waves(blocks: int) -> int:
-    return ceil_div(blocks, H100.multiprocessors)
+def waves(blocks: int, card: Card = H100) -> int:
+    return ceil_div(blocks, card.multiprocessors)
 
 
-def product_cost(blocks: int, block_us: float, splits: int, outputs: int) -> float:
+def product_cost(blocks: int, block_us: float, splits: int, outputs: int, card: Card = H100) -> float:
     """What tilings are ranked by: whole waves of blocks, and the launch that adds up a split product's slices."""
-    return _LAUNCH + waves(blocks) * block_us + (_LAUNCH + _SUM_FILL + _SUMMED * splits * outputs) * (splits > 1)
+    return _LAUNCH + waves(blocks, card) * block_us + (_LAUNCH + _SUM_FILL + _SUMMED * splits * outputs) * (splits > 1)
 
 
 @functools.lru_cache(256)
-def tiling(rows: int, cols: int, terms: int, terms_down: bool, may_split: bool = True) -> Tiling:
-    """The tiling that finishes soonest, counting whole waves of blocks."""
+def tiling(card: Card, rows: int, cols: int, terms: int, terms_down: bool, may_split: bool = True) -> Tiling:
+    """The tiling that finishes soonest, counting whole waves of blocks, of those that fit the card's shared memory."""
 
     def microseconds(each: Tiling) -> float:
         mma, staged = each.share * each.rows * each.cols, each.share * (each.rows + each.cols)
-        return product_cost(math.prod(each.grid), _MMA_FILL + _MMA * mma + _STAGED * staged, each.grid[2], rows * cols)
+        block_us = _MMA_FILL + _MMA * mma + _STAGED * staged
+        return product_cost(math.prod(each.grid), block_us, each.grid[2], rows * cols, card)
 
     shares = {_DEPTH * ceil_div(terms, _DEPTH * splits) for splits in range(1, _MOST_SPLITS + 1 if may_split else 2)}
     return min(
@@ -77,7 +81,7 @@ def tiling(rows: int, cols: int, terms: int, terms_down: bool, may_split: bool =
             for width in ((128, 64) if terms_down else (128, 96, 64))
             for share in sorted(shares, reverse=True)
         ),
-        key=microseconds,
+        key=lambda each: (each.shared > card.shared_bytes_per_block, microseconds(each)),
     )
 
 
@@ -95,6 +99,5 @@ def skinny(batch: int, inputs: int, outputs: int, tiles: Sequence[int] = (1, 2, 
 
 def suits_tensor_tiles(card: Card) -> bool:
     return (
-        card.capability >= TF32_CAPABILITY
-        and card.shared_bytes_per_block >= Tiling(128, 128, (1, 1, 1), 0, False).shared
+        card.capability >= TF32_CAPABILITY and card.shared_bytes_per_block >= Tiling(64, 64, (1, 1, 1), 0, False).shared
     )
