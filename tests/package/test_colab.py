@@ -113,6 +113,16 @@ def test_an_exercise_a_network_and_the_gallery(colab, page):
     assert not colab.lost()
 
 
+def test_a_front_end_that_the_kernel_cannot_recognise_shows_a_panel_once(colab, page):
+    """As VS Code, for one. Only the page can say that it is not JupyterLab."""
+    shutil.rmtree(colab.home / "ipythondir")
+    with colab.showing(page, f"wb.run('linear', 'packed', {SMALL})"):
+        expect(page.locator(".kw-live .kw-title")).to_contain_text("Misaligned address")
+        expect(page.locator("[class^=kw-copy] img")).to_be_attached()
+        expect(page.locator(".output img:visible")).to_have_count(1)
+        expect(page.get_by_text("Misaligned address").locator("visible=true")).to_have_count(1)
+
+
 def test_a_plain_pip_install_replaces_nothing_either(set_up, colab, wheel):
     """It comes last, since it adds JupyterLab and CUDA 13's wheels to the stand-in."""
     colab.run("-m", "pip", "install", "--quiet", "--no-compile", wheel)

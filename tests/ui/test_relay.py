@@ -1,10 +1,12 @@
 """What a panel's threads send reaches Colab's page in order, from the notebook's own thread."""
 
+import contextvars
 import threading
 
 import pytest
 
 from workbench.ui.relay import Relay
+from workbench.ui.widgets.background import Background
 
 REQUEST = {"header": {"msg_id": "the page's question"}}
 
@@ -78,3 +80,12 @@ def test_the_users_own_threads_and_printing_are_left_alone(relay, sent):
     from_a_thread(relay, update("a", value=1), is_ours=False)
     from_a_thread(relay, ("stream", {"text": "printed"}))
     assert len(sent) == 2
+
+
+def test_a_panels_thread_has_the_context_in_which_ipykernel_7_0_keeps_its_request():
+    request, seen = contextvars.ContextVar("request"), []
+    request.set(REQUEST)
+    background = Background(lambda progress: None, seen.append)
+    background.start(lambda monitor, publish: seen.append(request.get()))
+    background.wait()
+    assert seen == [REQUEST]

@@ -22,7 +22,7 @@ function write(notebook, { widget, bundles, metadata }) {
 
 function notebookOf(model) {
   const notebook = model.widget_manager?.context?.model;
-  return notebook?.cells && notebook;
+  return notebook?.cells?.[Symbol.iterator] && notebook; // JupyterLab 3 has another model
 }
 
 function initialize({ model }) {
