@@ -43,7 +43,7 @@ def test_an_error_names_its_header_and_both_lines(folder):
     write(folder, {"größe.h": "\n\n__device__ int f() { return nothing; }\n"})
     source = '\n#include "größe.h"\n__global__ void k(int* x) { *x = f(); }'
     log = Nvrtc().compile(Program(source, include_folders=(folder,)), "compute_80", []).log
-    assert f'{folder.as_posix()}/größe.h(3): error: identifier "nothing"' in log
+    assert f'{folder / "größe.h"}(3): error: identifier "nothing"' in log
 
 
 def test_a_missing_header_is_an_error_at_its_line(folder):
@@ -54,7 +54,7 @@ def test_a_missing_header_is_an_error_at_its_line(folder):
 def test_the_code_says_which_files_it_came_from(folder):
     write(folder, {"store.h": "__device__ void store(int* x) { *x = 1; }\n"})
     program = Program('#include "store.h"\n__global__ void k(int* x) { store(x); }', include_folders=(folder,))
-    assert (folder / "store.h").as_posix() in files_in(Nvrtc().compile(program, "compute_80", []).ptx).values()
+    assert str(folder / "store.h") in files_in(Nvrtc().compile(program, "compute_80", []).ptx).values()
 
 
 @pytest.mark.slow

@@ -68,7 +68,7 @@ def test_an_interrupt_costs_one_worker(device):
 def test_a_worker_killed_from_outside_is_a_crash(device):
     run = run_runaway(device, lambda _, workspace: workspace._worker._process.kill())
     assert errors(run)[0] == ("crash", None)
-    assert "signal 9" in run.findings[0].message
+    assert ("status 1." if sys.platform == "win32" else "signal 9") in run.findings[0].message
     assert_next_run_passes(device)
 
 
@@ -84,7 +84,8 @@ def test_idle_workers_are_released():
     pool = Pool("cpu", idle_seconds=0.2)
     worker = pool.take(ProgressMonitor())
     pool.give_back(worker)
-    assert worker._process.wait(timeout=30) == -signal.SIGKILL
+    worker._process.wait(timeout=30)
+    assert worker._process.status == 128 + 9
 
 
 def test_workers_and_their_files_go_when_their_owner_is_killed(device, tmp_path):
@@ -96,11 +97,12 @@ import sys, workbench as wb
 print(wb.run("linear", "naive", device="{device}", **{SMALL}).status, "pycuda" in sys.modules, flush=True)
 wb.run("linear", "naive", source={runaway(device)!r}, device="{device}", **{SMALL})"""
     environment = os.environ | {"TMPDIR": str(scratch)}
+    tidy = "from workbench.system.scratch import remove_abandoned; remove_abandoned()"
     with subprocess.Popen(
         [sys.executable, "-P", "-c", script], cwd=tmp_path, env=environment, stdout=subprocess.PIPE, text=True
     ) as owner:
         assert owner.stdout.readline() == "passed False\n"
-        workers = psutil.Process(owner.pid).children()
+        workers = psutil.Process(owner.pid).children(recursive=True)
         time.sleep(1)
         owner.kill()
     assert len(workers) >= 2
@@ -108,6 +110,8 @@ wb.run("linear", "naive", source={runaway(device)!r}, device="{device}", **{SMAL
     while any(map(is_running, workers)):
         assert time.monotonic() < deadline
         time.sleep(0.05)
+    if sys.platform == "win32":  # there a worker cannot remove the folder that it is in, so the next notebook does
+        subprocess.run([sys.executable, "-c", tidy], env=environment, check=True)
     assert not list(scratch.iterdir())
 
 

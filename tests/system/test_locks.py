@@ -34,14 +34,19 @@ def test_the_wait_is_shown_and_a_dead_holder_lets_go():
             assert waited == 0
         with turn_at("card", lambda seconds: process.kill()) as waited:
             assert waited > 0
-    assert (locks_folder().stat().st_mode & 0o7777, (locks_folder() / "card").stat().st_mode & 0o777) == (0o1777, 0o644)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="ProgramData gives every user these rights")
+def test_every_user_can_add_a_lock_and_take_anothers():
+    with turn_at("card", pytest.fail):
+        modes = [each.stat().st_mode & 0o7777 for each in (locks_folder(), locks_folder() / "card")]
+    assert modes == [0o1777, 0o644]
 
 
 def test_each_process_takes_the_lowest_free_seat():
     (first, _), (second, _), (third, last) = (holder(name) for name in "abc")
     with first, second, third:
-        second.kill()
-        second.wait()
+        second.communicate()
         fourth, taken = holder("d")
         with fourth:
             assert (last, taken) == (2, 1)

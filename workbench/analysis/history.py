@@ -13,7 +13,7 @@ from workbench.compiler.source.text import without_comments
 from workbench.core.counters import COSTS, cost
 from workbench.core.estimate import costs_in
 from workbench.core.result import Run, evidence, verdict_of
-from workbench.system.folders import data_folder, move_aside, write_atomically
+from workbench.system.folders import data_file, move_aside, write_atomically
 
 _VERSION = 1
 _MOST_ENTRIES = 200
@@ -119,4 +119,4 @@ def _read(journal: str) -> list[Entry]:
 
 
 def _path(journal: str) -> Path:
-    return data_folder() / "history" / f"{journal}.json"
+    return data_file(f"history/{journal}.json")

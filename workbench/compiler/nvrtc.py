@@ -16,7 +16,7 @@ from workbench.compiler import cuda12
 from workbench.compiler.base import Compilation
 from workbench.compiler.diagnostics import SOURCE_NAME
 from workbench.compiler.environment import EMPTY_HEADERS, STAND_INS, implied_includes, source_options, specialised
-from workbench.compiler.headers import HeadersInMemory, names_in
+from workbench.compiler.headers import HeadersInMemory
 from workbench.compiler.nvcc import toolkit_folder_with
 from workbench.compiler.source.text import included_files
 from workbench.core.card import Card
@@ -95,15 +95,15 @@ def _compile(program: Program, target: str, name_expressions: Sequence[str]) -> 
     folders = [each.removeprefix("-I") for each in options if each.startswith("-I")]
     if "".join([*folders, *map(str, included_files(text, program.include_folders))]).isascii():
         return _call(text, empty, options, name_expressions)
-    headers = HeadersInMemory(list(map(Path, folders)), EMPTY_HEADERS)
-    headers.add([*names_in(text), *re.findall(r"--pre-include=(.*)", "\n".join(options))])
+    headers = HeadersInMemory(text, list(map(Path, folders)), EMPTY_HEADERS)
+    headers.add(re.findall(r"--pre-include=(.*)", "\n".join(options)))
     # With no folder at all to search, NVRTC words a missing header differently.
     options = [*(each for each in options if not each.startswith("-I")), "-Inowhere"]
     while True:
-        compilation = _call(text, empty | headers.texts, options, name_expressions)
+        compilation = _call(headers.source, empty | headers.texts, options, name_expressions)
         # Only the compiler can tell which header a macro names.
         if not headers.add(re.findall(r'cannot open source file "(.*?)"', compilation.log)):
-            return compilation
+            return headers.with_paths(compilation)
 
 
 def _call(text: str, headers: Mapping[str, str], options: list[str], name_expressions: Sequence[str]) -> Compilation:

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
@@ -12,6 +11,7 @@ from workbench.core.job import Program
 from workbench.core.operation import Variant, traits_of
 from workbench.core.request import RunRequest
 from workbench.system.folders import KERNELS
+from workbench.system.words import split_words
 
 Folders = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 
@@ -57,7 +57,7 @@ def make_program(
     if unnamed := [name for name in symbols if not re.fullmatch(r"\w+(::\w+)*", str(name))]:
         raise ValueError(f"symbols maps variables' names to arrays; {unnamed[0]!r} is no such name.")
     folders = [include_dirs] if isinstance(include_dirs, str | os.PathLike) else list(include_dirs)
-    flags = shlex.split(options) if isinstance(options, str) else list(map(str, options))
+    flags = split_words(options) if isinstance(options, str) else list(map(str, options))
     # The cache must know of every header, so -I counts as an include folder.
     folders += [flag[2:] for flag in flags if flag.startswith("-I")]
     if missing := [folder for folder in folders if not Path(folder).is_dir()]:

@@ -1,5 +1,6 @@
 """Messages between a worker and its owner. Large arrays go through files, not through the pipe."""
 
+import contextlib
 import io
 import pickle
 import struct
@@ -76,5 +77,6 @@ class _Unpickler(pickle.Unpickler):
         path, kept = reference
         array = np.load(path, mmap_mode="r" if kept else None)
         if not kept:
-            Path(path).unlink()
+            with contextlib.suppress(PermissionError):  # a virus scanner has it open, so it goes with its folder
+                Path(path).unlink()
         return array

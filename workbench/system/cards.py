@@ -10,7 +10,7 @@ from typing import Any
 
 from workbench.core.card import Card
 from workbench.core.profile import Profile, Rates
-from workbench.system.folders import data_folder, write_atomically
+from workbench.system.folders import data_file, data_folder, write_atomically
 
 _VERSION = 1
 _SHIPPED = Path(__file__).with_name("profiles")
@@ -21,7 +21,7 @@ def default_card() -> str:
 
 
 def saved_path(name: str) -> Path:
-    return data_folder() / "cards" / f"{_plain(name)}.json"
+    return data_file(f"cards/{_plain(name)}.json")
 
 
 def find_profile(card: str | os.PathLike[str] | None = None) -> Profile:

@@ -1,18 +1,24 @@
 """Where the workbench finds what it ships and keeps what it writes."""
 
 import contextlib
+import errno
 import glob
 import importlib.metadata
+import itertools
 import os
 import re
 import shutil
 import sys
 import time
 import uuid
+from collections.abc import Callable
 from pathlib import Path
+from typing import TypeVar
 
 import platformdirs
 
+T = TypeVar("T")
+_TRIES, _SECONDS_BETWEEN_TRIES = 20, 0.05
 _PACKAGE = Path(__file__).resolve().parent.parent
 _APPLICATION = "kernel-workbench"
 _DEVICE_ON_WINDOWS = re.compile(r"(?i)(con|prn|aux|nul|(com|lpt)[\d¹²³]) *(\.|$)")
@@ -41,6 +47,11 @@ def data_folder() -> Path:
     return Path(os.environ.get("WORKBENCH_DATA") or platformdirs.user_data_path(_APPLICATION))
 
 
+def data_file(name: str) -> Path:
+    """A file in the data folder. Its name has a / after each folder, and may hold names that the user chose."""
+    return data_folder().joinpath(*(map(harmless_name, name.split("/")) if sys.platform == "win32" else [name]))
+
+
 def is_file(path: Path) -> bool:
     """Path.is_file for a name out of a user's text, which may be too long to ask about."""
     with contextlib.suppress(OSError):
@@ -55,7 +66,14 @@ def harmless_name(name: str) -> str:
 
 def move_aside(path: Path) -> Path:
     """Keeps a user's file, under a name that nothing will overwrite."""
-    return _renamed(path, path.with_name(f"{path.name}.{time.time_ns()}.kept"))
+    # Windows's clock may tick only 64 times a second.
+    names = (path.with_name(f"{path.name}.{moment}.kept") for moment in itertools.count(time.time_ns()))
+    kept = next(each for each in names if not each.exists())
+    return _once_free(path, lambda: path.replace(kept))
+
+
+def remove_file(path: Path) -> None:
+    _once_free(path, lambda: path.unlink(missing_ok=True))
 
 
 def kept_beside(path: Path) -> list[Path]:
@@ -75,15 +93,19 @@ def write_atomically(path: Path, contents: bytes) -> None:
             file.write(contents)
             file.flush()
             os.fsync(file.fileno())
-        _renamed(temporary, path)
+        _once_free(path, lambda: temporary.replace(path))
     finally:
-        temporary.unlink(missing_ok=True)
-
-
-def _renamed(old: Path, new: Path) -> Path:
-    """Rename a file, with retries on Windows, which refuses while a virus scanner has it open."""
-    for _ in range(20 if sys.platform == "win32" else 0):
         with contextlib.suppress(PermissionError):
-            return old.replace(new)
-        time.sleep(0.05)
-    return old.replace(new)
+            temporary.unlink(missing_ok=True)
+
+
+def _once_free(path: Path, change: Callable[[], T]) -> T:
+    """Rename, replace or delete a file. Windows refuses while it is open, as it briefly is in a virus scanner."""
+    if sys.platform == "win32":
+        for _ in range(_TRIES):
+            with contextlib.suppress(PermissionError):
+                return change()
+            time.sleep(_SECONDS_BETWEEN_TRIES)
+        reason = "It is open in another program, such as Excel, or it is read-only"
+        raise PermissionError(errno.EACCES, reason, str(path))
+    return change()

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from workbench.core.operation import Variant
 from workbench.ops.sources import is_shipped, text_of
-from workbench.system.folders import data_folder, kept_beside, move_aside, write_atomically
+from workbench.system.folders import data_file, kept_beside, move_aside, remove_file, write_atomically
 
 _VERSION = 1
 
@@ -57,8 +57,8 @@ def save_draft(file: str, text: str) -> None:
 
 
 def discard_draft(file: str) -> None:
-    _path(file).unlink(missing_ok=True)
+    remove_file(_path(file))
 
 
 def _path(file: str) -> Path:
-    return data_folder() / "drafts" / f"{file}.json"
+    return data_file(f"drafts/{file}.json")

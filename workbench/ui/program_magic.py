@@ -1,12 +1,12 @@
 """`%%cuda`: a cell that holds a whole program, with the options of nvcc4jupyter's."""
 
 import argparse
-import shlex
 from dataclasses import replace
 
 from workbench.programs.report import ProgramRun
 from workbench.programs.running import execute
 from workbench.runner.pool import DEVICES
+from workbench.system.words import split_words
 from workbench.ui.magic import source_of
 
 _USAGE = 'Write %%cuda, then any of -c "nvcc\'s options", --args "the program\'s", --device and --timeout.'
@@ -20,7 +20,7 @@ def run_cell(line: str, cell: str) -> ProgramRun:
         parser.add_argument(*names, action="store_true")
     parser.add_argument("--device", choices=DEVICES, default="auto")
     parser.add_argument("--timeout", type=float)
-    words = shlex.split(line)
+    words = split_words(line)
     for at in range(len(words) - 2, -1, -1):  # argparse would take a value such as -O2 for an option
         if words[at] in ("-c", "--compiler-args", "-a", "--profiler-args", "--args"):
             words[at : at + 2] = ["=".join(words[at : at + 2])]
@@ -32,8 +32,8 @@ def run_cell(line: str, cell: str) -> ProgramRun:
         raise ValueError(f"{unknown[0]} is not known here. {_USAGE}")
     run = execute(
         source=source_of(cell, "%%cuda"),
-        options=shlex.split(chosen.compiler_args),
-        args=shlex.split(chosen.args),
+        options=split_words(chosen.compiler_args),
+        args=split_words(chosen.args),
         device=chosen.device,
         timeout=chosen.timeout,
     )
