@@ -20,7 +20,7 @@ ELSEWHERE = {
     r"workbench exec($| FILE)": "tests/programs",
     r"dask ": "tests/test_docs.py",
 }
-NEEDS_A_GPU = r"workbench (bench|calibrate)|python benchmarks/classroom"
+NEEDS_A_GPU = r"workbench (bench|calibrate)|python benchmarks/(classroom|drivers)"
 TAKES_MINUTES = r"python benchmarks/(emulator|estimates|marking|pictures|programs|tuning)"
 PLACEHOLDERS = {"[NAME…]": "", "[OPERATION…]": "sgd", "OPERATION…": "sgd", "[LADDER…]": "sum"}
 

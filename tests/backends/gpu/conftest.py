@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from cards import CARDS
 from mock_driver import library
 
 from workbench.programs.build.toolchain import find_compiler
@@ -51,6 +52,9 @@ def use_mock(mock_environment):
         def use(card, driver="bindings", cuda="13.0", **variables):
             own = mock_environment(card, cuda, with_pycuda=driver == "pycuda") | {"WORKBENCH_DRIVER": driver}
             stack.enter_context(fresh_workers(own | variables))
+            found = pool.find_gpu()
+            # Some of these kernels never end, so they must not reach a real card.
+            assert found == CARDS[card] or (variables and isinstance(found, str)), found
 
         yield use
 
