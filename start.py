@@ -13,6 +13,7 @@ import os
 import re
 import shlex
 import shutil
+import signal
 import subprocess
 import sys
 import sysconfig
@@ -62,6 +63,7 @@ def main(arguments: list[str]) -> int:
         sys.exit(f"The workbench needs Python 3.11 or later; this is {sys.version.split()[0]}.{remedy}")
     testing = arguments[:1] == ["test"]
     make_environment()
+    mend_search_path()
     install("test" if testing else "")
     if arguments == ["install-compiler"]:  # the workbench asks for this when a whole program first needs it
         install("programs")
@@ -77,6 +79,7 @@ def main(arguments: list[str]) -> int:
     command = [str(PYTHON), "-P", "-m", *program]
     if sys.platform != "win32":
         os.execv(command[0], command)
+    signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl+C reaches the workbench too, which must be left to clear up
     return subprocess.call(command)
 
 
@@ -100,7 +103,15 @@ def make_environment() -> None:
     say(f"Making a virtual environment in {VENV}")
     made = subprocess.run([sys.executable, "-m", "venv", "--clear", str(VENV)], capture_output=True, text=True)
     if made.returncode:
-        sys.exit(f"{made.stdout}{made.stderr}\nThat failed. On Debian and Ubuntu, install python3-venv first.")
+        remedy = " On Debian and Ubuntu, install python3-venv first." * (sys.platform == "linux")
+        sys.exit(f"{made.stdout}{made.stderr}\nThat failed.{remedy}")
+
+
+def mend_search_path() -> None:
+    """Name this folder by a relative path. pip writes UTF-8, which an older Python on Windows dies of reading."""
+    for each in VENV.glob("Lib/site-packages/*kernel_workbench.pth"):
+        if not each.read_bytes().isascii():
+            each.write_text(os.path.relpath(ROOT, each.parent) + "\n")
 
 
 def install(extra: str) -> None:
@@ -198,6 +209,7 @@ def pip(extra: str, environment: dict[str, str]) -> tuple[bool, str]:
                 status = f"  {time.monotonic() - started:3.0f} s  {line.split(' (from')[0].strip()[:60]}"
                 print(f"{status:72}", end="\r" if sys.stderr.isatty() else "\n", file=sys.stderr, flush=True)
     say(f"{f'  Finished after {time.monotonic() - started:.0f} s.':72}")
+    mend_search_path()
     return process.returncode == 0, "".join(lines)
 
 

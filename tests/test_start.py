@@ -72,3 +72,12 @@ def test_a_failed_pycuda_build_is_tried_once_and_explained_every_time(start, tmp
 def test_a_missing_compiler_is_found_before_the_build(start, monkeypatch):
     monkeypatch.setenv("CXX", "absent-g++")
     assert "no C++ compiler" in start.explain_pycuda_failure(start.missing_for_build(None))[0]
+
+
+def test_a_folder_that_is_not_ascii_is_put_on_the_path_in_ascii(start, monkeypatch, tmp_path):
+    monkeypatch.setattr(start, "ROOT", root := tmp_path / "José 李")
+    monkeypatch.setattr(start, "VENV", root / ".venv")
+    (packages := root / ".venv/Lib/site-packages").mkdir(parents=True)
+    (packages / "_kernel_workbench.pth").write_text(str(root), "utf-8")
+    start.mend_search_path()
+    assert (packages / (packages / "_kernel_workbench.pth").read_text("ascii").strip()).resolve() == root

@@ -72,10 +72,12 @@ def sass_listing(kernel: Kernel) -> Listing:
     """Disassemble a kernel. Empty where there is no nvdisasm."""
     if not (tool := _nvdisasm()):
         return []
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         (cubin := Path(folder) / "kernel.cubin").write_bytes(kernel.cubin)
+        # Only its name, since on Windows the tool reads a path in a legacy code page.
+        command = [tool, "-gi", "-c", cubin.name]
         said = subprocess.run(
-            [tool, "-gi", "-c", cubin], capture_output=True, encoding="utf-8", errors="replace", timeout=_SECONDS
+            command, cwd=folder, capture_output=True, encoding="utf-8", errors="replace", timeout=_SECONDS
         ).stdout
     listing: Listing = []
     line, is_placed = None, False

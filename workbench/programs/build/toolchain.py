@@ -78,8 +78,9 @@ class Toolchain:
         if _ON_WINDOWS:
             shutil.copyfile(RUNTIME / "windows.manifest", f"{executable}.manifest")
         self._monitor.announce("Linking" if self.is_gcc else "Linking. The first time, this can take minutes")
+        own = split_words(os.environ.get("LDFLAGS", ""))
         # The wheel builds its C and C++ libraries then.
-        command = [*self._command, *_FLAGS, *arguments, *runtime, *_TO_LINK, "-o", executable]
+        command = [*self._command, *_FLAGS, *arguments, *runtime, *_TO_LINK, *own, "-o", executable]
         self.run(command, 20 * limits.compile_seconds)
         return executable
 
