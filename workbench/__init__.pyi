@@ -41,4 +41,4 @@ from .ui.panels.exercise import exercise as exercise
 from .ui.panels.explorer import explore as explore
 from .ui.panels.gallery import bugs as bugs
 from .ui.panels.network import network_panel as network_panel
-from .ui.panels.operation import panel as panel
+from .ui.panels.opening import panel as panel

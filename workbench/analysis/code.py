@@ -10,8 +10,11 @@ from workbench.compiler.resources import Resources, resources_of
 from workbench.core.card import H100, Card
 from workbench.core.finding import Rejected
 from workbench.core.job import Launch
+from workbench.core.operation import Variant, traits_of
 from workbench.core.result import Run, evidence, ladder_request
+from workbench.core.typography import as_typed
 from workbench.ops.choosing import kernels_of
+from workbench.ops.own.kernel import OwnKernel
 from workbench.ops.sources import is_edited, text_of
 from workbench.runner.host import Host
 from workbench.runner.pool import card_of
@@ -78,9 +81,21 @@ def change_of(run: Run) -> Change | None:
         return None
     variant, rungs = request.variant, kernels_of(request.operation)
     if is_edited(request) and evidence(run).source:
-        return changes(variant.name, text_of(variant), "your edit", evidence(run).source)
+        unedited = _listing(traits_of(variant).original or variant)
+        return changes(variant.name, unedited, "your edit", _listing(variant, request.source))
+    if isinstance(request.operation, OwnKernel):
+        before = rungs[: [each.name for each in rungs].index(variant.name)]
+        return changes(before[-1].name, _listing(before[-1]), variant.name, _listing(variant)) if before else None
     before = [each for each in rungs[: rungs.index(variant)] if text_of(each) != text_of(variant)]
     return changes(before[-1].name, text_of(before[-1]), variant.name, text_of(variant)) if before else None
+
+
+def _listing(variant: Variant, source: str | None = None) -> str:
+    """Its source, and then its launch, its own parameters and its edited headers, where it has those as text."""
+    traits = traits_of(variant)
+    texts = {**traits.texts, "parameters": "".join(f"{name} = {each}\n" for name, each in traits.settings.items())}
+    tabs = (f"\n// {tab}\n{text}" for tab, text in texts.items() if text)
+    return "".join([as_typed(text_of(variant) if source is None else source).rstrip("\n") + "\n", *tabs])
 
 
 def changes(old_name: str, old: str, new_name: str, new: str) -> Change:

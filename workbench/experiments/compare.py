@@ -21,7 +21,7 @@ from workbench.experiments.trials import checked, estimated
 from workbench.ops.catalogue import find_operation
 from workbench.ops.choosing import find_variant, kernels_of, resolve
 from workbench.ops.jobs import parameters_used
-from workbench.ops.own.kernel import has_reference
+from workbench.ops.own.kernel import OwnKernel, has_reference
 from workbench.ops.own.ladder import ladder_of
 from workbench.ops.problem import Problem
 from workbench.ops.sizes import NoSuchShape, checked_values, sizes_shown_by, with_derived
@@ -152,11 +152,22 @@ class Experiment:
 
     def compare(self, problem: Problem, results: Results, monitor: ProgressMonitor | None = None) -> Iterator[Rung]:
         """Fill the results with each variant's run, and then with NumPy's time."""
-        yield from recorded_in(results, self._at_one_shape(problem, [problem.values], results.device, monitor))
+        rungs = self._at_one_shape(problem, [problem.values], results.device, monitor)
+        yield from recorded_in(results, map(self._labelled, rungs))
         if has_reference(self.operation) and any(
             each.run and not (each.run.reason or evidence(each.run).stands_for) for each in record_of(results).rungs
         ):
             record_of(results).numpy = time_numpy(problem)
+
+    def _labelled(self, rung: Rung) -> Rung:
+        """A version of a user's kernel says which parameters it ran with, since each has its own."""
+        variant = find_variant(self.operation, rung.name)
+        if not (isinstance(self.operation, OwnKernel) and isinstance(variant, Variant)):
+            return rung
+        settings = (f"{name}={rung.values[name]}" for name in traits_of(variant).settings)
+        return replace(
+            rung, label=" ".join([rung.label, *(each for each in settings if each not in rung.name.split())])
+        )
 
     def _at_one_shape(
         self, problem: Problem, points: Sequence[Values], device: Device, monitor: ProgressMonitor | None

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from workbench.core.job import Device
 from workbench.core.operation import Operation, Values, dimensions_of, inputs_of, pack_widths
 from workbench.core.request import RunRequest
-from workbench.core.result import Run, evidence
+from workbench.core.result import Run
 from workbench.experiments.compare import Experiment
 from workbench.experiments.ladder import Rung
 from workbench.ops.choosing import find_variant
@@ -56,7 +56,7 @@ class CrashMap:
             first = first or int(name not in operation.may_be_zero)
             return list(range(first, first + length))
 
-        sources = {request.variant.name: evidence(run).source} if is_edited(request) else {}
+        sources = {request.variant.name: request.source} if request.source is not None and is_edited(request) else {}
         experiment = Experiment(
             operation,
             [find_variant(operation, request.asked_for)],

@@ -125,10 +125,7 @@ def results_caption(results: Results) -> str:
     operation, fixed = results._record.operation, results._record.fixed
     if not isinstance(operation, OwnKernel):
         return " · ".join(filter(None, [operation.name, describe(operation, fixed), where]))
-    common = [name for name in fixed if all(each.values[name] == fixed[name] for each in results._record.rungs)]
-    return " · ".join(
-        filter(None, [operation.name, describe(operation, fixed, common), where, operation.checker.summary])
-    )
+    return " · ".join(filter(None, [operation.name, describe(operation, fixed, ()), where, operation.checker.summary]))
 
 
 def results_table(results: Results) -> list[list[str]]:

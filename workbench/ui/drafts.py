@@ -10,6 +10,7 @@ from workbench.ops.sources import is_shipped, text_of
 from workbench.system.folders import data_file, kept_beside, move_aside, remove_file, write_atomically
 
 _VERSION = 1
+_OF_VERSIONS = "own-versions"
 
 
 class UnreadableDraft(Exception):
@@ -20,7 +21,16 @@ def draft_name(operation: str, variant: Variant) -> str:
     """A variant's draft's name. A user's own goes by its text, so that no draft hides a change to it."""
     if is_shipped(variant):
         return f"{operation}/{Path(variant.source).name}"
-    return f"own/{operation}/{hashlib.sha256(text_of(variant).encode(errors='replace')).hexdigest()[:16]}.cu"
+    return f"own/{operation}/{digest_of(text_of(variant))}.cu"
+
+
+def digest_of(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
+
+
+def version_draft_name(kernel: str, version: str, tab: str, original: str) -> str:
+    """The name of a draft of one tab of a version. Those for the tab's earlier texts lie beside it."""
+    return f"{_OF_VERSIONS}/{kernel}/{digest_of(f'{version}/{tab}')}/{digest_of(original)}"
 
 
 def load_draft(file: str) -> str | None:
@@ -39,9 +49,14 @@ def load_draft(file: str) -> str | None:
 
 
 def saved_texts(file: str) -> dict[str, float]:
-    """The draft's text and those that were set aside, with their times."""
-    texts = {}
-    for path in (*kept_beside(_path(file)), _path(file)):
+    """The draft's text and those that were set aside, with their times.
+
+    For a version they include the drafts of what it was before, as when its cell has been changed since.
+    """
+    texts, paths = {}, [*kept_beside(_path(file)), _path(file)]
+    with contextlib.suppress(OSError):
+        paths = list(_path(file).parent.glob("*.json*")) if file.startswith(f"{_OF_VERSIONS}/") else paths
+    for path in paths:
         with contextlib.suppress(OSError, ValueError, KeyError, TypeError, RecursionError):
             if isinstance(text := json.loads(path.read_bytes())["text"], str):
                 texts[text] = path.stat().st_mtime

@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from workbench.compiler.source.text import declared_kernels, included_files
+from workbench.core.calling import call_by_name
 from workbench.core.operation import Launch, Operation, Values, Variant, traits_of
 from workbench.ops.editing.formulas import Dim
 from workbench.ops.editing.launch_text import GEOMETRY, LAUNCH, BadLine, Section, sections_of, written
@@ -32,13 +33,21 @@ def edited(operation: Operation, variant: Variant, source: str, texts: Mapping[s
     traits = replace(traits_of(variant), folders=overlaid(source, folders, texts), texts=texts, original=original)
     if LAUNCH not in texts:
         return replace(variant, _traits=traits)
-    changes = _changes(variant, before[LAUNCH], texts[LAUNCH])
+
+    def refuse(**known: int) -> str | None:
+        if variant.refuse and (need := call_by_name(f"{variant.name}'s refuse", variant.refuse, known)):
+            return need if isinstance(need, str) else "cannot serve these sizes"
+        try:
+            launch(**known)
+        except BadLine as error:
+            return f"cannot be launched. {error}"
+        return None
 
     def launch(**known: int) -> list[Launch]:
-        usual = described_launches(variant, known)
+        changes, usual = _changes(variant, before[LAUNCH], texts[LAUNCH]), described_launches(variant, known)
         return [_relaunched(each, changes.get(_name_of(each, variant), Section()), known) for each in usual]
 
-    return replace(variant, launch=launch, _traits=traits)
+    return replace(variant, launch=launch, refuse=refuse, _traits=traits)
 
 
 @functools.lru_cache(64)
@@ -58,7 +67,7 @@ def launch_text(operation: Operation, variant: Variant) -> str:
     names = ", ".join(spellings.get(name, name) for name in (*operation.sizes, *operation.derived, *spellings))
     comments = [f"Formulas of {names}.", "The grid may use block.x, and shared is in bytes."]
     if any(_USUAL in each.values() for each in launches):
-        comments.append(f"{_USUAL} is what {variant.name} itself works out, as in grid = 2 * {_USUAL}.x.")
+        comments += [f"{_USUAL} is what the variant itself works out,", f"as in grid = 2 * {_USUAL}.x, {_USUAL}.y."]
     return written(launches, *comments)
 
 

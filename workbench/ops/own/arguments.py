@@ -15,7 +15,7 @@ from workbench.ops.editing.launch_text import Line, lines_of
 ARGUMENTS = "arguments"
 """The name of its tab."""
 FILLS = ("given", "random", "zeros", "ones", "arange", "empty")
-_FEW_VALUES, _MOST_CHOICES = 16, 64
+_FEW_VALUES, MOST_CHOICES = 16, 64
 
 
 @dataclass(frozen=True)
@@ -62,8 +62,8 @@ def _take(found: Arguments, line: Line) -> None:
         case ast.Call(func=ast.Name(id="size"), args=[usual]):
             found.sizes[line.name] = whole_value(line.name, ast.unparse(usual), {})
         case ast.List(elts=choices):
-            if not 1 <= len(choices) <= _MOST_CHOICES:
-                raise ValueError(f"A list holds from 1 to {_MOST_CHOICES} choices.")
+            if not 1 <= len(choices) <= MOST_CHOICES:
+                raise ValueError(f"A list holds from 1 to {MOST_CHOICES} choices.")
             found.choices[line.name] = [whole_value(line.name, ast.unparse(each), {}) for each in choices]
         case _:
             found.numbers[line.name] = line

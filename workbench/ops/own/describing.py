@@ -16,6 +16,7 @@ from workbench.core.operation import is_reserved
 from workbench.ops.editing.formulas import names_in, tidied, value_of
 from workbench.ops.editing.launch_text import LAUNCH, formula_in, written
 from workbench.ops.editing.tracing import axes_of
+from workbench.ops.own.arguments import MOST_CHOICES
 from workbench.ops.own.call import KEYWORDS, Call, with_template_macros
 from workbench.ops.own.inference import Inference
 from workbench.ops.own.macros import BLOCK_NAMES, is_for_tuning, usual_choices
@@ -23,14 +24,17 @@ from workbench.ops.own.reading import Declared
 from workbench.ops.own.versions import ORIGINAL, Version
 
 _HEADING = """\
-# What every version is given. Each whole number is a control, unless it has a formula here.
-# An array is given, random, zeros, ones, arange or empty. `given` is yours, or at other sizes one like it.
+# given is your array, or at other sizes one like it.
+# There are random, zeros, ones, arange and empty too.
+# A whole number with no line here has a control.
 """
-GUESS = "a guess, since the call has sizes that are equal"
-_LAUNCH_HEADING = "Formulas of the sizes and macros. Another `kernel =` line starts a further launch."
+_CHOICES = "\n# What Tune tries. Any macro may have such a list.\n"
+_CHECK = f"\n# The version whose results are right, or none.\ncheck: {ORIGINAL}\n"
+_LAUNCH_HEADING = "Formulas of the sizes and macros.", "A line kernel = name starts a further launch."
+GUESS = "a guess among equal sizes"
 _SMALL = {r"RADIUS|HALO": 2, r"STRIDE|STEP|DILAT": 1, r"PAD|OFFSET": 0, r"FILTER|KERNEL|MASK|KSIZE|WINDOW": 3}
 _SIDES = {1: (1000, 600, 200), 2: (96, 80, 48, 40), 3: (24, 20, 12, 8, 6)}
-_LARGEST_SIZE, _MOST_TRIALS, _MOST_WRITTEN = 2**31 - 1, 200, 32
+_LARGEST_SIZE, _MOST_TRIALS = 2**31 - 1, 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,10 +109,9 @@ def _described(call: Call) -> tuple[Description, bool]:
         if (name in arrays and arrays[name].contents is None)
         or (not declared[name].is_const and uses.get(name, {"escape"}) - {"read"})
     ]
-    text = _HEADING + _lines(lines) + "\n# What Tune tries, and the combinations that it may.\n" + _lines(choices)
+    text = _HEADING + _lines(lines) + _CHOICES + _lines(choices)
     text += f"rule: {call.rule}\n" if isinstance(call.rule, str) else "# rule: block.x * block.y <= 512\n"
-    if not call.reference:
-        text += f"\n# With no reference=, results are held against this version's, or none.\ncheck: {ORIGINAL}\n"
+    text += "" if call.reference else _CHECK
     original = Version(ORIGINAL, call.program.text, {LAUNCH: launch}, settings)
     return Description(call, text, original, sizes, arrays, passed, may_write), inference.is_covering
 
@@ -136,7 +139,7 @@ def launch_for(
 def _launch_text(call: Call, inference: Inference) -> str:
     is_plain = list(declared_kernels(call.program.text)) == [call.kernel]
     formulas = {"block": inference.block, "grid": tidied(inference.grid()), "shared": inference.shared()}
-    return written([{"kernel": call.kernel * (not is_plain), **formulas}], _LAUNCH_HEADING)
+    return written([{"kernel": call.kernel * (not is_plain), **formulas}], *_LAUNCH_HEADING)
 
 
 def _settings(inference: Inference, sizes: Mapping[str, int]) -> dict[str, int]:
@@ -155,7 +158,7 @@ def block_choices(formula: str, blocks: Sequence[tuple[int, ...]]) -> dict[str, 
 def _choices(call: Call, inference: Inference, name: str, value: int) -> list[int]:
     listed = block_choices(inference.block, call.blocks).get(name) or call.choices.get(name)
     return list(dict.fromkeys(listed or usual_choices(name, value, is_the_block=inference.block == name)))[
-        :_MOST_WRITTEN
+        :MOST_CHOICES
     ]
 
 

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from workbench.core.operation import Values
 from workbench.core.result import Run, ladder_request
-from workbench.ops.editing.launch_text import LAUNCH, formula_in
+from workbench.ops.editing.launch_text import LAUNCH, formula_in, with_formula
+from workbench.ops.own.arguments import MOST_CHOICES
 from workbench.ops.own.building import Builder
 from workbench.ops.own.call import KEYWORDS, Call, call_of, is_a_kernel
 from workbench.ops.own.describing import Description, block_choices, described, launch_for
@@ -37,20 +37,28 @@ class OwnLadder:
     def name(self) -> str:
         return self.description.call.name
 
-    def builder(self, drafts: Mapping[str, Version] | None = None, values: Values | None = None) -> Builder:
-        """`values` are those of a panel's controls, which must stay among their choices."""
+    def builder(self, drafts: Mapping[str, Version] | None = None) -> Builder:
         offered = {name: _listed(each) for name, each in self.asked.items()}
-        offered |= {name: [*offered.get(name, ()), each] for name, each in (values or {}).items()}
         return Builder(self.description, self.arguments, self.versions, drafts or {}, offered)
 
     def operation(self) -> OwnKernel:
         return self.builder().operation()
 
+    def with_lists_as_choices(self) -> tuple["OwnLadder", dict[str, int]]:
+        """For a panel: the ladder whose arguments offer each list that was given, and the single values."""
+        text, parameters = self.arguments, self.operation().parameters
+        for name, each in self.asked.items():
+            if is_a_list(each) and name not in parameters:
+                raise ValueError(f"{name} is a size, and a panel opens at one. Its Sweep goes through several.")
+            text = with_formula(text, name, str(each[:MOST_CHOICES])) if is_a_list(each) and each else text
+        single = {name: each for name, each in self.asked.items() if not is_a_list(each)}
+        return replace(self, arguments=text, asked=single), single
+
     def inferred(self, name: str, source: str, wanted: str | None = None) -> Version:
         """A version with this text, and the launch that its indices ask for."""
         builder, call = self.builder(), self.description.call
         if not (kernel := kernel_in(source, wanted, call.kernel)):
-            raise ValueError(f"{name} must have one kernel, or one called {call.kernel}.")
+            raise ValueError(f"{name or 'The text'} must have one kernel, or one called {call.kernel}.")
         operation = builder.operation()
         values = with_derived(operation, checked_values(operation, {}))
         known: dict[str, Any] = {each: values[each] for each in operation.sizes}

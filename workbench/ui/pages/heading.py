@@ -2,12 +2,17 @@
 
 from collections.abc import Iterable
 
+import numpy as np
+
+from workbench.compiler.source.text import declared_kernels
 from workbench.core.card import Card
-from workbench.core.job import Device
+from workbench.core.job import Argument, Device, Job, Pointer, spelled
 from workbench.core.operation import Dispatch, Operation, Variant
 from workbench.core.result import Refusal
 from workbench.runner.pool import NO_DRIVER, find_gpu
 from workbench.ui.pages.markup import Markup, tag
+
+_MOST_LAUNCHES = 6
 
 
 def device_chip(wanted: str, device: Device) -> Markup:
@@ -25,6 +30,25 @@ def heading(operation: Operation, wanted: str, device: Device) -> Markup:
     defines = tag("span", "kw-quiet kw-defines", *(f" {name}={value}" for name, value in operation.defines.items()))
     formula = tag("span", "kw-quiet", operation.formula)
     return tag("div", "kw-heading", tag("b", "", operation.name), formula, defines, device_chip(wanted, device))
+
+
+def launch_line(job: Job, with_arrays: bool = False) -> Markup:
+    """The launches in CUDA's own words, with the numbers that their formulas give."""
+    lines = []
+    for each in job.launches[:_MOST_LAUNCHES]:
+        kernel = each.kernel or next(iter(declared_kernels(each.program.text)), "kernel")
+        shared = f", {each.shared}" * bool(each.shared)
+        call = f"{kernel}<<<{spelled(each.grid, each.grid)}, {spelled(each.block, each.block)}{shared}>>>"
+        passed = ", ".join(_passed(job, value) for value in each.args)
+        lines.append(tag("div", "kw-call", call, tag("span", "kw-quiet", f"({passed})" * with_arrays)))
+    more = len(job.launches) - len(lines)
+    return tag("div", "", *lines, tag("span", "kw-quiet", f"and {more:,} more") if more else "")
+
+
+def _passed(job: Job, value: Argument) -> str:
+    if isinstance(value, Pointer):
+        return f"{value.buffer}[{', '.join(map(str, job.buffer(value.buffer).shape))}]"
+    return "nullptr" if value is None else str(value) if isinstance(value, int | float | np.number) else "{…}"
 
 
 def about(variant: Variant | Dispatch, obstacle: Refusal | None, remarks: Iterable[str | None], edited: bool) -> Markup:

@@ -83,7 +83,9 @@ def verdict(run: Run, caption: str, sentences: Sequence[str], with_source: bool,
         lines.append(tag("div", "kw-message kw-insight", f"{sentence} ", link))
     lines += [tag("div", "kw-message kw-aside", note) for note in run.notes]
     if not run.ok and evidence(run).comparisons and all(each.kind != "mismatch" for each in run.findings):
-        lines.append(tag("div", "kw-message kw-aside", "The results match NumPy this time, which proves nothing."))
+        lines.append(
+            tag("div", "kw-message kw-aside", f"The results match {_origin(run)} this time, which proves nothing.")
+        )
     if run.stdout:
         lines.append(tag("pre", "", run.stdout))
     return tag("div", f"kw-verdict kw-{run.status}", *lines)
@@ -129,9 +131,14 @@ def headline(run: Run) -> str:
         return "Not run"
     if run.ok:
         coverage = {"full": "", "sampled": " in a sample of its blocks", "none": "; not inspected"}[run.inspected]
-        return "✓ Matches NumPy" if evidence(run).comparisons else f"✓ Ran with no fault found{coverage}"
-    first = run.findings[0]
+        return f"✓ Matches {_origin(run)}" if evidence(run).comparisons else f"✓ Ran with no fault found{coverage}"
+    if (first := run.findings[0]).kind == "mismatch" and _origin(run) != "NumPy":
+        return f"✗ Differs from {_origin(run)}"  # which of the two is right, nothing says
     return f"✗ {TITLES[first.kind]}" + (f" on line {first.line}" if first.line else "")
+
+
+def _origin(run: Run) -> str:
+    return next((each.expected.origin for each in evidence(run).comparisons.values()), "NumPy")
 
 
 def _finding(finding: Finding, alone: bool) -> Markup:

@@ -10,7 +10,7 @@ from workbench.ui.cells import Memory
 from workbench.ui.pages import markup
 from workbench.ui.pages.code import changed_lines
 from workbench.ui.pages.markup import tag
-from workbench.ui.panels.operation import panel
+from workbench.ui.panels.opening import panel
 from workbench.ui.widgets.live_output import LiveOutput
 
 

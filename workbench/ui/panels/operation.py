@@ -1,160 +1,145 @@
-"""`wb.panel`: choose sizes and a variant, edit its source, run it and see the result."""
+"""An operation's panel: choose sizes and a variant, edit its source, run it and see the result."""
 
 import contextlib
 import time
-from collections.abc import Callable, Mapping
-from dataclasses import replace
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 import ipywidgets as widgets
 
+from workbench.core.finding import Finding
+from workbench.core.job import Job
 from workbench.core.operation import Operation, Values, Variant
 from workbench.core.request import RunRequest
 from workbench.core.result import Run, evidence
-from workbench.core.typography import as_typed
 from workbench.experiments.compare import Experiment
 from workbench.experiments.results import Record, Results, results_title
 from workbench.experiments.tuning.candidates import candidate_label
 from workbench.experiments.tuning.search import Search
 from workbench.experiments.tuning.tuning import Tuning, ranking, tuning_progress, usual_values
-from workbench.ops.catalogue import find_operation, operations
+from workbench.ops.catalogue import operations
 from workbench.ops.choosing import find_variant, kernels_of, resolve
-from workbench.ops.jobs import parameters_used, refusal
+from workbench.ops.editing.launch_text import LAUNCH, BadLine
+from workbench.ops.jobs import build_job, parameters_used, refusal
+from workbench.ops.own.arguments import ARGUMENTS
+from workbench.ops.own.kernel import OwnKernel
 from workbench.ops.problem import Problem
 from workbench.ops.sizes import checked_values, describe, with_derived
-from workbench.ops.sources import check_source, is_edited
+from workbench.ops.sources import is_edited, text_of
 from workbench.plots.speed.results import comparing_pictures
 from workbench.runner.execution import Options
 from workbench.runner.pool import POOLS, card_of, choose_device
 from workbench.system.progress import Progress, ProgressMonitor
 from workbench.ui.cells import Memory
 from workbench.ui.pages import markup
-from workbench.ui.pages.heading import about, heading
+from workbench.ui.pages.heading import about, heading, launch_line
 from workbench.ui.pages.markup import tag
 from workbench.ui.pages.tabs import View
 from workbench.ui.pages.tuning import tuning_page
 from workbench.ui.panels.base import LivePanel
+from workbench.ui.panels.edits import VariantEdits
 from workbench.ui.panels.explorer import Explorer
 from workbench.ui.panels.python_line import keywords_of, python_line
 from workbench.ui.panels.run_log import RunLog
 from workbench.ui.widgets.background import Publish
-from workbench.ui.widgets.controls import Controls, button
-from workbench.ui.widgets.source_pane import SourcePane
+from workbench.ui.widgets.controls import Controls, button, toggle
+from workbench.ui.widgets.source_pane import KERNEL, SourcePane
 
 _SECONDS_BETWEEN_DRAWINGS, _SECONDS_BETWEEN_ROWS = 0.5, 0.1
 
 
-def panel(
-    operation: str | Operation,
-    variant: str | None = None,
-    *,
-    source: str | None = None,
-    tab: str | None = None,
-    view: View | None = None,
-    beside: Mapping[str, Any] | None = None,
-    large: bool = False,
-    drafts: bool = True,
-    device: str = "auto",
-    timeout: float | None = None,
-    **sizes: int,
-) -> "Panel":
-    """A live panel for an operation, opened at this variant and these sizes and parameters."""
-    found = find_operation(operation)
-    if not isinstance(beside, Mapping | None):
-        raise ValueError('beside must be a dict of a variant and sizes, such as {"variant": "naive"}.')
-    pinned = None
-    if beside is not None:
-        name, values, text = _checked(found, **{**sizes, **beside})
-        pinned = replace(resolve(found, name, values, card_of(choose_device(device))), source=text)
-    opening = _checked(found, variant, source, **sizes)
-    return Panel(found, *opening, pinned, device, Options(timeout=timeout), tab, view, large, drafts)
+@dataclass(frozen=True)
+class Opening:
+    """How a panel opens."""
 
-
-def _checked(
-    operation: Operation, variant: str | None = None, source: str | None = None, **sizes: Any
-) -> tuple[str, Values, str | None]:
-    if source is not None:
-        check_source(source)
-    return find_variant(operation, variant or operation.variants[0].name).name, checked_values(operation, sizes), source
+    variant: str
+    values: Values
+    texts: Mapping[str, str]
+    """What stands in the editor in place of the drafts, by tab."""
+    pinned: RunRequest | None
+    device: str
+    options: Options
+    tab: str | None
+    view: View | None
+    large: bool
+    drafts: bool
 
 
 class Panel(LivePanel):
-    def __init__(
-        self,
-        operation: Operation,
-        variant: str,
-        values: Values,
-        source: str | None,
-        pinned: RunRequest | None,
-        device: str,
-        options: Options,
-        tab: str | None,
-        view: View | None,
-        large: bool,
-        drafts: bool,
-    ) -> None:
+    def __init__(self, operation: Operation, opening: Opening) -> None:
         super().__init__(operation.name, "Stop the run")
-        self._operation, self._device = operation, choose_device(device)
+        self._operation, self._device, self._options = operation, choose_device(opening.device), opening.options
         # The emulator is needed either way: to run kernels, or to explain the GPU's crashes.
         POOLS["cpu"].warm_up()
-        self._log, self._options, self._pinned = RunLog(operation, self._device, options), options, pinned
+        self._log, self._pinned = RunLog(self._device, self._options), opening.pinned
         self._run: Run | None = None
         self._shown_for: RunRequest | None = None
         self._tuned_for: object = None
         self._is_waiting = False
         """Whether what is shown is from before the last press."""
-        self._asked_for, self._memory = (variant, values), Memory(operation.name, variant, values, source, drafts)
-        self._opens_drafts = drafts and source is None
-        left, self._is_open = self._memory.read(), False
-        self._opening = (
-            f"wb.panel({operation.name!r}" if operation in operations.values() else f"wb.panel({operation.name}"
+        self._asked_for, texts = (opening.variant, opening.values), opening.texts
+        source = texts.get(KERNEL) if texts.keys() <= {KERNEL} else texts
+        self._memory = Memory(
+            operation.name, opening.variant, self._remembered_as(opening.values), source, opening.drafts
         )
-        self._fixed_options, self._pressed = {"device": device != "auto" and device, "timeout": options.timeout}, "run"
-        self._controls = Controls(operation, variant, values, self._selection_changed)
-        self._source = SourcePane(operation.name, drafts, self._selection_changed, self._start_run)
-        self._explorer = self._adopt(Explorer(tab, view, on_change=self._state_changed, on_sizes=self._load_sizes))
-        self._about, self._line = widgets.HTML(), widgets.HTML()
-        self._pin = _toggle("Pin", "Keep this run beside the next ones", pinned is not None, self._pin_changed)
-        self._large = _toggle("Large", "Large type, for a projector", large, self._state_changed)
-        run = button("Run", "Run this kernel (Ctrl+Enter)", self._start_run, button_style="primary")
-        compare = button("Compare", "Run every variant at these sizes", self._start_comparison)
-        tune = button("Tune", "Find the fastest variant and parameters at these sizes", self._start_tuning)
-        bar = [
-            run,
-            compare,
-            tune,
-            self._stop_button,
-            self._progress,
-            self._source.label,
-            self._source.reset,
-            self._pin,
-            self._large,
-        ]
-        columns = widgets.Box([self._source.widget, self._explorer._widget]).add_class("kw-columns")
-        back = button("Go back to the cell's", "", lambda: self._select(*self._asked_for)).add_class("kw-save")
-        self._as_left = widgets.Box(
-            [widgets.HTML(tag("span", "kw-quiet", "The variant and sizes are as you left them.")), back]
-        )
-        self._as_left.add_class("kw-tabs").layout.display = "none"
-        top = [
-            widgets.HTML(heading(operation, device, self._device)),
-            self._controls.widget,
-            self._as_left,
-            self._about,
-        ]
-        rows = [*top, widgets.Box(bar).add_class("kw-row").add_class("kw-bar"), columns, self._line]
-        self._widget = widgets.VBox(rows).add_class("kw-panel")
+        self._opens_drafts, self._is_open, self._pressed = opening.drafts and not texts, False, "run"
+        self._opening = f"wb.panel({repr(operation.name) if operation in operations.values() else operation.name}"
+        self._fixed_options = {"device": opening.device != "auto" and opening.device, "timeout": self._options.timeout}
+        self._controls = Controls(operation, *self._asked_for, self._selection_changed)
+        self._source = SourcePane(operation.name, opening.drafts, self._selection_changed, self._start_run)
+        self._edits = self._new_edits()
+        explorer = Explorer(opening.tab, opening.view, on_change=self._state_changed, on_sizes=self._load_sizes)
+        self._explorer, self._about, self._line = self._adopt(explorer), widgets.HTML(), widgets.HTML()
+        self._pin = toggle("Pin", "Keep this run beside the next ones", bool(self._pinned), self._pin_changed)
+        self._large = toggle("Large", "Large type, for a projector", opening.large, self._state_changed)
+        self._lay_out(opening.device)
+        left = self._memory.read()
         self._selection_changed()
-        if source is not None:
-            self._source.show(source)
+        for tab in sorted(texts, key=lambda each: each != KERNEL):
+            self._source.show(texts[tab], self._source.document(tab))
+            self._selection_changed()
         with contextlib.suppress(KeyError, TypeError, ValueError):
             self._source.resume({file: text for file, text in dict(left["typed"]).items() if isinstance(text, str)})
-            if (chosen := _checked(operation, left["variant"], **left["values"])[:2]) != self._asked_for:
-                self._select(*chosen)
+            self._selection_changed()
+            variant = find_variant(self._operation, left["variant"]).name
+            values = checked_values(self._operation, left["values"])
+            if variant != opening.variant or not values.items() >= opening.values.items():
+                self._select(variant, values)
                 self._as_left.layout.display = None
         self._selection_changed()
         self._is_open = True
         self._keep_up_with(self._widget, self._source.editor, self._about, self._line)
+
+    def _remembered_as(self, values: Values) -> Values:
+        """The values by which a cell that is run again is known to ask for the same."""
+        return values
+
+    def _new_edits(self) -> VariantEdits:
+        return VariantEdits(self._operation, self._source)
+
+    def _further_rows(self) -> list[Any]:
+        return []
+
+    def _buttons(self) -> list[Any]:
+        return [
+            button("Run", "Run this kernel (Ctrl+Enter)", self._start_run, button_style="primary"),
+            button("Compare", "Run every variant at these sizes", self._start_comparison),
+            button("Tune", "Find the fastest variant and parameters at these sizes", self._start_tuning),
+        ]
+
+    def _lay_out(self, device: str) -> None:
+        source = self._source
+        bar = [*self._buttons(), self._stop_button, self._progress, source.label, source.reset, self._pin, self._large]
+        columns = widgets.Box([source.widget, self._explorer._widget]).add_class("kw-columns")
+        back = button("Go back to the cell's", "", lambda: self._select(*self._asked_for)).add_class("kw-save")
+        said = widgets.HTML(tag("span", "kw-quiet", "The variant and sizes are as you left them."))
+        self._as_left = widgets.Box([said, back])
+        self._as_left.add_class("kw-tabs").layout.display = "none"
+        title = widgets.HTML(heading(self._operation, device, self._device))
+        top = [title, self._controls.widget, *self._further_rows(), self._as_left, self._about]
+        rows = [*top, widgets.Box(bar).add_class("kw-row").add_class("kw-bar"), columns, self._line]
+        self._widget = widgets.VBox(rows).add_class("kw-panel")
 
     def run(self) -> "Panel":
         """Presses Run. It returns at once."""
@@ -180,45 +165,62 @@ class Panel(LivePanel):
         title = [tag("b", "", f"{self._operation.name} · {self._controls.variant.value}")]
         with contextlib.suppress(ValueError):
             title += [tag("span", "", f" · {describe(self._operation, self._controls.values())}")]
-        edit = "" if self._source.edit is None else markup.listing(self._source.edit)
-        return "".join([markup.result(*title), edit, self._if_current(self._explorer._page())])
+        edits = map(markup.listing, self._source.edits.values())
+        return "".join([markup.result(*title), *edits, self._if_current(self._explorer._page())])
 
     def _select(self, variant: str, values: Values) -> None:
         self._controls.variant.value, self._as_left.layout.display = variant, "none"
         self._controls.set(values)
 
     def _selection_changed(self) -> None:
-        operation = self._operation
-        variant = find_variant(self._operation, self._controls.variant.value)
-        card = card_of(self._device)
+        variant, card = find_variant(self._operation, self._controls.variant.value), card_of(self._device)
+        self._source.footer.value = ""
         try:
             values = self._controls.values()
-            request = resolve(operation, variant.name, values, card)
-            obstacle = refusal(request, card)
+            chosen = resolve(self._operation, variant.name, values, card).variant
+            self._source.open_tabs(self._edits.documents(chosen))
+            obstacle = refusal(request := self._request(), card)
         except ValueError as error:
             if isinstance(variant, Variant):
-                self._source.open(variant)
-            self._about.value = tag("div", "", tag("span", "kw-chip kw-alert", "check the sizes"), f" {error}")
+                self._source.open_tabs(self._edits.documents(variant))
+            self._about.value = tag("div", "", tag("span", "kw-chip kw-alert", _to_check(error).lower()), f" {error}")
+            self._mark_formulas(error)
         else:
-            self._source.open(request.variant)
-            used = parameters_used(replace(request, source=self._source.editor.text))
-            self._controls.dim_all_but(used)
-            remarks = [request.note, *(operation.parameters[name].remarks.get(values[name]) for name in used)]
-            self._about.value = about(variant, obstacle, remarks, self._source.edit is not None)
+            self._controls.dim_all_but(used := parameters_used(request))
+            remarks = [request.note, *(self._operation.parameters[name].remarks.get(values[name]) for name in used)]
+            self._about.value = about(variant, obstacle, remarks, bool(self._source.edits))
+            try:
+                self._edits.check_launch(request)
+                self._show_launch(request, build_job(request))
+            except ValueError as error:
+                self._mark_formulas(error)
+            else:
+                self._mark_formulas(None)
             if self._is_open:
                 typed = {} if self._opens_drafts else self._source.typed
                 self._memory.write(variant=variant.name, values=values, typed=typed)
-        self._controls.mark_drafts([each.name for each in kernels_of(operation) if self._source.has_draft(each)])
+        self._controls.mark_drafts(self._edits.with_drafts())
         self._state_changed()
+
+    def _show_launch(self, request: RunRequest, job: Job) -> None:
+        self._source.footer.value = launch_line(job) if self._source.tab == LAUNCH else ""
+
+    def _mark_formulas(self, error: ValueError | None) -> None:
+        blamed = _bad_line(error) if error else None
+        for tab in (LAUNCH, ARGUMENTS):
+            marks = [Finding("launch", str(blamed), line=blamed.line)] if blamed and blamed.tab == tab else []
+            self._source.mark(tab, marks)
 
     def _request(self) -> RunRequest:
         """What the controls and the editor ask for. Raises ValueError where the sizes are not valid."""
-        with_derived(self._operation, values := self._controls.values())
+        operation = self._edits.operation()
+        with_derived(operation, values := self._controls.values())
         request = resolve(self._operation, self._controls.variant.value, values, card_of(self._device))
-        return replace(request, source=self._source.edit)
+        variant = next(each for each in kernels_of(operation) if each.name == request.variant.name)
+        return replace(request, operation=operation, variant=variant, source=self._source.edit)
 
     def _state_changed(self) -> None:
-        request, explorer = None, self._explorer
+        request = None
         with contextlib.suppress(ValueError):
             request = self._request()
         is_stale = self._shown_for not in (None, request) or self._is_waiting
@@ -226,16 +228,14 @@ class Panel(LivePanel):
             is_stale |= not request or self._tuned_for != self._to_tune(request)
         for name, wanted in (("kw-stale", is_stale), ("kw-large", self._large.value)):
             (self._widget.add_class if wanted else self._widget.remove_class)(name)
-        beside = (
-            request and self._pinned and {"variant": self._pinned.asked_for} | keywords_of(self._pinned, request.values)
-        )
+        self._line.value = self._line_for(request) if request else ""
+
+    def _line_for(self, request: RunRequest) -> str:
+        beside = self._pinned and {"variant": self._pinned.asked_for} | keywords_of(self._pinned, request.values)
+        explorer = self._explorer
         options = {"tab": explorer._tab, "view": dict(explorer._view), "beside": beside, "large": self._large.value}
-        line = request and python_line(self._opening, request, options | self._fixed_options, self._pressed)
-        self._line.value = (
-            tag("div", "kw-python", tag("span", "kw-quiet", "To open this again:"), tag("code", "", line))
-            if line
-            else ""
-        )
+        line = python_line(self._opening, request, options | self._fixed_options, self._pressed)
+        return tag("div", "kw-python", tag("span", "kw-quiet", "To open this again:"), tag("code", "", line))
 
     def _pin_changed(self) -> None:
         context = self._explorer._context
@@ -257,9 +257,9 @@ class Panel(LivePanel):
             request = self._request()
         except ValueError as error:
             self._show_progress(None)
-            self._show_page(markup.notice("Check the sizes", str(error)))
+            self._show_page(markup.notice(_to_check(error), str(error)))
             return None
-        self._source.editor.mark([])
+        self._source.mark(KERNEL, [])
         self._is_waiting = not self._explorer._is_blank
         self._state_changed()
         return request
@@ -285,11 +285,15 @@ class Panel(LivePanel):
 
         self._background.start(work)
 
+    def _experiment(self, request: RunRequest) -> Experiment:
+        """Every variant, with its edits."""
+        return Experiment.of(request.operation, None, self._edits.sources(), self._options)
+
     def _start_comparison(self) -> None:
         if not (request := self._begin("compare")):
             return
-        edits = {each.name: self._source.text_of(each) for each in kernels_of(self._operation)}
-        names = [each.name for each in self._operation.variants]
+        operation, experiment = request.operation, self._experiment(request)
+        names = [each.name for each in operation.variants]
 
         def work(monitor: ProgressMonitor, publish: Publish) -> None:
             done, drawn = 0, time.monotonic()
@@ -301,11 +305,10 @@ class Panel(LivePanel):
                 page = markup.results_report(results, title, comparing_pictures(results), False)
                 publish(lambda: self._show_page(page, request, results.runs.get(request.asked_for)))
 
-            experiment = Experiment.of(self._operation, None, edits, self._options)
-            problem = Problem(self._operation, request.values)
-            results = Results(Record(self._operation, request.values), self._device)
+            problem = Problem(operation, request.values)
+            results = Results(Record(operation, request.values), self._device)
             for each in experiment.compare(problem, results, ProgressMonitor(report, monitor.stop)):
-                self._log.remember(each)
+                self._log.remember(operation, each)
                 done += 1
                 if done < len(names) and time.monotonic() - drawn > _SECONDS_BETWEEN_DRAWINGS:
                     show(f"{done} of {len(names)} variants run so far")
@@ -314,19 +317,20 @@ class Panel(LivePanel):
 
         self._background.start(work)
 
-    def _to_tune(self, request: RunRequest) -> tuple[dict[str, str], Values]:
-        """The edits and the sizes, which are all that a tuning depends on."""
-        texts = [(each, self._source.text_of(each)) for each in kernels_of(self._operation)]
-        edits = {each.name: text for each, text in texts if is_edited(RunRequest(self._operation, each, source=text))}
-        return edits, {name: request.values[name] for name in self._operation.sizes}
+    def _to_tune(self, request: RunRequest) -> tuple[Operation, dict[str, str], Values]:
+        """The operation as it is edited, the edited sources and the sizes: all that a tuning depends on."""
+        operation, texts = request.operation, self._edits.sources()
+        requests = (RunRequest(operation, each, source=texts[each.name]) for each in kernels_of(operation))
+        edits = {each.variant.name: texts[each.variant.name] for each in requests if is_edited(each)}
+        return operation, edits, {name: request.values[name] for name in operation.sizes}
 
     def _start_tuning(self) -> None:
         if not (request := self._begin("tune")):
             return
-        edits, sizes = tuned_for = self._to_tune(request)
+        operation, edits, sizes = tuned_for = self._to_tune(request)
 
         def work(monitor: ProgressMonitor, publish: Publish) -> None:
-            search = Search(self._operation, None, edits, sizes, self._device, timeout=self._options.timeout)
+            search = Search(operation, None, edits, sizes, self._device, timeout=self._options.timeout)
             drawn = 0.0
             for entry in search.run(monitor):
                 done, total = tuning_progress(search.tuning)
@@ -353,8 +357,10 @@ class Panel(LivePanel):
 
     def _now_showing(self, request: RunRequest | None, run: Run | None, tuned_for: object = None) -> None:
         self._shown_for, self._run, self._tuned_for, self._is_waiting = request, run, tuned_for, False
-        if run and evidence(run).source == as_typed(self._source.editor.text):
-            self._source.editor.mark(run.findings)
+        ran = run and evidence(run).request
+        text = self._source.text(self._source.document(KERNEL))
+        if run and ran and text == (text_of(ran.variant) if ran.source is None else ran.source):
+            self._source.mark(KERNEL, run.findings)
         self._state_changed()
 
     def _show_progress(self, progress: Progress | None) -> None:
@@ -365,12 +371,13 @@ class Panel(LivePanel):
 
     def _show_error(self, error: Exception) -> None:
         is_theirs = isinstance(error, ValueError) and self._operation not in operations.values()
-        self._show_page(
-            markup.notice("Check the operation's description", str(error)) if is_theirs else markup.failure(error)
-        )
+        title = "Check the call" if isinstance(self._operation, OwnKernel) else "Check the operation's description"
+        self._show_page(markup.notice(title, str(error)) if is_theirs else markup.failure(error))
 
 
-def _toggle(label: str, tooltip: str, value: bool, action: Callable[[], None]) -> Any:
-    toggle = widgets.ToggleButton(bool(value), description=label, tooltip=tooltip)
-    toggle.observe(lambda _: action(), "value")
-    return toggle
+def _bad_line(error: ValueError) -> BadLine | None:
+    return next((each for each in (error, error.__cause__) if isinstance(each, BadLine)), None)
+
+
+def _to_check(error: ValueError) -> str:
+    return f"Check the {blamed.tab}" if (blamed := _bad_line(error)) else "Check the sizes"

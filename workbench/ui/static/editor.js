@@ -5,8 +5,20 @@ const INDENT = "  ";
 const QUIET_MS = 300;
 
 const words = (list) => `\\b(?:${list.trim().split(/\s+/).join("|")})\\b`;
-const TOKEN = new RegExp(
-  Object.entries({
+const tokens = (patterns) =>
+  new RegExp(Object.entries(patterns).map(([kind, pattern]) => `(?<${kind}>${pattern})`).join("|"), "gm");
+const NUMBER = String.raw`(?:\b\d|\.\d)(?:[eEpP][-+]|[\w.])*`;
+const MACRO = String.raw`\b[A-Z][A-Z0-9_]+\b`;
+const TOKENS = {
+  formulas: tokens({
+    comment: "#.*",
+    type: String.raw`^[ \t]*\w+(?=[ \t]*[=:])`,
+    keyword: String.raw`\b\w+(?=\()`,
+    cuda: words("block grid usual"),
+    number: NUMBER,
+    macro: MACRO,
+  }),
+  cuda: tokens({
     comment: String.raw`//.*|/\*[^]*?(?:\*/|$(?![^]))`,
     string: String.raw`"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])+'`,
     directive: String.raw`^[ \t]*#[ \t]*\w+`,
@@ -16,19 +28,16 @@ const TOKEN = new RegExp(
       struct switch template true typedef typename union using volatile while`),
     type: words(String.raw`void bool signed unsigned size_t dim3 half2? u?int\d+_t
       u?(?:char|short|int|long|float|double)[1-4]?`),
-    number: String.raw`(?:\b\d|\.\d)(?:[eEpP][-+]|[\w.])*`,
-    macro: String.raw`\b[A-Z][A-Z0-9_]+\b`,
-  })
-    .map(([kind, pattern]) => `(?<${kind}>${pattern})`)
-    .join("|"),
-  "gm",
-);
+    number: NUMBER,
+    macro: MACRO,
+  }),
+};
 
 function element(tag, className, text = "") {
   return Object.assign(document.createElement(tag), { className, textContent: text });
 }
 
-function highlightedLines(text) {
+function highlightedLines(text, language) {
   const lines = [element("div", "kw-line")];
   const append = (piece, kind) =>
     piece.split("\n").forEach((part, index) => {
@@ -36,7 +45,7 @@ function highlightedLines(text) {
       if (part) lines.at(-1).append(kind ? element("span", `kw-${kind}`, part) : part);
     });
   let position = 0;
-  for (const match of text.matchAll(TOKEN)) {
+  for (const match of text.matchAll(TOKENS[language])) {
     append(text.slice(position, match.index));
     append(match[0], Object.keys(match.groups).find((kind) => match.groups[kind] !== undefined));
     position = match.index + match[0].length;
@@ -119,7 +128,7 @@ function render({ model, el }, views) {
   let file, revision, unsent, tabLeaves;
 
   function paint(marks = []) {
-    const lines = highlightedLines(input.value);
+    const lines = highlightedLines(input.value, model.get("language"));
     const numbers = lines.map((_, index) => element("div", "kw-line", index + 1));
     for (const { line, severity, text } of marks.filter((mark) => lines[mark.line - 1])) {
       lines[line - 1].classList.add(`kw-${severity}`);
@@ -148,6 +157,7 @@ function render({ model, el }, views) {
     send();
     if (file !== model.get("file")) scroller.scrollTop = 0;
     file = model.get("file");
+    scroller.dataset.language = model.get("language");
     revision = model.get("revision");
     const waiting = unsaved.over(file, model.get("text"));
     input.value = waiting ?? model.get("text");

@@ -16,6 +16,8 @@ class Editor(anywidget.AnyWidget):
 
     file = traitlets.Unicode().tag(sync=True)
     text = traitlets.Unicode().tag(sync=True)
+    language = traitlets.Unicode("cuda").tag(sync=True)
+    """Or "formulas", whose comments start with #."""
     # The page takes `text` only when this changes, so that an echo of an edit never overwrites typing.
     revision = traitlets.Int().tag(sync=True)
     marks = traitlets.List(traitlets.Dict()).tag(sync=True)
