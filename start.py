@@ -144,6 +144,8 @@ def install_pycuda() -> None:
     state = fingerprint(*(shutil.which(tool, path=path) for tool in ("nvcc", "g++", "cl")))
     if read(stamp) == state:
         return
+    if not toolkit:
+        return  # the GPU needs only its driver, through cuda-bindings
     if not read(log_file).startswith(state):
         if not (log := missing_for_build(toolkit)):
             say("There is an NVIDIA driver, so PyCUDA is being built. This takes a few minutes.")
@@ -154,7 +156,7 @@ def install_pycuda() -> None:
         log_file.write_text(f"{state}\n{log}", encoding="utf-8")
     cause, remedy = explain_pycuda_failure(read(log_file))
     say(f"PyCUDA is not installed: {cause}. {remedy}")
-    say(f"The build's log is {log_file}; delete it to try again. Going on with the CPU emulator.")
+    say(f"The build's log is {log_file}; delete it to try again. Meanwhile the GPU runs through cuda-bindings.")
 
 
 def find_toolkit() -> Path | None:

@@ -61,11 +61,12 @@ def test_a_failed_pycuda_build_is_explained(start, log, cause):
 def test_a_failed_pycuda_build_is_tried_once_and_explained_every_time(start, tmp_path, monkeypatch, capsys):
     attempts = []
     monkeypatch.setattr(start, "VENV", tmp_path)
+    monkeypatch.setattr(start, "find_toolkit", lambda: tmp_path)
     monkeypatch.setattr(start, "missing_for_build", lambda toolkit: "")
     monkeypatch.setattr(start, "pip", lambda extra, _: attempts.append(extra) or (False, "cuda.h: No such file"))
     for _ in range(2):
         start.install_pycuda()
-        assert "Going on with the CPU emulator" in capsys.readouterr().err
+        assert "the GPU runs through cuda-bindings" in capsys.readouterr().err
     assert attempts == ["gpu"]
 
 

@@ -11,8 +11,10 @@ from pathlib import Path
 from typing import Literal
 
 from workbench.cli.output import print_json
+from workbench.compiler.front_end import chosen_front_end, front_end
 from workbench.compiler.nvcc import find_nvcc
 from workbench.core.card import WATCHDOG_SECONDS
+from workbench.core.finding import Rejected
 from workbench.core.setup import DRIVER_TITLES, Build, Setup
 from workbench.ops.launching import launch
 from workbench.ops.values import empty
@@ -22,7 +24,7 @@ from workbench.runner.pool import NO_DRIVER, find_gpu, gpu_setup
 _PROBE = "__global__ void probe(int* answer) { *answer = 42; }"
 _MEANWHILE = "Until then the GPU runs without it."
 _SETTINGS = ("CUDA_VISIBLE_DEVICES", "WORKBENCH_DRIVER")
-_REINSTALL = "Delete .venv and run `python start.py` again. NVIDIA publishes NVRTC for Linux and Windows only."
+_REINSTALL = "Delete .venv and run `python start.py` again."
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,7 @@ class _Check:
 def doctor(options: Namespace) -> bool:
     """Print the checks. Succeeds if kernels run on the emulator, and on any GPU."""
     has_gpu, setup = not isinstance(find_gpu(), str), gpu_setup()
-    checks = [_driver(setup), _card(), _nvcc(setup), _pycuda(setup), _nvrtc(), _cxx()]
+    checks = [_driver(setup), _card(), _nvcc(setup), _pycuda(setup), _front_end(), _cxx()]
     checks.append(_trial("emulator", "cpu", _REINSTALL))
     if setup:
         checks.append(_trial("GPU", "gpu", "Update the driver, and close other programs that use the card."))
@@ -117,13 +119,16 @@ def _pycuda(setup: Setup | None) -> _Check:
     return _Check("PyCUDA", True, version, None, "ok" if setup and setup.driver == "pycuda" else "unused")
 
 
-def _nvrtc() -> _Check:
+def _front_end() -> _Check:
+    name = chosen_front_end()
     try:
-        from workbench.compiler import nvrtc
-
-        return _Check("NVRTC", True, "{}.{}".format(*nvrtc.version()), None, "ok")
+        version = "{}.{}".format(*front_end().version())
+        front_end().include_folders()
+    except Rejected as rejection:
+        return _Check(name, False, "not set up", rejection.findings[0].message, "missing")
     except (ImportError, RuntimeError, OSError) as error:
-        return _Check("NVRTC", False, str(error).partition("\n")[0], _REINSTALL, "missing")
+        return _Check(name, False, str(error).partition("\n")[0], _REINSTALL, "missing")
+    return _Check(name, True, version + "; no SASS or register counts" * (not front_end().assembles), None, "ok")
 
 
 def _cxx() -> _Check:

@@ -11,19 +11,24 @@ from workbench.compiler.environment import EMPTY_HEADERS
 from workbench.core.card import Card
 from workbench.system.folders import KERNELS, is_file
 
+_NAMES = {"nvrtc": "NVRTC", "clang": "clang"}
+
+
+def chosen_front_end() -> str:
+    """The name of the one that WORKBENCH_COMPILER asks for. Otherwise NVRTC, but for macOS, which has none."""
+    usual = "clang" if sys.platform == "darwin" else "nvrtc"
+    if (wanted := os.environ.get("WORKBENCH_COMPILER", "").strip().lower() or usual) not in _NAMES:
+        raise ValueError(f"WORKBENCH_COMPILER must be nvrtc or clang, not {wanted!r}.")
+    return _NAMES[wanted]
+
 
 @functools.cache
 def front_end() -> FrontEnd:
-    """NVRTC, but for macOS, which has none. Only the chosen one is imported, since the other may not be installed."""
-    chosen = os.environ.get("WORKBENCH_COMPILER", "").strip().lower() or (
-        "clang" if sys.platform == "darwin" else "nvrtc"
-    )
-    if chosen == "clang":
+    """Only the chosen one is imported, since the other may not be installed."""
+    if chosen_front_end() == "clang":
         from workbench.compiler.clang.compiler import Clang
 
         return Clang()
-    if chosen != "nvrtc":
-        raise ValueError(f"WORKBENCH_COMPILER must be nvrtc or clang, not {chosen!r}.")
     from workbench.compiler.nvrtc import Nvrtc
 
     return Nvrtc()

@@ -19,7 +19,6 @@ from workbench.compiler.environment import EMPTY_HEADERS, STAND_INS, implied_inc
 from workbench.compiler.headers import HeadersInMemory
 from workbench.compiler.nvcc import toolkit_folder_with
 from workbench.compiler.source.text import included_files
-from workbench.core.card import Card
 from workbench.core.job import Program
 from workbench.system.progress import Report
 
@@ -31,11 +30,6 @@ cuda12.load_nvrtc()
 def version() -> tuple[int, int]:
     major, minor = _checked(nvrtc.nvrtcVersion())
     return major, minor
-
-
-def nearest_architecture(card: Card) -> int:
-    """The architecture nearest the card's that this NVRTC knows."""
-    return min(Nvrtc().architectures(), key=lambda each: abs(each - card.architecture))
 
 
 class Nvrtc:

@@ -14,6 +14,7 @@ from workbench.backends.calls import Allocate, CheckBounds, CopyIn, CopyOut, Syn
 from workbench.backends.context import Context
 from workbench.backends.plan import Plan
 from workbench.compiler.diagnostics import findings_in
+from workbench.compiler.front_end import front_end
 from workbench.compiler.kernel import Kernel, compile_source
 from workbench.compiler.launch_checks import check_limits
 from workbench.compiler.lint import source_warnings
@@ -70,6 +71,7 @@ class Host:
 
     def compile(self, function: Callable[..., T], *arguments: object) -> T:
         """Call a function of the compiler's, under the compiler's limits of time and memory."""
+        front_end().set_up(self.report)
         self.report(_COMPILING)
         return function(*arguments)
 

@@ -11,7 +11,7 @@ import re
 from dataclasses import dataclass
 
 _WIDEST_ACCESS = 16
-_MOST_COPIED_BYTES = 256
+_MOST_COPIED_BYTES = 4096
 _ELEMENT_BYTES = {"i16": 2, "i32": 4, "float": 4, "double": 8}
 _FIRST_OWN_NODE = 100_000_000
 
@@ -24,6 +24,11 @@ _NODE = re.compile(r"^(!\d+) = !\{(.*)\}$", re.MULTILINE)
 _POINTER = r"ptr (?:\w+ )*?align (\d+) (.+?)"
 _COPY = re.compile(
     rf"^  call void @llvm\.memcpy\.p0\.p0\.i64\({_POINTER}, {_POINTER}, i64 (\d+), i1 false\)(.*)$", re.MULTILINE
+)
+_FILL = re.compile(
+    r"^  (?:tail )?call void @llvm\.memset\.p0\.i64\(ptr [\w ]*?align (\d+) (?:dereferenceable\w*\(\d+\) )?(%[\w.]+), "
+    r"i8 (-?\d+), i64 (\d+), i1 false\)(.*)$",
+    re.MULTILINE,
 )
 _SCALAR_ACCESS = re.compile(r", align (\d+)((?:, !dbg !\d+)?), !tbaa (!\d+)")
 _TAG = re.compile(r", !tbaa(\.struct)? (!\d{1,8})\b")
@@ -62,6 +67,29 @@ def with_promised_alignment(ir: str, layouts: str) -> str:
         return "\n".join(f"  {each}{place}" for each in moves)
 
     return _TAG.sub("", _COPY.sub(copy, _SCALAR_ACCESS.sub(scalar, ir))) + types.own_nodes()
+
+
+def with_whole_fills(ir: str) -> str:
+    """Set an aligned array with wide stores. The back end would loop over the bytes of a large one."""
+    numbers = itertools.count()
+
+    def fill(call: re.Match[str]) -> str:
+        alignment, to, byte, size, rest = call.groups()
+        width = math.gcd(int(size), int(alignment), _WIDEST_ACCESS)
+        if width < 4 or int(size) > _MOST_COPIED_BYTES:
+            return call[0]
+        name, place, word = (
+            f"%fill.{next(numbers)}",
+            "".join(re.findall(r", !dbg !\d+", rest)),
+            int(byte) % 256 * 0x01010101,
+        )
+        return "\n".join(
+            f"  {name}.{offset} = getelementptr inbounds i8, ptr {to}, i64 {offset}\n"
+            f"  store <{width // 4} x i32> splat (i32 {word}), ptr {name}.{offset}, align {width}{place}"
+            for offset in range(0, int(size), width)
+        )
+
+    return _FILL.sub(fill, ir)
 
 
 def _moves(name: str, to: str, source: str, size: int, width: int, element: str) -> list[str]:

@@ -21,6 +21,11 @@ from workbench.core.job import Program
 from workbench.system.progress import Report
 
 _ARCHITECTURES = (75, 80, 86, 87, 89, 90, 100, 103, 120, 121)
+_OTHER_INT64 = re.compile(r"stdint\.h\(\d+\): error: type\w* (?:alias )?redefinition|redefinition with .*'u?int64_t'")
+_SHARED_VARIABLE = re.compile(
+    r"(?:static\s+)?__shared__\s+((?:alignas|__align__)\([^()]*\))?([\w:\s]+(?:<[^;]*>)?[\w:]*)\s(\w+)((?:\[[^\]]+\])*)\s*;"
+)
+_UNCONSTRUCTED = r"auto& \3 = *[] { \1 __shared__ __workbench::__unconstructed<\2\4> \3; return &\3.__value; }();"
 
 
 class Clang:
@@ -46,9 +51,20 @@ class Clang:
         if implied := implied_includes(compilation.log, program.has_host_code):
             program = replace(program, options=(*program.options, *implied))
             compilation = _compile(program, target, names)
-        if re.search(r"typedef redefinition with different types \('(unsigned )?long", compilation.log):
-            return _compile(replace(program, options=(*program.options, "-D__WORKBENCH_LONG_LONG")), target, names)
+        if _OTHER_INT64.search(compilation.log):
+            program = replace(program, options=(*program.options, "-D__WORKBENCH_LONG_LONG"))
+            compilation = _compile(program, target, names)
+        if (text := _with_unconstructed_shared(program.text, compilation.log)) != program.text:
+            return _compile(replace(program, text=text), target, names)
         return compilation
+
+
+def _with_unconstructed_shared(text: str, log: str) -> str:
+    """NVIDIA's compiler skips the constructor of a __shared__ variable, such as a cuda::barrier. Clang refuses one."""
+    lines = text.split("\n")
+    for number in map(int, re.findall(rf"{SOURCE_NAME}\((\d+)\): error: initializer not allowed for __shared__", log)):
+        lines[number - 1 : number] = [_SHARED_VARIABLE.sub(_UNCONSTRUCTED, each) for each in lines[number - 1 : number]]
+    return "\n".join(lines)
 
 
 def _compile(program: Program, target: str, names: Sequence[str]) -> Compilation:

@@ -13,6 +13,7 @@ NAME_HOLDER = "__workbench_name_"
 _FUNCTION = re.compile(r"^define .*?^}", re.MULTILINE | re.DOTALL)
 _VALUE = re.compile(r"[%@][\w$.]+")
 _PLACE = re.compile(r", !dbg (!\d+)")
+_BY_VALUE = re.compile(r' byval\((?:"[^"]*"|[^()"])*\)')
 _DECLARED = re.compile(r"^declare [^@\n]*@(\w+)\(", re.MULTILINE)
 _DEFINITION = re.compile(
     r"^define (?:dso_local |linkonce_odr |weak_odr |hidden )*+(?!internal|ptx_kernel)", re.MULTILINE
@@ -126,6 +127,11 @@ def with_whole_stores(ir: str) -> str:
         return re.sub(r"  store <.*?> (\S+),", lambda store: fence * (store[1] in changed) + store[0], function[0])
 
     return _FUNCTION.sub(in_function, ir)
+
+
+def with_structs_by_address(ir: str) -> str:
+    """Pass a __device__ function the address of its struct, which is a copy already. PTX would copy it again."""
+    return re.sub(r"(?m)^(?!.* ptx_kernel ).* byval\(.*$", lambda line: _BY_VALUE.sub("", line[0]), ir)
 
 
 def with_warp_size(ir: str) -> str:

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from workbench.compiler.clang import ir, wheels
-from workbench.compiler.clang.alignment import with_promised_alignment
+from workbench.compiler.clang.alignment import with_promised_alignment, with_whole_fills
 from workbench.compiler.clang.options import Options
 from workbench.compiler.environment import EMPTY_HEADERS, STAND_INS
 from workbench.system.folders import cache_folder, write_atomically
@@ -23,12 +23,14 @@ _OWN_HEADERS = _HERE / "include"
 _TARGET = ["-triple", "nvptx64-nvidia-cuda", "-target-feature", "+ptx88", "-fcuda-is-device"]
 _LANGUAGE = [
     "-aux-triple", "x86_64-unknown-linux-gnu", "-target-sdk-version=12.8", "-nostdsysteminc", "-nobuiltininc",
-    "-fdeclspec", "-fcuda-allow-variadic-functions", "-fno-threadsafe-statics", "-fno-math-builtin",
-    "-fno-builtin-memcpy", "-fno-builtin-memset", "-fno-rtti",
+    "-fdeclspec", "-fcuda-allow-variadic-functions", "-fno-threadsafe-statics", "-fno-rtti", "-new-struct-path-tbaa",
     # NVIDIA's headers need no host's headers when they take the compiler for NVRTC.
     "-U__clang__", "-U__CUDA__", "-U__linux__", "-D__CUDACC__", "-D__CUDACC_RTC__", "-D__CUDACC_RTC_INT128__",
     "-D__CUDACC_VER_MAJOR__=13", "-D__CUDACC_VER_MINOR__=0", "-D__CUDACC_VER_BUILD__=0", "-Dregister=",
-    "-new-struct-path-tbaa", "-fno-finite-loops", "-fno-delete-null-pointer-checks",
+    # These are CUDA's functions, not the C library's.
+    "-fno-math-builtin", "-fno-builtin-memcpy", "-fno-builtin-memset", "-fno-builtin-malloc", "-fno-builtin-free",
+    # An endless loop and a null pointer stay in the code, to be found. A switch does not become loads from a table.
+    "-fno-finite-loops", "-fno-delete-null-pointer-checks", "-fno-jump-tables",
 ]  # fmt: skip
 _WARNINGS = [
     "-Wno-everything", "-Wunused-variable", "-Wunused-but-set-variable", "-Wuninitialized",
@@ -85,26 +87,33 @@ class Stages:
         arguments += ["-w"] if options.silent else _WARNINGS
         arguments += [f"-I{each}" for each in options.folders]
         arguments += [word for each in options.pre_includes for word in ("-include", each)]
-        arguments += [*self._line_information(), "-ftrivial-auto-var-init=pattern"]
+        arguments += [
+            f"-debug-info-kind={'standalone' if options.debug else 'line-directives-only'}",
+            "-dwarf-version=2",
+        ]
+        arguments += ["-debugger-tuning=gdb", "-fdebug-compilation-dir=.", "-ftrivial-auto-var-init=pattern"]
         return _intermediate_code(arguments, source)
 
     def to_ptx(self, code: str) -> str:
-        options = self.options
-        code = ir.with_unset_values(ir.with_warp_size(ir.with_private_functions(self._for_nvidia(code))))
-        code = ir.with_shared_memory_kept(code)
-        libraries = ["-mlink-builtin-bitcode", self._library(), "-mlink-builtin-bitcode", _libdevice()]
-        settings = {"FTZ": options.switches["ftz"], "PREC_SQRT": options.switches["prec-sqrt"]}
-        tuning = [f"-nvvm-reflect-add=__CUDA_{name}={value:d}" for name, value in settings.items()]
-        tuning += [f"-nvptx-prec-sqrtf32={options.switches['prec-sqrt']:d}", *_AS_NVIDIA_OPTIMISES]
+        switches, code = self.options.switches, self._for_nvidia(code)
+        for edit in (ir.with_private_functions, ir.with_warp_size, ir.with_unset_values, ir.with_shared_memory_kept):
+            code = edit(code)
+        tuning = [
+            f"-nvvm-reflect-add=__CUDA_FTZ={switches['ftz']:d}",
+            f"-nvvm-reflect-add=__CUDA_PREC_SQRT={switches['prec-sqrt']:d}",
+            f"-nvptx-prec-sqrtf32={switches['prec-sqrt']:d}",
+            *_AS_NVIDIA_OPTIMISES,
+        ]
         arguments = [*self._machine(), "-w", *(word for each in tuning for word in ("-mllvm", each)), "-x", "ir"]
-        optimised, _ = _run([*arguments, *libraries, "-emit-llvm"], code.encode())
-        code = ir.without_name_holders(
-            ir.without_unset_stores(ir.with_lines_for_moved_loads(ir.with_whole_stores(_text(optimised))))
-        )
-        return _text(_run([*arguments, "-disable-llvm-passes", "-S"], code.encode())[0])
+        arguments += ["-O0"] * self.options.debug
+        libraries = ["-mlink-builtin-bitcode", self._library(), "-mlink-builtin-bitcode", _libdevice()]
+        code = _text(_run([*arguments, *libraries, "-emit-llvm"], code.encode())[0])
+        for edit in (ir.with_whole_stores, with_whole_fills, ir.with_lines_for_moved_loads, ir.without_unset_stores):
+            code = edit(code)
+        return _text(_run([*arguments, "-disable-llvm-passes", "-S"], ir.without_name_holders(code).encode())[0])
 
     def _for_nvidia(self, code: str) -> str:
-        code = ir.with_libdevice(code, _libdevice_names(), self.options.fast_math)
+        code = ir.with_libdevice(ir.with_structs_by_address(code), _libdevice_names(), self.options.fast_math)
         return code if self.options.switches["prec-div"] else ir.with_approximate_division(code)
 
     def _machine(self) -> list[str]:
@@ -125,14 +134,6 @@ class Stages:
             f"-D__CUDA_ARCH_LIST__={self.architecture.rstrip('a')}0",
             *self.options.macros,
             *(f"-isystem{each}" for each in folders),
-        ]
-
-    def _line_information(self) -> list[str]:
-        return [
-            "-debug-info-kind=line-directives-only",
-            "-dwarf-version=2",
-            "-fno-dwarf-directory-asm",
-            "-fdebug-compilation-dir=.",
         ]
 
     def _declarations(self) -> str:

@@ -25,7 +25,7 @@ typedef long clock_t;
 #define __nv_is_extended_host_device_lambda_closure_type(type) false
 #define __nv_is_extended_device_lambda_with_preserved_return_type(type) false
 #define __syncthreads __syncthreads_  // a function like any other, where clang has a built-in
-#define __WORKBENCH_INLINE inline __attribute__((device, always_inline, nodebug))
+#define __WORKBENCH_BUILTIN inline __attribute__((device, always_inline, nodebug))
 
 #include <vector_functions.h>
 #include <crt/device_functions.h>
@@ -42,12 +42,12 @@ typedef long clock_t;
 
 #define __WORKBENCH_AXIS(axis, special)              \
   __declspec(property(get = __##axis)) unsigned axis; \
-  static __WORKBENCH_INLINE unsigned __##axis() { return __nvvm_read_ptx_sreg_##special##_##axis(); }
+  static __WORKBENCH_BUILTIN unsigned __##axis() { return __nvvm_read_ptx_sreg_##special##_##axis(); }
 #define __WORKBENCH_INDEX(name, special)                                                        \
   struct __##name {                                                                             \
     __WORKBENCH_AXIS(x, special) __WORKBENCH_AXIS(y, special) __WORKBENCH_AXIS(z, special)      \
-    __WORKBENCH_INLINE operator uint3() const { return {__x(), __y(), __z()}; }                 \
-    __WORKBENCH_INLINE operator dim3() const { return {__x(), __y(), __z()}; }                  \
+    __WORKBENCH_BUILTIN operator uint3() const { return {__x(), __y(), __z()}; }                 \
+    __WORKBENCH_BUILTIN operator dim3() const { return {__x(), __y(), __z()}; }                  \
   };                                                                                            \
   static constexpr __device__ __##name name{};
 __WORKBENCH_INDEX(threadIdx, tid)
@@ -60,19 +60,25 @@ namespace __workbench {
 template <class __T> struct __bare { using __type = __T; };
 template <class __T> struct __bare<__T&> { using __type = __T; };
 template <class __T> struct __bare<__T&&> { using __type = __T; };
+
+template <class __T> union __unconstructed {
+  __T __value;
+  __device__ __unconstructed() {}
+  __device__ ~__unconstructed() {}
+};
 }
 
 namespace std {
-template <class __T> __WORKBENCH_INLINE constexpr auto move(__T&& __value) noexcept
+template <class __T> __WORKBENCH_BUILTIN constexpr auto move(__T&& __value) noexcept
     -> typename __workbench::__bare<__T>::__type&& {
   return static_cast<typename __workbench::__bare<__T>::__type&&>(__value);
 }
 template <class __T>
-__WORKBENCH_INLINE constexpr __T&& forward(typename __workbench::__bare<__T>::__type& __value) noexcept {
+__WORKBENCH_BUILTIN constexpr __T&& forward(typename __workbench::__bare<__T>::__type& __value) noexcept {
   return static_cast<__T&&>(__value);
 }
 template <class __T>
-__WORKBENCH_INLINE constexpr __T&& forward(typename __workbench::__bare<__T>::__type&& __value) noexcept {
+__WORKBENCH_BUILTIN constexpr __T&& forward(typename __workbench::__bare<__T>::__type&& __value) noexcept {
   return static_cast<__T&&>(__value);
 }
 

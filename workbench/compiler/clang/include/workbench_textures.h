@@ -14,7 +14,7 @@ template <class __T> struct __texel {
 __WORKBENCH_TEXELS(char) __WORKBENCH_TEXELS(uchar) __WORKBENCH_TEXELS(short) __WORKBENCH_TEXELS(ushort)
 __WORKBENCH_TEXELS(int) __WORKBENCH_TEXELS(uint) __WORKBENCH_TEXELS(float)
 
-template <class __T> __WORKBENCH_INLINE __T __narrowed(const unsigned (&__bits)[4]) {
+template <class __T> __WORKBENCH_BUILTIN __T __narrowed(const unsigned (&__bits)[4]) {
   using __C = typename __texel<__T>::__channel;
   __T __result;
   for (int __i = 0; __i < __texel<__T>::__count; ++__i) {
@@ -31,7 +31,7 @@ template <class __T> __WORKBENCH_INLINE __T __narrowed(const unsigned (&__bits)[
   asm("tex." shape ".v4." type "." given " {%0, %1, %2, %3}, [%4, " coordinates ";"             \
       : "=r"(__bits[0]), "=r"(__bits[1]), "=r"(__bits[2]), "=r"(__bits[3]) : "l"(__texture), __WORKBENCH_LIST operands)
 #define __WORKBENCH_FETCH(name, parameters, arguments, shape, given, coordinates, operands)                 \
-  template <class __T> __WORKBENCH_INLINE __T name(cudaTextureObject_t __texture, __WORKBENCH_LIST parameters) { \
+  template <class __T> __WORKBENCH_BUILTIN __T name(cudaTextureObject_t __texture, __WORKBENCH_LIST parameters) { \
     using __C = typename __workbench::__texel<__T>::__channel;                                              \
     unsigned __bits[4];                                                                                     \
     if (__is_same(__C, float)) __WORKBENCH_TEX(shape, given, coordinates, "f32", operands);                 \
@@ -40,7 +40,7 @@ template <class __T> __WORKBENCH_INLINE __T __narrowed(const unsigned (&__bits)[
     return __workbench::__narrowed<__T>(__bits);                                                            \
   }                                                                                                         \
   template <class __T>                                                                                      \
-  __WORKBENCH_INLINE void name(__T* __result, cudaTextureObject_t __texture, __WORKBENCH_LIST parameters) { \
+  __WORKBENCH_BUILTIN void name(__T* __result, cudaTextureObject_t __texture, __WORKBENCH_LIST parameters) { \
     *__result = name<__T>(__texture, __WORKBENCH_LIST arguments);                                           \
   }
 
@@ -82,17 +82,17 @@ __WORKBENCH_FETCH(tex3DLod, (float __x, float __y, float __z, float __level), (_
 #define __WORKBENCH_PLACE(parameters) \
   cudaSurfaceObject_t __surface, __WORKBENCH_LIST parameters, cudaSurfaceBoundaryMode __mode = cudaBoundaryModeTrap
 #define __WORKBENCH_SURFACE(stem, parameters, arguments, shape, coordinates, operands)                     \
-  template <class __T> __WORKBENCH_INLINE __T stem##read(__WORKBENCH_PLACE(parameters)) {                  \
+  template <class __T> __WORKBENCH_BUILTIN __T stem##read(__WORKBENCH_PLACE(parameters)) {                  \
     unsigned __bits[4];                                                                                    \
     __WORKBENCH_BOUNDED(__WORKBENCH_SULD, shape, coordinates, operands)                                    \
     __T __result;                                                                                          \
     __builtin_memcpy(&__result, __bits, sizeof(__T));                                                      \
     return __result;                                                                                       \
   }                                                                                                        \
-  template <class __T> __WORKBENCH_INLINE void stem##read(__T* __result, __WORKBENCH_PLACE(parameters)) {  \
+  template <class __T> __WORKBENCH_BUILTIN void stem##read(__T* __result, __WORKBENCH_PLACE(parameters)) {  \
     *__result = stem##read<__T>(__surface, __WORKBENCH_LIST arguments, __mode);                            \
   }                                                                                                        \
-  template <class __T> __WORKBENCH_INLINE void stem##write(__T __value, __WORKBENCH_PLACE(parameters)) {   \
+  template <class __T> __WORKBENCH_BUILTIN void stem##write(__T __value, __WORKBENCH_PLACE(parameters)) {   \
     unsigned __bits[4] = {};                                                                               \
     __builtin_memcpy(__bits, &__value, sizeof(__T));                                                       \
     __WORKBENCH_BOUNDED(__WORKBENCH_SUST, shape, coordinates, operands)                                    \
