@@ -13,6 +13,10 @@ from workbench.core.job import Program
 
 _BLAMED_LINE = re.compile(r"\((\d+)\): error|:(\d+):\d+: (?:error|note)|at line (\d+)")
 _MADE_UP_NAME = re.compile(r"(?<![\w$])_Z[\w$]*?(?:_GLOBAL__N|_INTERNAL_)[\w$]*")
+_INDEX_CALL = re.compile(
+    r"\{[^{}]*?st\.param\.\w+\s+\[[^\]]*\],\s*(?P<index>[^;]+);[^{}]*?__mark_indexI(?P<numbers>(?:L\w\d+E)+)"
+    r"[^{}]*?ld\.param\.\w+\s+(?P<result>[^,]+),[^{}]*\}"
+)
 _ATTEMPTS = 3
 
 
@@ -42,13 +46,18 @@ def marked_build(
         compilation = compile_source(replace(program, text=source.text(blamed)), target, name)
         if compilation.succeeded:
             if f".entry {kernel.entry}(" in (ptx := _named_as_in(kernel.ptx, compilation.ptx)):
-                return MarkedBuild(source, ptx)
+                return MarkedBuild(source, _INDEX_CALL.sub(_as_mark, ptx))
             name = kernel.name
         elif (more := {int("".join(each)) for each in _BLAMED_LINE.findall(compilation.log)}) <= blamed:
             break
         else:
             blamed |= more
     return None
+
+
+def _as_mark(call: re.Match[str]) -> str:
+    numbers = ", ".join(re.findall(r"\d+", call["numbers"]))
+    return f"__mark.index {call['result']}, {call['index']}, {numbers};"
 
 
 def _named_as_in(ordinary: str, ptx: str) -> str:

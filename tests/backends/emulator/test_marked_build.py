@@ -56,7 +56,12 @@ def cases(*rows):
     (f"{TILE}\nif (t % 8 < 7) y[t] = a[t / 8][t % 8 + 1];", None, None, ""),
     (f"{TILE}\ny[t] = (&a[0][0])[t]; for (float* p = a[1]; p < &a[1][n / 2]; ++p) y[t] += *p;", None, None, ""),
     ("float v[4]; fill(v, n / 4, x);\ny[t] = v[t % 4];", None, None, ""),
-    (f"{TILE} float next = 0; for (int i = 0; i < 8; ++i) {{ y[t] += next; next = a[1][i + 1]; }}", None, None, ""),
+    (
+        f"{TILE} float next = 0;\n#pragma unroll\nfor (int i = 0; i < 8; ++i) {{ y[t] += next; next = a[1][i + 1]; }}",
+        None,
+        None,
+        "",
+    ),
 )
 def test_an_index_that_overruns_a_row_or_a_local_array(body, expected, thread, words):
     assert_finds(launch(body), expected, thread, words)

@@ -10,19 +10,19 @@ template <class __T> struct __extent { static constexpr unsigned long long __val
 template <class __T> struct __extent<__T&> : __extent<__T> {};
 template <class __T, size_t __n> struct __extent<__T[__n]> { static constexpr unsigned long long __value = __n; };
 
-template <int __id, size_t __n, size_t __bytes> __WORKBENCH_INLINE long long __overrun(long long __index) {
-  asm("__mark.overrun %0, %1, %2, %3, %4;" : "=l"(__index) : "l"(__index), "n"(__id), "n"(__n), "n"(__bytes));
-  return __index;
-}
+// marked_build.py turns each call into a mark. Unlike asm, equal calls are merged, and an unrolled loop has hundreds.
+template <int __id, size_t __n, size_t __bytes, int __spare>
+__device__ __attribute__((const)) long long __mark_index(long long) noexcept;
 
 // An index into an array. `__spare` is 1 where only the address is taken, which may be that of the array's end.
 template <class __A, int __id, int __spare, unsigned long long __n = __extent<__A>::__value> struct __subscript {
-  static constexpr __WORKBENCH_INLINE long long __at(long long __index) {
-    return (unsigned long long)__index < __n + __spare ? __index : __overrun<__id, __n, sizeof(__A) / __n>(__index);
+  static __WORKBENCH_INLINE long long __at(long long __i) {
+    long long __checked = __mark_index<__id, __n, sizeof(__A) / __n, __spare>(__i);
+    return (unsigned long long)__i < __n + __spare ? __i : __checked;
   }
 };
 template <class __A, int __id, int __spare> struct __subscript<__A, __id, __spare, 0> {
-  template <class __I> static constexpr __WORKBENCH_INLINE __I __at(__I __index) { return __index; }
+  template <class __I> static constexpr __WORKBENCH_INLINE __I __at(__I __i) { return __i; }
 };
 
 // An array that is about to become a pointer.

@@ -66,7 +66,7 @@ class MarkedSource:
         functions = list(self._functions(self._outline.declarations))
         for declaration, tokens, body in functions:
             first = len(self._edits)
-            self._mark_function(tokens, body, is_constexpr="constexpr" in declaration.head)
+            self._mark_function(tokens, body)
             lines = {self._origins[line - 1] for line in declaration.lines}
             for edit in self._edits[first:]:
                 edit.lines = lines
@@ -108,7 +108,7 @@ class MarkedSource:
         for each in declarations:
             if each.inner or each.is_namespace or _CLASS.search(each.head):
                 yield from self._functions(each.inner)
-            elif each.is_on_device and "(" in each.head:
+            elif each.is_on_device and "(" in each.head and "constexpr" not in each.head:
                 tokens = Tokens(self._outline.code, each.start, each.end)
                 closer = len(tokens.words) - 1 - (tokens.words[-1] == ";")
                 opener = tokens.partners.get(closer, 0)
@@ -122,9 +122,8 @@ class MarkedSource:
         mark = Mark(name, origin, **details, is_member=bool(details) and tokens[at - 1] in (".", "->"))
         self._edits.append(_Edit(mark, list(insertions)))
 
-    def _mark_function(self, tokens: Tokens, body: Statement, is_constexpr: bool) -> None:
-        if not is_constexpr:
-            self._mark_control(tokens, body)
+    def _mark_function(self, tokens: Tokens, body: Statement) -> None:
+        self._mark_control(tokens, body)
         declared, local_arrays = set[int](), set[str]()
         for start, end, following in _declarations(tokens, body):
             is_local = _NOT_LOCAL.isdisjoint(tokens.words[start:end])
@@ -132,7 +131,7 @@ class MarkedSource:
                 declared.add(each.name)
                 name = tokens[each.name]
                 local_arrays |= {name} if each.is_array and is_local else set()
-                if each.has_value or not is_local or is_constexpr or _is_set_first(tokens, name, following or []):
+                if each.has_value or not is_local or _is_set_first(tokens, name, following or []):
                     continue
                 if following is not None:
                     text = f" __workbench::__variable<{{id}}, decltype({name})>::__unset(&{name});"
@@ -143,7 +142,7 @@ class MarkedSource:
         self._arrays |= local_arrays
         for at in range(body.start, body.end):
             if at not in declared:
-                if tokens[at] in local_arrays and not is_constexpr and self._becomes_a_pointer(tokens, at):
+                if tokens[at] in local_arrays and self._becomes_a_pointer(tokens, at):
                     start, end = tokens.spans[at]
                     self._add(tokens, at, (start, " __workbench::__array<{id}>("), (end, ")"), name=tokens[at])
                 self._mark_subscripts(tokens, at)

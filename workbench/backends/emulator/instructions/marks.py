@@ -6,9 +6,9 @@ from workbench.backends.emulator.execution.decoding import Decoding, Step, decod
 from workbench.backends.emulator.ptx.syntax import Name
 
 
-@decodes("__mark", when=r"\.(overrun|array)")
+@decodes("__mark", when=r"\.(index|array)")
 def passes_on(op: Decoding) -> Step:
-    op.required("overrun", "array")
+    op.required("index", "array")
     target, read = op.writer(op.operands[0]), op.source(1, "b64")
     return lambda group: group.update({target: read(group)})
 

@@ -25,22 +25,25 @@ class Overruns(Observer):
     def __init__(self, routines: Iterable[Routine], marks: Sequence[Mark], findings: Findings) -> None:
         self._marks, self._findings = marks, findings
         self.breakpoints = [
-            (block, position, self._at_index(op) if kind_of(op) == "overrun" else self._at_access(op))
-            for block, position, op in marks_in(routines, "overrun", "within")
+            (block, position, self._at_index(op) if kind_of(op) == "index" else self._at_access(op))
+            for block, position, op in marks_in(routines, "index", "within")
         ]
 
     def start_batch(self, batch: Batch) -> None:
         self._batch, self._counted = batch, dict[object, Array]()
 
     def _at_index(self, op: Decoding) -> Step:
-        read, (number, length, itemsize) = op.source(1, "s64"), numbers_of(op)[-3:]
+        read, (number, length, itemsize, spare) = op.source(1, "s64"), numbers_of(op)[-4:]
         mark = self._marks[number]
 
         def check(group: Group) -> None:
-            if mark.is_member and length == 1:
-                return  # the old way to end a struct in an array of any length
-            indices = spread(read(group), len(group.lanes))
-            index, is_row = int(indices[0]), mark.before.endswith("]")
+            indices = read(group)
+            # A member of one element is the old way to end a struct in an array of any length.
+            if indices.view(np.uint64).max() < length + spare or (mark.is_member and length == 1):
+                return
+            indices = spread(indices, len(group.lanes))
+            outside = indices.view(np.uint64) >= length + spare
+            index, is_row = int(indices[outside][0]), mark.before.endswith("]")
             value = f"{index:,}"
             if 0 < (below_zero := 2**32 - index) < _PLAUSIBLE_UNDERFLOW:
                 value = f"-{below_zero} as an unsigned number"
@@ -55,7 +58,9 @@ class Overruns(Observer):
                 beyond = "the struct's other members" if mark.is_member else "other local memory"
                 advice = f"That reaches {beyond}, or the compiler drops it. Guard the index, or declare a longer array."
             severity: Severity = "warning" if is_flat else "error"
-            self._report(group.lanes, indices * itemsize, mark, length, itemsize, problem + advice, op.line, severity)
+            self._report(
+                group.lanes, outside, indices * itemsize, mark, length, itemsize, problem + advice, op.line, severity
+            )
 
         return check
 
@@ -74,15 +79,14 @@ class Overruns(Observer):
                     f"{mark.name} has {_extent(nbytes // itemsize)}. Check the length that goes with the pointer, or "
                     "declare a longer array."
                 )
-                self._report(
-                    group.lanes[outside], offsets[outside], mark, nbytes // itemsize, itemsize, problem, op.line
-                )
+                self._report(group.lanes, outside, offsets, mark, nbytes // itemsize, itemsize, problem, op.line)
 
         return check
 
     def _report(
         self,
         lanes: Array,
+        outside: Array,
         offsets: Array,
         mark: Mark,
         length: int,
@@ -91,21 +95,21 @@ class Overruns(Observer):
         line: int | None,
         severity: Severity = "error",
     ) -> None:
-        batch = self._batch
+        batch, first = self._batch, int(np.argmax(outside))
         counted = self._counted.setdefault((mark.name, line), np.zeros(batch.width, bool))
-        if not (count := int(np.count_nonzero(~counted[lanes]))):
+        if not (count := int(np.count_nonzero(outside & ~counted[lanes]))):
             return
-        counted[lanes] = True
-        near = lanes // batch.stride == lanes[0] // batch.stride
+        counted[lanes[outside]] = True
+        near = lanes // batch.stride == lanes[first] // batch.stride
         by_thread = tuple(zip((lanes[near] % batch.stride).tolist(), offsets[near].tolist(), strict=True))
         is_row = mark.before.endswith("]")
         distinct, size = tuple(np.unique(offsets[near]).tolist()), length * itemsize
         cause = FaultingAccesses(
-            "uses", itemsize, distinct, int(offsets[0]), 0, (length,), itemsize, size, by_thread, True, is_row
+            "uses", itemsize, distinct, int(offsets[first]), 0, (length,), itemsize, size, by_thread, True, is_row
         )
-        message = f"{batch.who(lanes[0]).capitalize()} {problem}"
+        message = f"{batch.who(lanes[first]).capitalize()} {problem}"
         details = {"severity": severity, "buffer": mark.name, "count": count, "_cause": cause}
-        self._findings.add_marked(batch.finding("out-of-bounds", message, line, lanes[0], **details))
+        self._findings.add_marked(batch.finding("out-of-bounds", message, line, lanes[first], **details))
 
 
 def _extent(length: int) -> str:

@@ -31,7 +31,7 @@ from workbench.core.finding import Rejected
 from workbench.core.job import Array, Program
 
 # About half a second's work. Blocks after the first batch get only a share of what their own run has taken so far.
-_MOST_EFFORT, _SHARE_OF_EFFORT, _SHARE_OF_TIME = 1.5e8, 0.1, 0.25
+_MOST_EFFORT, _SHARE_OF_EFFORT, _SHARE_OF_TIME = 1.5e8, 0.05, 0.25
 _EFFORT_TO_SET_UP_A_LANE = 20
 _CANNOT_BE_UNDONE = {"malloc", "free", "sust", "sured"}
 _MOST_KEPT = 64
@@ -141,7 +141,7 @@ def _build(machine: Machine, kernel: Kernel) -> _Build | None:
         return None
     probes = {name: Probes(each, follows_barriers) for name, each in code.routines.items()}
     has_unset = any(marks_in(code.routines.values(), "unset"))
-    may_overrun = any(marks_in(code.routines.values(), "overrun")) or any(each.before for each in probes.values())
+    may_overrun = any(marks_in(code.routines.values(), "index")) or any(each.before for each in probes.values())
     if not (has_unset or may_overrun or follows_barriers):
         return None
     rebuild = with_probes if has_unset or len(code.routines) > 1 else sliced

@@ -12,7 +12,7 @@ from workbench.backends.emulator.observers.marked.control import ControlDependen
 from workbench.backends.emulator.observers.marked.probes import Probes, kind_of
 from workbench.backends.emulator.ptx.syntax import Address, Instruction, Label, Name
 
-_ROOTS = ("overrun", "round", "leave", "returns")
+_ROOTS = ("index", "round", "leave", "returns")
 _ORDERING = ("bar", "barrier", "membar", "fence", "mbarrier", "cp")
 _JUMPS = ("bra", "brx")
 
