@@ -129,6 +129,7 @@ def test_a_cluster_started_as_the_manual_says(class_folder):
                 subprocess.Popen([dask, *shlex.split(worker.replace("ADDRESS", address))[1:], *on_loopback])
             )
             client.wait_for_workers(1, timeout=60)
+            assert [each["memory_limit"] for each in client.scheduler_info()["workers"].values()] == [0]
         sweep = [sys.executable, "-m", "workbench", "sweep", "relu", "n=1..3", "--scheduler", address]
         assert subprocess.check_output(sweep, text=True).startswith("6 of 6 runs match NumPy")
     finally:

@@ -6,8 +6,9 @@ import shutil
 import nbformat
 import pytest
 from lab import browser_page, field, press
+from mock_driver import library
 from stand_in import Colab, make_environment
-from support import runaway
+from support import ROOT, runaway
 
 from workbench.course.exercises.answers import answer_in
 from workbench.course.exercises.lookup import find_assignment
@@ -62,6 +63,13 @@ def test_the_kernel_that_installed_it_goes_on_to_draw(set_up):
     assert "custom_widget_manager" in widget.metadata[VIEW]["colab"]
     assert "Misaligned address" in text.data["text/html"]
     assert "data:image/png" in picture.data["text/html"]
+
+
+@pytest.mark.parametrize("card", ["T4", "P100"])
+def test_a_card_runs_with_cuda_12_and_no_pycuda(colab, card, tmp_path):
+    mock = library.environment(tmp_path, card, "12.4")
+    colab.variables |= mock | {"PYTHONPATH": str(ROOT / "tests")}
+    assert "passed on the GPU" in colab.run("-c", "import workbench as wb; print(wb.run('relu', n=100, device='gpu'))")
 
 
 def test_a_panel_runs_and_stops_with_no_updates_from_threads(colab, page):
