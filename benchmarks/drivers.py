@@ -9,7 +9,6 @@ import workbench as wb
 from workbench.ops.choosing import kernels_of
 from workbench.system.driver import has_pycuda
 
-DRIVERS, ROUNDS = ("pycuda", "bindings"), 3
 SIZES = {
     "add": {"n": 1 << 20},
     "sum": {"n": 1 << 20},
@@ -22,6 +21,7 @@ SIZES = {
     "conv2d": {},
 }
 CASES = [(name, each.name) for name in SIZES for each in kernels_of(wb.operations[name])]
+PROCESSES = 3
 
 
 def microseconds(driver: str, operation: str, variant: str) -> float | None:
@@ -31,23 +31,31 @@ def microseconds(driver: str, operation: str, variant: str) -> float | None:
     return run.timing and run.timing.median_us
 
 
+def in_a_new_process(driver: str) -> list[float | None]:
+    """A short job's time also depends on where its process's memory lies, so one process is not enough."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return [pool.submit(microseconds, driver, *case).result() for case in CASES]
+
+
+def summary(ratios: list[float]) -> str:
+    within = sum(abs(each - 1) <= 0.05 for each in ratios)
+    spread = f"median {statistics.median(ratios):.3f}, from {min(ratios):.3f} to {max(ratios):.3f}"
+    return f"{spread}; {within} of {len(ratios)} are within 5%"
+
+
 def main() -> None:
     if not has_pycuda():
         print("PyCUDA is not installed, so there is nothing to compare with.")
         return
-    spawn, ratios = multiprocessing.get_context("spawn"), []
-    with ProcessPoolExecutor(1, spawn) as first, ProcessPoolExecutor(1, spawn) as second:
-        for case in CASES:
-            pools = dict(zip(DRIVERS, (first, second), strict=True))
-            rounds = [[pools[e].submit(microseconds, e, *case).result() for e in DRIVERS] for _ in range(ROUNDS)]
-            if rounds[0][0]:
-                by_pycuda, by_bindings = map(statistics.median, zip(*rounds, strict=True))
-                ratios.append(by_bindings / by_pycuda)
-                print(f"{' '.join(case):30}{by_pycuda:10.2f} µs{by_bindings:10.2f} µs{ratios[-1]:8.3f}", flush=True)
-    print(
-        f"cuda-bindings over PyCUDA, {len(ratios)} rungs: median {statistics.median(ratios):.3f}, "
-        f"from {min(ratios):.3f} to {max(ratios):.3f}; {sum(abs(each - 1) <= 0.05 for each in ratios)} are within 5%."
-    )
+    rounds = [in_a_new_process(driver) for _ in range(PROCESSES) for driver in ("pycuda", "bindings")]
+    between, within = [], []
+    for case, *times in zip(CASES, *rounds, strict=True):
+        if all(times):
+            pycuda, bindings = times[::2], times[1::2]
+            between.append(statistics.median(bindings) / statistics.median(pycuda))
+            within.append(pycuda[1] / pycuda[0])
+            print(f"{' '.join(case):28}", *(f"{each:9.2f}" for each in (*pycuda, *bindings)), f"µs {between[-1]:6.3f}")
+    print(f"cuda-bindings over PyCUDA: {summary(between)}.\nOne process of PyCUDA over another: {summary(within)}.")
 
 
 if __name__ == "__main__":

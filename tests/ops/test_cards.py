@@ -1,8 +1,10 @@
 """Every rung on the cards that learners have: it fits, or it is refused with a reason."""
 
+import itertools
 import sys
 from dataclasses import replace
 from types import SimpleNamespace
+from unittest.mock import MagicMock
 
 import pytest
 from cards import CARDS, LEARNERS_CARDS
@@ -11,6 +13,8 @@ from support import request_for, sampled, source_of
 
 import workbench as wb
 from workbench.core.card import EMULATED, WATCHDOG_SECONDS
+from workbench.core.outcome import Outcome
+from workbench.experiments.calibration import Calibration
 from workbench.ops import fitting
 from workbench.ops.choosing import kernels_of, resolve
 from workbench.ops.editing.variants import LAUNCH, edited, launch_text
@@ -18,6 +22,7 @@ from workbench.ops.jobs import build_job, refusal
 from workbench.ops.sizes import checked_values
 from workbench.ops.watchdog import likely_seconds, watchdog_refusal
 from workbench.runner import capacity
+from workbench.runner.host import Host
 
 NEEDS = {"last_block": (7, 0), "skinny": (8, 0), "tensor_cores": (8, 0)}
 CUBED = dict.fromkeys("mnk", 4096)
@@ -61,6 +66,22 @@ def test_a_rung_compiles_and_fits_unless_the_card_lacks_its_instructions_or_the_
             elif not refusal(request, EMULATED):  # which has the largest card's limits
                 assert "of arrays" in obstacle.text or variant.name.startswith("cached"), obstacle
     check_fit(launches, card)
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="needs CUDA 12's assembler")
+@pytest.mark.parametrize("card", LEARNERS_CARDS)
+def test_calibration_fits(card):
+    launches, ticks = [], itertools.count(1)
+
+    def call(seconds, function, *arguments):
+        """Keep the launches, and give times that rise."""
+        launches.extend(arguments[0].launches if function is Host.execute else ())
+        answers = {Host.execute: Outcome(completed=True), Host.time: [SimpleNamespace(median_us=next(ticks))]}
+        return answers.get(function, 1 << 20)
+
+    assert Calibration(MagicMock(call=call), CARDS[card]).profile().rates.tensor_cycles > 0
+    check_fit(launches, CARDS[card])
 
 
 @pytest.mark.parametrize("card", ["RTX3060", "RTX4090", "RTX5090"])

@@ -7,6 +7,7 @@ import pytest
 from support import errors
 
 import workbench as wb
+from workbench.system.driver import has_pycuda
 
 ADD = """__global__ void add(const float* a, const float* b, float* c, int n) {
   int t = threadIdx.x; if (t < n) c[t] = a[t] + b[t]; }"""
@@ -159,6 +160,7 @@ def test_an_export_needs_nothing_of_the_workbench(tmp_path):
 
 
 @pytest.mark.usefixtures("gpu")
+@pytest.mark.skipif(not has_pycuda(), reason="needs PyCUDA")
 def test_exports_reproduce_results_and_crashes_on_a_gpu(tmp_path):
     def replay(run):
         run.export(tmp_path / "repro.py")

@@ -95,7 +95,7 @@ def test_a_small_card():
 def test_printing_is_cut_off(device):
     wb.limits.printf_bytes = 100
     run = launch('__global__ void k(float* x) { printf("line\\n"); }', device)
-    assert (run.stdout, "wb.limits.printf_bytes" in run.notes[0]) == ("line\n" * 20, True)
+    assert (run.stdout, "wb.limits.printf_bytes" in run.notes[-1]) == ("line\n" * 20, True)
 
 
 def test_a_longer_trace():

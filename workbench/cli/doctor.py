@@ -19,7 +19,8 @@ from workbench.core.setup import DRIVER_TITLES, Build, Setup
 from workbench.ops.launching import launch
 from workbench.ops.values import empty
 from workbench.programs.build.toolchain import REMEDY, find_compiler
-from workbench.runner.pool import NO_DRIVER, find_gpu, gpu_setup
+from workbench.runner.pool import find_gpu, gpu_setup
+from workbench.system.driver import NO_DRIVER
 
 _PROBE = "__global__ void probe(int* answer) { *answer = 42; }"
 _MEANWHILE = "Until then the GPU runs without it."

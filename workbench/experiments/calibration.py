@@ -17,6 +17,7 @@ from workbench.system.folders import KERNELS
 
 _SECONDS = 20.0
 _THREADS = 256
+_MMA = (7, 5)
 _IN_L2, _IN_DRAM = 1 << 20, 1 << 29
 _X, _OUT = Pointer("x"), Pointer("out")
 # L1 with its shared memory, which no call reports, by what a multiprocessor may have of the latter. In KiB.
@@ -70,8 +71,9 @@ class Calibration:
     def _pipes(self) -> dict[str, float]:
         rates = {"issue_cycles": 0.25}  # four schedulers, since the V100
         arguments: list[Argument] = [_OUT, np.float32(0.5)]
-        for pipe in ("Float", "Integer", "Double", "Special", "Tensor"):
+        for pipe in ("Float", "Integer", "Double", "Special", *["Tensor"] * (self._card.capability >= _MMA)):
             rates[f"{pipe.lower()}_cycles"] = self._cycles_a_warp("pipes", f"repeat<{pipe}, 8>", arguments) / 8
+        rates.setdefault("tensor_cycles", rates["float_cycles"] * 2048 / WARP)  # as ordinary multiply-adds
         for pipe in ("Float", "Double", "Special"):
             rates[f"{pipe.lower()}_latency"] = self._latency("pipes", f"repeat<{pipe}, 1>", arguments, 16384)
         return rates

@@ -11,11 +11,10 @@ from workbench.core.setup import Setup
 from workbench.runner.channel import WorkerFailed
 from workbench.runner.host import Host
 from workbench.runner.worker import SECONDS_TO_PREPARE, Overdue, Worker
-from workbench.system.driver import has_driver, has_pycuda, wanted_driver
+from workbench.system.driver import NO_DRIVER, has_driver, has_pycuda, wanted_driver
 from workbench.system.progress import ProgressMonitor
 
 DEVICES = ("auto", "gpu", "cpu")
-NO_DRIVER = "no NVIDIA driver is installed"
 _IDLE_SECONDS = 300.0
 _RETRY_SECONDS = 60.0
 _MOST_IDLE = 2
@@ -116,7 +115,7 @@ def _ask_a_worker() -> tuple[Card, Setup] | str:
         worker = POOLS["gpu"].take(ProgressMonitor())
         setup = worker.call(ProgressMonitor(), SECONDS_TO_PREPARE, Host.setup)
     except WorkerFailed as failure:
-        return f"the driver could not start ({failure})"
+        return NO_DRIVER if failure.args == (NO_DRIVER,) else f"the driver could not start ({failure})"
     except Overdue:
         return "the driver did not answer"
     card = worker.card(ProgressMonitor())

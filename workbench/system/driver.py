@@ -8,6 +8,8 @@ from typing import get_args
 
 from workbench.core.setup import DriverName
 
+NO_DRIVER = "no NVIDIA driver is installed"
+
 
 def driver_library() -> ctypes.CDLL:
     """Raises OSError where no driver is installed."""

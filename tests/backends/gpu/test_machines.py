@@ -22,6 +22,7 @@ from workbench.core.setup import Build
 from workbench.runner.host import Host
 from workbench.runner.pool import find_gpu, gpu_setup
 from workbench.runner.workspace import Workspace
+from workbench.system.driver import has_driver
 
 slow = pytest.mark.slow
 SPIN = """__global__ void spin(volatile int* x) {
@@ -60,6 +61,14 @@ def test_a_driver_alone_is_enough_to_be_chosen(mock_environment, tmp_path):
     usual, despite = (json.loads(subprocess.check_output(command, env=each)) for each in (plain, broken))
     assert (usual["device"], despite["device"], despite["driver"]) == ("gpu", "gpu", "bindings")
     assert "PyCUDA does not load" in despite["notes"][-1]
+
+
+@slow
+@pytest.mark.skipif(has_driver(), reason="needs a machine without a driver")
+def test_asking_for_the_bindings_where_there_is_no_driver_says_so():
+    command = [sys.executable, "-m", "workbench", "run", "add", "--device=gpu"]
+    said = subprocess.run(command, env=os.environ | {"WORKBENCH_DRIVER": "bindings"}, capture_output=True, text=True)
+    assert "No GPU can be used: no NVIDIA driver is installed." in said.stdout
 
 
 def test_an_unknown_driver_is_named(use_mock):

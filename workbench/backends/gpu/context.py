@@ -64,7 +64,7 @@ class GpuContext:
         return int(checked(driver.cuMemGetInfo()))
 
     def allocate(self, name: str, nbytes: int, is_shared_with_host: bool) -> int | None:
-        page = mmap.PAGESIZE if is_shared_with_host else 1
+        page = mmap.ALLOCATIONGRANULARITY if is_shared_with_host else 1
         error, handle = driver.cuMemAlloc(nbytes + 2 * (page - 1))
         if error:
             return None

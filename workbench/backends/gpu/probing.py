@@ -11,14 +11,13 @@ from workbench.core.card import Card
 from workbench.core.finding import Finding, Rejected
 from workbench.core.job import Program
 from workbench.core.setup import DRIVER_TITLES, Build, Obstacle, Setup
-from workbench.system.folders import KERNELS
 
 _REBUILD = "Build it again: `pip install --force-reinstall --no-deps --no-cache-dir pycuda`. Or uninstall it."
 
 
 def working_builder(driver: Driver, card: Card, pycuda_problem: str | None) -> tuple[Builder, Module]:
     """The first builder whose code the driver loads, and the harness as that built it. Raises Rejected."""
-    program = Program((KERNELS / "common" / "harness.cu").read_text(encoding="utf-8"))
+    program = Program('#include "common/harness.cu"')  # a compiler that cannot open our folder fails here too
     broken = Obstacle(pycuda_problem, _REBUILD) if pycuda_problem else None
     setup, said = Setup(driver.name, driver.version(), Build.CUBIN, broken), ""
     possible = {

@@ -9,7 +9,8 @@ from workbench.core.card import Card
 from workbench.core.job import Argument, Device, Job, Pointer, spelled
 from workbench.core.operation import Dispatch, Operation, Variant
 from workbench.core.result import Refusal
-from workbench.runner.pool import NO_DRIVER, find_gpu
+from workbench.runner.pool import find_gpu
+from workbench.system.driver import NO_DRIVER
 from workbench.ui.pages.markup import Markup, tag
 
 _MOST_LAUNCHES = 6

@@ -1,7 +1,8 @@
 """Which way to the driver a worker takes."""
 
-from workbench.backends.gpu.drivers.base import Driver
-from workbench.system.driver import has_pycuda, wanted_driver
+from workbench.backends.context import Error
+from workbench.backends.gpu.drivers.base import Driver, DriverFailed
+from workbench.system.driver import NO_DRIVER, has_driver, has_pycuda, wanted_driver
 
 
 def open_driver() -> tuple[Driver, str | None]:
@@ -16,6 +17,11 @@ def open_driver() -> tuple[Driver, str | None]:
             problem = str(error).strip().partition("\n")[0]
         else:
             return PyCuda(), None
-    from workbench.backends.gpu.drivers.bindings import Bindings
+    try:
+        from workbench.backends.gpu.drivers.bindings import Bindings
 
-    return Bindings(), problem
+        return Bindings(), problem
+    except Exception:  # each release of cuda-bindings has its own for a library that is not there
+        if has_driver():
+            raise
+        raise DriverFailed(Error.NoDevice, NO_DRIVER) from None
