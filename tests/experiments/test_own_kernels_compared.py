@@ -107,3 +107,10 @@ def test_a_file_with_its_header_and_arguments_that_cannot_follow(tmp_path):
 def test_wrong_lists_are_refused(function, more, said):
     with pytest.raises(ValueError, match=said):
         function(SCALE, **scale_call() | more, device="cpu")
+
+
+@pytest.mark.slow
+def test_sizes_too_large_to_emulate_are_checked_smaller_and_estimated():
+    results = wb.compare(TILED, **product_call(), M=2048, N=2048, K=2048, device="cpu")
+    assert "checked smaller sizes" in repr(results)
+    assert (results.rows[0]["verdict"], results.rows[0]["estimate_us"] > 500) == ("passed", True)

@@ -4,7 +4,9 @@ import math
 
 import numpy as np
 import pytest
+from agreement.cases import faults, results
 from own_kernels import BLOCK_SUMS, NAIVE, SCALE, TILED, block_sums_call, floats, product_call, scale_call
+from support import ROOT
 
 import workbench as wb
 from workbench.core.job import Pointer
@@ -12,6 +14,7 @@ from workbench.core.request import RunRequest
 from workbench.ops.choosing import kernels_of
 from workbench.ops.editing.formulas import value_of
 from workbench.ops.jobs import build_job
+from workbench.ops.launching import bare_request
 from workbench.ops.own.ladder import ladder_of
 from workbench.ops.problem import Problem
 from workbench.ops.sizes import checked_values
@@ -160,3 +163,31 @@ def test_a_formula_is_arithmetic_or_an_error(formula):
 def test_a_wrong_call_says_what_is_wrong(source, changes, said):
     with pytest.raises(ValueError, match=said):
         ladder_of(source, scale_call(**changes))
+
+
+def test_a_leading_dimension_follows_the_row():
+    source = NAIVE.replace("int K)", "int K, int lda)").replace("row * K", "row * lda")
+    call = product_call(args=[floats(32, 36), floats(32, 32), wb.empty((32, 32)), 32, 32, 32, 36])
+    job = job_at(source, call, K=50)
+    assert (job.buffer("A").shape, job.launches[0].args[-1]) == ((32, 54), 54)
+
+
+def test_one_block_with_no_size_grows_with_its_arrays():
+    source = "__global__ void spread(const int* x, int* y) { for (int k = 0; k < 7; ++k) y[7 * threadIdx.x + k] = x[threadIdx.x]; }"  # noqa: E501
+    call = {"grid": 1, "block": 64, "args": [np.ones(64, np.int32), wb.empty((64, 7), "int32")]}
+    assert outline(job_at(source, call, n=10)) == ([(10,), (10, 7)], (1, 1, 1), (10, 1, 1), 0)
+
+
+@pytest.mark.slow
+def test_at_its_own_sizes_every_recorded_kernel_is_launched_as_it_was_called():
+    def passed(job):
+        (launch,) = job.launches
+        arrays = {each.name: (each.shape, each.initial_array().tobytes()) for each in job.buffers}
+        arguments = [arrays[each.buffer] if isinstance(each, Pointer) else each for each in launch.args]
+        return launch.program.text, launch.grid, launch.block, launch.shared, arguments
+
+    for case in (*results.CASES, *faults.CASES):
+        source = (ROOT / "tests" / "agreement" / "breadth" / "kernels" / f"{case.name}.cu").read_text()
+        call = {"grid": case.grid, "block": case.block, "args": case.args(np.random.default_rng(0))}
+        called, _ = bare_request(source, None, *call.values(), case.shared, None, None, (), ())
+        assert passed(job_at(source, call | {"shared": case.shared})) == passed(build_job(called)), case.name

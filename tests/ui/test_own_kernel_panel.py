@@ -13,6 +13,7 @@ from workbench.core.result import evidence
 from workbench.system.folders import KERNELS, data_folder
 from workbench.ui import cells
 from workbench.ui.magic import compile_cell
+from workbench.ui.panels.program import ProgramPanel
 
 
 def type_in(panel, tab, old, new):
@@ -210,8 +211,13 @@ def test_a_launch_of_a_whole_program_opens_a_panel(tmp_path):
       square<<<(n + THREADS - 1) / THREADS, THREADS>>>(x, y, n);
       cudaFree(x), cudaFree(y);
     }""")
-    (launch,) = wb.execute(tmp_path / "main.cu", device="cpu").launches
-    run = wb.panel(launch, n=999, block_size=128, device="cpu").run().wait()
+    program = wb.execute(tmp_path / "main.cu", device="cpu")
+    shown = ProgramPanel(program)
+    shown._open(0)
+    shown._explore.click()
+    assert shown._inner._controls.values() == wb.panel(program, device="cpu")._controls.values()
+    assert shown._inner.run().wait().ok
+    run = wb.panel(program.launches[0], n=999, block_size=128, device="cpu").run().wait()
     assert (geometry(run), run.outputs["y"].tolist()) == (((8, 1), (128, 1)), [9] * 999)
 
 
@@ -238,6 +244,7 @@ def test_a_slip_in_one_launch_costs_only_its_variant():
     assert "scalar was not run: cannot be launched. Line" in panel._explorer._html
 
 
+@pytest.mark.slow
 def test_a_header_that_a_header_includes_is_edited_in_its_tab():
     panel = wb.panel("sum", "warp_shuffle", device="cpu", n=300)
     tab, shipped = "common/block_reduce.cuh", (KERNELS / "common" / "block_reduce.cuh").read_text()

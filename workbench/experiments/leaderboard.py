@@ -8,7 +8,7 @@ from workbench.analysis.inspection import inspection_of
 from workbench.analysis.peers import Ceilings, ceilings, library_time
 from workbench.analysis.recorded import recorded_time
 from workbench.analysis.speed import own_timing, work_of
-from workbench.core.operation import listed
+from workbench.core.operation import listed, traits_of
 from workbench.core.request import RunRequest
 from workbench.core.result import Run, evidence, timed_request
 from workbench.core.timing import Timing
@@ -49,7 +49,12 @@ def leaderboard_of(
         operation, values, current = request.operation, request.values, rung_of(replace(request, rule=None), what)
         if what.device == "cpu":
             earlier = [
-                Rung(each.name, listed(each), None, recorded=recorded_time(RunRequest(operation, each, values)))
+                Rung(
+                    each.name,
+                    listed(each),
+                    None,
+                    recorded=recorded_time(RunRequest(operation, traits_of(each).original or each, values)),
+                )
                 for each in kernels_of(operation)
             ] + [each for each in earlier if each.estimate]
         # The original of an edited kernel stays, for comparison.

@@ -10,6 +10,7 @@ from workbench.core.operation import Operation, Values
 from workbench.core.request import RunRequest
 from workbench.core.result import Refusal
 from workbench.ops.jobs import MOST_ELEMENTS, build_job, refusal
+from workbench.ops.own.kernel import OwnKernel
 from workbench.ops.sizes import NoSuchShape, flops_of, with_derived
 from workbench.ops.watchdog import watchdog_refusal
 from workbench.runner.capacity import too_much_memory
@@ -74,7 +75,10 @@ def _too_slow(request: RunRequest, share: float = 1) -> Refusal | None:
     outline = build_job(request)
     threads = sum(each.blocks * each.threads_per_block for each in outline.launches)
     outputs = sum(math.prod(outline.buffer(name).shape) for name in request.operation.outputs)
+    # A user's kernel has no formula for its work, and a round of a loop is about a multiplication and an addition.
+    rounds = threads * request.operation.rounds(request.values) if isinstance(request.operation, OwnKernel) else 0
     for amount, limit, scale, unit in (
+        (rounds, _MOST_EMULATED_FLOPS / 2, 1e9, "billion rounds of its loops"),
         (flops_of(request.operation, request.values), _MOST_EMULATED_FLOPS, 1e9, "GFLOP"),
         (outputs, _MOST_EMULATED_OUTPUTS, 1e6, "million outputs"),
         (threads, _MOST_EMULATED_THREADS, 1e6, "million threads"),

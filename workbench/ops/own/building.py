@@ -1,5 +1,6 @@
 """A description, its versions and their edits become an operation."""
 
+import contextlib
 import functools
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -98,6 +99,7 @@ class Builder:
             defines=self._call.program.defines,
             program=self._program,
             allows=lambda variant, values: self._allows(self._version_of(variant), values),
+            rounds=self._rounds,
             checker=checker,
             buffers=tuple(each for each in self._call.buffers if each.name not in renamed),
             symbols=tuple(self._call.symbols),
@@ -304,6 +306,13 @@ class Builder:
             with line.blamed():
                 return bool(value_of(line.formula, known))
         return True
+
+    def _rounds(self, values: Values) -> int:
+        found = [1]
+        for each in self._description.loops:
+            with contextlib.suppress(ValueError):
+                found.append(whole_value("", each, self._known(values)))
+        return max(found)
 
     def _length(self, version: Version, formula: str, /, **values: int) -> int:
         with self._derived[formula].line.blamed():

@@ -11,15 +11,16 @@ import numpy as np
 from workbench.compiler.source.reading import read_source
 from workbench.compiler.source.text import declared_kernels, with_headers
 from workbench.core.job import Argument, Buffer, Program
-from workbench.core.request import BareLaunch, UserCheck
+from workbench.core.request import UserCheck
 from workbench.core.result import Run, evidence
 from workbench.ops.editing.formulas import parsed
 from workbench.ops.editing.tracing import axes_of
 from workbench.ops.launching import check_reference
+from workbench.ops.own.kernel import OwnKernel
 from workbench.ops.own.reading import Declared, bare_name, definitions_in, kernel_in, parameters_of, template_arguments
 from workbench.ops.sources import make_program
 from workbench.ops.values import Members, as_argument, as_buffer, dim3, members_before, whole_numbers
-from workbench.programs.report import ProgramLaunch
+from workbench.programs.report import ProgramLaunch, ProgramRun
 from workbench.runner.capacity import too_long
 
 KEYWORDS = (
@@ -75,7 +76,7 @@ def is_a_kernel(what: object) -> bool:
     """Whether something stands for a kernel, and not for an operation."""
     if isinstance(what, str):
         return what.endswith((".cu", ".cuh")) or any(mark in what for mark in "\n{;#")
-    return isinstance(what, os.PathLike | Run | ProgramLaunch) or hasattr(what, "launched_with")
+    return isinstance(what, os.PathLike | Run | ProgramLaunch | ProgramRun) or hasattr(what, "launched_with")
 
 
 def call_of(what: Any, keywords: Mapping[str, Any], usual: str = "") -> Call:
@@ -83,6 +84,8 @@ def call_of(what: Any, keywords: Mapping[str, Any], usual: str = "") -> Call:
 
     Of several kernels in a source, the `usual` one is taken unless another is named.
     """
+    if isinstance(what, ProgramRun):
+        what, keywords = _launch_in(what, keywords.get("kernel")), {k: v for k, v in keywords.items() if k != "kernel"}
     if isinstance(what, ProgramLaunch) and (what := what.run) is None:
         raise ValueError("That launch was not kept. Take one of the kernel's first few launches.")
     call = _of_run(what, keywords) if isinstance(what, Run) else _of_text(what, keywords, usual)
@@ -120,6 +123,16 @@ def with_template_macros(call: Call) -> Call:
     return replace(call, kernel=f"{call.kernel.partition('<')[0]}<{listed}>", macros={**numbers, **call.macros})
 
 
+def _launch_in(program: ProgramRun, kernel: str | None) -> ProgramLaunch:
+    """The first launch of a program's kernel."""
+    firsts = {each.kernel: each for each in reversed(program.launches)}
+    found = [each for name, each in firsts.items() if kernel in (None, name, bare_name(name))]
+    if len(found) != 1:
+        listed = f"Say which with kernel=: {', '.join(reversed(firsts))}." if firsts else "It launched none."
+        raise ValueError(f"This takes one of the program's kernels. {listed}")
+    return found[0]
+
+
 def _of_text(what: Any, keywords: Mapping[str, Any], usual: str) -> Call:
     folders = keywords.get("include_dirs", ())
     folders = [folders] if isinstance(folders, str | os.PathLike) else list(folders)
@@ -154,7 +167,9 @@ def _of_run(run: Run, keywords: Mapping[str, Any]) -> Call:
     kernel = launch.kernel or named or next(iter(declared_kernels(launch.program.text)), "kernel")
     plain, macros, choices = _sorted_defines(launch.program.text, launch.program.defines, keywords.get("defines"))
     request = evidence(run).request
-    check = request.operation.check if request and isinstance(request.operation, BareLaunch) else UserCheck()
+    operation = request and request.operation
+    holder = operation.checker if isinstance(operation, OwnKernel) else operation
+    check = holder.check if holder and hasattr(holder, "check") else UserCheck()
     return Call(
         name=bare_name(kernel.partition("(")[0]),
         program=replace(launch.program, defines=plain),

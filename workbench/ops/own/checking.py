@@ -15,7 +15,7 @@ from workbench.core.comparison import Expected, unwritten_in
 from workbench.core.job import Argument, Array, Job, Pointer
 from workbench.core.operation import Values, Variant, traits_of
 from workbench.core.outcome import Outcome
-from workbench.core.request import RunRequest
+from workbench.core.request import RunRequest, UserCheck
 from workbench.core.result import Run
 from workbench.ops.jobs import build_job
 from workbench.ops.own.describing import Description
@@ -67,6 +67,10 @@ class Checker:
         self._written, self._fixed = description.written, {each.name: each for each in self._call.buffers}
         self._answers: WeakKeyDictionary[Problem, _Answers] = WeakKeyDictionary()
         self.has_reference = self._call.reference is not None
+
+    @property
+    def check(self) -> UserCheck:
+        return UserCheck(self._call.reference, self._call.tolerance, self._call.members)
 
     @property
     def summary(self) -> str:

@@ -50,6 +50,8 @@ class Description:
     """Each parameter's argument in the call. One that points into `arrays` has that array's name."""
     written: Sequence[str] = ()
     """The arrays that the kernel may write."""
+    loops: Sequence[str] = ()
+    """Formulas for the rounds of the loops that every thread has."""
 
 
 def described(call: Call) -> Description:
@@ -93,6 +95,8 @@ def _described(call: Call) -> tuple[Description, bool]:
     for name, each in declared.items():
         if name in shapes:
             lines[name] = _array_line(name, shapes, arrays.get(name), inference) + f"  # {GUESS}" * (name in guessed)
+        elif name in integers and (row := _row_of(name, inference)):
+            lines[name] = row
         elif name not in integers and (number := _number(each, passed.get(name, 2.0 * (call.arguments is None)), call)):
             lines[name] = number
     in_shapes = {name for each in shapes.values() for formula in each for name in names_in(formula)}
@@ -112,8 +116,9 @@ def _described(call: Call) -> tuple[Description, bool]:
     text = _HEADING + _lines(lines) + _CHOICES + _lines(choices)
     text += f"rule: {call.rule}\n" if isinstance(call.rule, str) else "# rule: block.x * block.y <= 512\n"
     text += "" if call.reference else _CHECK
+    loops = list(map(str, inference.indexing.loops()))
     original = Version(ORIGINAL, call.program.text, {LAUNCH: launch}, settings)
-    return Description(call, text, original, sizes, arrays, passed, may_write), inference.is_covering
+    return Description(call, text, original, sizes, arrays, passed, may_write, loops), inference.is_covering
 
 
 def launch_for(
@@ -138,7 +143,8 @@ def launch_for(
 
 def _launch_text(call: Call, inference: Inference) -> str:
     is_plain = list(declared_kernels(call.program.text)) == [call.kernel]
-    formulas = {"block": inference.block, "grid": tidied(inference.grid()), "shared": inference.shared()}
+    grid = tidied(inference.grid())
+    formulas = {"block": inference.block, "grid": grid, "shared": inference.shared()}
     return written([{"kernel": call.kernel * (not is_plain), **formulas}], *_LAUNCH_HEADING)
 
 
@@ -215,6 +221,20 @@ def _integers(call: Call, declared: Mapping[str, Declared], passed: Mapping[str,
     sides = iter(_SIDES[min(3, max(1, rank))] * len(whole))
     small = {name: [v for pattern, v in _SMALL.items() if re.search(pattern, name.upper())] for name in whole}
     return {name: small[name][0] if small[name] else next(sides) for name in whole}
+
+
+def _row_of(name: str, inference: Inference) -> str | None:
+    """For a parameter that only steps from row to row, such as lda, a formula of the row's length."""
+    indexing = inference.indexing
+    if any(name in each.bound.symbols for each in indexing.guards):
+        return None
+    for array in indexing.indices:
+        last = indexing.shape_of(array)[1:][-1:]
+        if last and str(last[0].length) == name and (row := indexing.extent(last[0].index)) and len(row.terms) == 1:
+            spare = inference.known[name] - (inference.value(str(row)) or math.inf)
+            if str(row) in inference.sizes and spare >= 0:
+                return str(row) + f" + {spare}" * bool(spare)
+    return None
 
 
 def _can_be_a_size(name: str) -> bool:

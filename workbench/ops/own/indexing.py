@@ -91,6 +91,20 @@ class Indexing:
             if len(share.terms) == 1 and self._is_static(share) and each.bound.symbols & self._sizes:
                 yield each.bound, share
 
+    def may_bound(self, name: str) -> bool:
+        """Whether a size is in a guard or an index, or nothing is known of those."""
+        values = [*(each.bound for each in self.guards), *(each for found in self.indices.values() for each in found)]
+        return not any(self.indices.values()) or any(re.search(rf"\b{re.escape(name)}\b", str(v)) for v in values)
+
+    def loops(self) -> Iterator[Polynomial]:
+        """The bounds of the loops that each thread goes through alone, or in step with its block."""
+        for each in self.guards:
+            counters = [name for name in each.value.symbols if name.endswith("'")]
+            others = each.value - sum((each.value.coefficient(c) * Polynomial.of(c) for c in counters), Polynomial())
+            is_tiled = any(each.value.coefficient(c) != Polynomial.of(1) for c in counters)
+            if counters and each.bound.symbols & self._sizes and (is_tiled or self._is_static(others)):
+                yield from [each.bound] * (not any(name.startswith("blockIdx") for name in others.symbols))
+
     def count_as_size(self, symbol: str) -> None:
         self._sizes.add(symbol)
 
@@ -144,6 +158,11 @@ class Indexing:
     def _compare(self, left: Polynomial, sign: str, right: Polynomial) -> None:
         if self._is_static(left):
             left, sign, right = right, sign.translate(str.maketrans("<>", "><")), left
+        elif not self._is_static(right):  # as in t < n - first
+            moved = Polynomial.summed(each for each in right if not self._is_static(Polynomial((each,))))
+            if not (right - moved).symbols & self._sizes:
+                return
+            left, right = left - moved, right - moved
         is_lower_bound = sign[0] == ">" and not right.symbols & self._sizes
         if self._is_static(right) and not self._is_static(left) and not is_lower_bound:
             self.guards.append(guard := Guard(left, right + (sign in ("<=", ">"))))
@@ -200,6 +219,12 @@ class Indexing:
                 return self._value(operand) * -1
             case ast.Subscript(value=pointer):
                 return Polynomial.of(f"{self._array_in(self._value(pointer))}[]")
+            case ast.Call(func=ast.Name(id="min"), args=[first, second]):
+                # An index that is clamped, or a count that is cut short at the end of an array.
+                free, limit = sorted(map(self._value, (first, second)), key=self._is_static)
+                if not self._is_static(free) and self._is_static(limit):
+                    self.guards += [Guard(free, limit + 1)] * bool(limit.symbols & self._sizes)
+                    return free
             case ast.BinOp(left=left, op=op, right=right):
                 return self._combined(self._value(left), op, self._value(right))
         raise ValueError
@@ -243,14 +268,14 @@ class Indexing:
             stride = tuple(each for each in term if each in self._sizes and not self._static.issuperset(term))
             parts[stride] = parts.get(stride, Polynomial()) + Polynomial.summed([(without(term, stride), factor)])
         strides = sorted(parts, key=len, reverse=True)
-        axes = [Axis(parts[strides[0]], self._extent(parts[strides[0]]))]
+        axes = [Axis(parts[strides[0]], self.extent(parts[strides[0]]))]
         for outer, inner in itertools.pairwise(strides):
             if len(outer) == len(inner) or not divides(inner, outer):
-                return [Axis(index, self._extent(index))]
+                return [Axis(index, self.extent(index))]
             axes.append(Axis(parts[inner], Polynomial.summed([(without(outer, inner), 1)])))
         return axes
 
-    def _extent(self, index: Polynomial) -> Polynomial | None:
+    def extent(self, index: Polynomial) -> Polynomial | None:
         """One more than the most that an index can be, by the guards on it and on its parts."""
         by_launch = [
             Guard(Polynomial.of(f"{name}.{axis}"), Polynomial.of(f"{count}.{axis}"))

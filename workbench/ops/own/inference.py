@@ -74,6 +74,11 @@ class Inference:
     def _reshaped(self, actual: Sequence[int], wanted: list[str | None], indices: list[Polynomial]) -> list[str]:
         """The shape of an array that the call has with more or fewer dimensions than the kernel's indices show."""
         inner, total = [each or "1" for each in wanted[1:]], math.prod(actual)
+        if wanted == [None] and not self._matching(total, [each for each in self.sizes if each not in self.invented]):
+            rest = [self._matching(each, self.sizes, loosely=False) or str(each) for each in actual[1:]]
+            shape = [self._leading(indices[0], (), actual[0]), *rest]
+            self._lengths.append(Guard(indices[0], self._as_size(" * ".join(map(as_factor, shape)))))
+            return shape
         row = self.value(" * ".join(map(as_factor, inner)) or "1")
         if wanted and row and total % row == 0:
             parts = [self._fitted(total // row, wanted[0], indices[0], inner), *inner]
@@ -89,8 +94,8 @@ class Inference:
             order = sorted([*names, *self.sizes], key=lambda name: (name not in names, name in found))
             found.append(self._matching(length, order, not (found and parts), is_shown=bool(names)) or str(length))
         if set(names) - {name for each in found for name in names_in(each)}:  # such as an image taken as one long row
-            whole, rest = (" * ".join(map(as_factor, each)) for each in (parts, found[1:]))
-            found[0] = f"ceil({whole} / ({rest}))"
+            whole, others = (" * ".join(map(as_factor, each)) for each in (parts, found[1:]))
+            found[0] = f"ceil({whole} / ({others}))"
         return found
 
     def _fitted(self, length: int, wanted: str | None, index: Polynomial | None, inner: Sequence[str | None]) -> str:
@@ -103,7 +108,7 @@ class Inference:
                 return f"{length // value} * {as_factor(wanted)}"
             return exact or f"{wanted} {'+' if length > value else '-'} {abs(length - value)}"
         if wanted and value == 1:
-            return str(length)
+            return self._matching(length, self.sizes, loosely=False) or str(length)
         return self._leading(index or Polynomial(), inner, length)
 
     def _leading(self, index: Polynomial, inner: Sequence[str | None], length: int | None) -> str:
@@ -126,7 +131,12 @@ class Inference:
             length, [*preferred, *self.sizes], loosely=is_spread or not index, is_shown=length in map(self.value, like)
         ):
             return found
-        return self._invent(inner, length) if is_spread and length > 1 else str(length)
+        if not is_spread or length == 1:
+            return str(length)
+        for name, value in self.invented.items():
+            if length % value == 0 or value % length == 0:
+                return f"{length // value} * {name}" if length > value else f"ceil({name} / {value // length})"
+        return str(length) if self.invented else self._invent(inner, length)
 
     def _strides_of(self, array: str) -> set[str]:
         return {name for each in self.indexing.shape_of(array)[1:] for name in (each.length or Polynomial()).symbols}
@@ -153,13 +163,20 @@ class Inference:
         pairs = list(itertools.combinations(sizes, 2))
         products = [*pairs, *((each, each) for each in sizes), *itertools.combinations(sizes, 3)]
         exact = [*sizes, *(" * ".join(map(as_factor, each)) for each in products)]
+        # Near misses are easily found by chance, so they are tried only of sizes that the kernel indexes by.
+        sizes = [each for each in sizes if each in self.invented or self.indexing.may_bound(each)]
+        products_of_two = [" * ".join(map(as_factor, each)) for each in itertools.combinations(sizes, 2)]
         loose = [
             *(f"{each} {step}" for step in ("+ 1", "- 1", "+ 2", "- 2") for each in sizes),
-            *(f"{times} * {as_factor(each)}" for times in (2, 3, 4, 8, 12, 16, 24, 32) for each in exact),
+            *(
+                f"{times} * {as_factor(each)}"
+                for times in (2, 3, 4, 8, 12, 16, 24, 32)
+                for each in sizes + products_of_two
+            ),
             *(form.format(each) for form in ("2 * {} + 1", "(2 * {} + 1) ^ 2", "{} / 2", "{} / 4") for each in sizes),
             *(
                 f"{a} {form.format(b)}"
-                for form in ("+ {} - 1", "- {} + 1", "+ 2 * {}")
+                for form in ("+ {}", "+ {} - 1", "- {} + 1", "+ 2 * {}")
                 for a, b in itertools.permutations(sizes, 2)
             ),
         ]
@@ -251,6 +268,9 @@ class Inference:
         """The grid's formula. The arrays' shapes come first, since they may be all that bounds an index."""
         if isinstance(given := self._call.grid, str):
             return given
+        if self.block == "block_size" and not self._call.blocks and "blockIdx" not in self.indexing.body:
+            # One block with a thread for each element.
+            self.block = self._first(self.invented, self.known["block_size"]) or self.block
         formulas = [self._grid_axis(axis, given[at] if given else None) for at, axis in enumerate("xyz")]
         while formulas[1:] and formulas[-1] == "1":
             formulas.pop()
@@ -267,7 +287,9 @@ class Inference:
         if found := self._first(covering, given):
             return found
         self.is_covering &= not covering or f"gridDim.{axis}" in body
-        if not is_used or f"gridDim.{axis}" in body:  # a grid-stride loop serves any size with the grid that it has
+        if (
+            not is_used or (given == 1 and "blockIdx" not in body) or f"gridDim.{axis}" in body
+        ):  # a grid-stride loop serves any size with the grid that it has
             return str(given)
         # The usual slips and habits are kept as they are, so that the panel shows what they do.
         near = [form.format(each) for form in ("{}", "{} + 1") for each in quotients]

@@ -17,6 +17,8 @@ class OwnKernel(Operation):
     program: Callable[[Variant, str, Values], Program]
     """Gives what a version's text compiles to at these values."""
     allows: Callable[[Variant, Values], bool]
+    rounds: Callable[[Values], int]
+    """Gives the rounds of a thread's longest loop, as far as the text shows them."""
     checker: "Checker"
     buffers: tuple[Buffer, ...] = ()
     """The call's arrays that are passed as they were given, at any size."""
