@@ -71,6 +71,7 @@ def test_an_index_that_overruns_a_row_or_a_local_array(body, expected, thread, w
     ("float v; if (t < n) v = 3;\ny[t] = v;", UNSET, 16, "give v a first value where it is declared, on line 2"),
     ("float v;\nfor (int i = 0; i < 4; ++i) v += x[i];\ny[t] = v;", UNSET, 0, "reaches y[0] on line 4"),
     ("bool is_large; if (x[t] > 5) is_large = true;\nif (is_large) y[t] = 1;", UNSET, 0, "uses is_large"),
+    ("float m; if (t) m = 0;\nfor (int i = 0; i < n; ++i) if (x[i] > m) m = x[i];\ny[t] = m;", UNSET, 0, ""),
     ("int j; if (t < n) j = t;\ny[t] = x[j];", UNSET, 16, "index"),
     ("float a = 0;\nfor (int i; i < n; ++i) a += x[i];\ny[t] = a;", UNSET, 0, "uses i,"),
     ("int m; switch (t % 4) { case 0: m = 5; break; case 1: case 2: m = n; }\ny[t] = 2 * m;", UNSET, 3, "uses m"),
@@ -82,7 +83,7 @@ def test_an_index_that_overruns_a_row_or_a_local_array(body, expected, thread, w
     ("float v; if (t < n) v = x[t]; s[t] = 2 * v; __syncthreads(); if (t < n) y[t] = s[n - 1 - t];", None, None, ""),
     ("float v; if (t < n) v = x[t]; v = sinf(v) + 1 / v; __syncthreads(); if (t < n) y[t] = v;", None, None, ""),
     ("float v; if (t < n) v = x[t]; __syncthreads(); if (t < n && v > 3) y[t] = 1;", None, None, ""),
-    ("Padded p; p.c = t; p.d = t; ((Padded*)y)[t] = p;", None, None, ""),
+    ("Padded p; p.c = t; p.d = t; ((Padded*)y)[p.c] = p;", None, None, ""),
     ("float4 v; v.x = v.y = v.z = t; ((float4*)y)[t] = v;", None, None, ""),
 )
 def test_a_variable_that_only_some_paths_set(body, expected, thread, words):

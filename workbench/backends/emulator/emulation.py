@@ -97,10 +97,12 @@ class Emulation:
         if self._plan.repeats:
             self._machines[id(launch)] = machine
             machine.findings, machine.effort, machine.printed = Findings(), 0, self._printed
-        machine.deadline, machine.pulse = deadline, self._pulse
+        started = time.monotonic()
+        rehearsal = Rehearsal(self._heap, machine, kernel, self._report) if self._plan.inspection else None
+        self._deadline += (compiling := time.monotonic() - started)
+        machine.deadline, machine.pulse = deadline + compiling, self._pulse
         machine.most_effort = self._plan.effort - self._effort
         fault: Finding | None = None
-        rehearsal = Rehearsal(self._heap, machine, kernel) if self._plan.inspection else None
         try:
             for blocks, observers in self._schedule(machine):
                 if self._plan.foresees and not fault:

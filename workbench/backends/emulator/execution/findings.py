@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from workbench.backends.emulator.memory.address_space import LOCAL_MEMORY, SLACK
-from workbench.core.finding import Finding, Kind, Race, Severity, cause_of
+from workbench.core.finding import FaultingAccesses, Finding, Kind, Race, Severity, cause_of
 
 _MOST = 20
 _SYMPTOMS = ("race", "uninitialized")
@@ -76,6 +76,8 @@ def _of_both_builds(ordinary: list[Finding], marked: list[Finding]) -> list[Find
         marked = [each for each in marked if not _is(each, "barrier", "warning")]
     overrun = {each.buffer for each in marked if _is(each, "out-of-bounds")}
     marked = [each for each in marked if not (overrun and each.kind == "uninitialized")]
+    if any(each.buffer == LOCAL_MEMORY and each.kind == "out-of-bounds" for each in stated):
+        marked = list(map(_as_fatal, marked))
     is_unset = any(each.kind == "uninitialized" for each in marked)
 
     def follows(finding: Finding) -> bool:
@@ -86,6 +88,14 @@ def _of_both_builds(ordinary: list[Finding], marked: list[Finding]) -> list[Find
         return finding.kind in _SYMPTOMS and finding.buffer in overrun
 
     return [*marked, *(each for each in ordinary if not follows(each))]
+
+
+def _as_fatal(finding: Finding) -> Finding:
+    """For an overrun that stands in for the one that ended the launch."""
+    cause = cause_of(finding)
+    return (
+        replace(finding, _cause=replace(cause, is_survived=False)) if isinstance(cause, FaultingAccesses) else finding
+    )
 
 
 def _is(finding: Finding, kind: Kind, severity: Severity = "error") -> bool:

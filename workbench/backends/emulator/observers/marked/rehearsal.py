@@ -4,7 +4,7 @@ import contextlib
 import functools
 import time
 from dataclasses import dataclass, replace
-from pathlib import Path, PurePath
+from pathlib import PurePath
 
 from workbench.backends.emulator.execution.batch import OutOfTime
 from workbench.backends.emulator.execution.decoding import Decoding
@@ -28,7 +28,8 @@ from workbench.compiler.source.marked_source import MarkedSource
 from workbench.compiler.source.text import included_files
 from workbench.core.card import EMULATED
 from workbench.core.finding import Rejected
-from workbench.core.job import Array, Program
+from workbench.core.job import Array
+from workbench.system.progress import Phase, Progress, Report
 
 # About half a second's work. Blocks after the first batch get only a share of what their own run has taken so far.
 _MOST_EFFORT, _SHARE_OF_EFFORT, _SHARE_OF_TIME = 1.5e8, 0.05, 0.25
@@ -48,14 +49,18 @@ _builds: dict[object, _Build | None] = {}
 
 
 class Rehearsal:
-    def __init__(self, heap: Heap, machine: Machine, kernel: Kernel) -> None:
+    def __init__(self, heap: Heap, machine: Machine, kernel: Kernel, report: Report) -> None:
         self._heap, self._ordinary, self._kernel = heap, machine, kernel
-        key = kernel.ptx, kernel.entry, kernel.text, *map(str, _own_files(machine.launch.program, kernel).values())
+        program = machine.launch.program
+        headers = included_files(kernel.text, program.include_folders) if program.include_folders else {}
+        key = kernel.ptx, kernel.entry, program.module_key, program.options, *headers.values()
         if key not in _builds:
             if len(_builds) >= _MOST_KEPT:
                 del _builds[next(iter(_builds))]
+            report(Progress("Compiling", phase=Phase.COMPILING))
             _builds[key] = _build(machine, kernel)
-        self._build, self._has_ended, self._lanes = _builds[key], False, 0
+            report(Progress("Emulating", phase=Phase.EXECUTING))
+        self._build, self._has_ended = _builds[key], False
 
     @functools.cached_property
     def _machine(self) -> Machine:
@@ -78,15 +83,14 @@ class Rehearsal:
         self._has_ended = True
         with contextlib.suppress(Rejected, Unsupported, OutOfTime), contextlib.closing(undo):
             machine = self._machine
-            if self._lanes and machine.effort > _SHARE_OF_EFFORT * ordinary.effort:
+            if machine.effort > _SHARE_OF_EFFORT * ordinary.effort:
                 ordinary.findings.counts_are_complete &= not ordinary.findings.has_marked
             else:
                 machine.deadline, machine.pulse = now + _SHARE_OF_TIME * (ordinary.deadline - now), ordinary.pulse
                 machine.most_effort = max(_MOST_EFFORT, _SHARE_OF_EFFORT * ordinary.effort)
                 for start in range(0, len(blocks), machine.blocks_per_batch):
                     machine.run(blocks[start : start + machine.blocks_per_batch], [undo, *self._observers])
-                self._lanes += (lanes := len(blocks) * machine.lanes_per_block)
-                machine.effort += lanes * _EFFORT_TO_SET_UP_A_LANE + undo.nbytes // 8
+                machine.effort += len(blocks) * machine.lanes_per_block * _EFFORT_TO_SET_UP_A_LANE + undo.nbytes // 8
             self._has_ended = False
 
 
@@ -108,10 +112,6 @@ class _Undo(Observer):
     def close(self) -> None:
         for region, original in self._originals.items():
             vars(region).update(vars(original))
-
-
-def _own_files(program: Program, kernel: Kernel) -> dict[Path, str]:
-    return included_files(kernel.text, program.include_folders) if program.include_folders else {}
 
 
 def _build(machine: Machine, kernel: Kernel) -> _Build | None:

@@ -1,5 +1,6 @@
 """Which bits of a value are undefined, and what an instruction or a store makes of them."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -9,12 +10,12 @@ from workbench.backends.emulator.execution.decoding import Decoding, Step
 from workbench.backends.emulator.execution.group import Group
 from workbench.backends.emulator.memory.access import Access
 from workbench.backends.emulator.memory.regions import Region
+from workbench.backends.emulator.ptx.syntax import Name
 from workbench.backends.emulator.ptx.values import BOOL, UNSIGNED, as_bits, spread
 from workbench.core.job import Array
 
 ALL_BITS, _NO_BITS = ~np.uint64(0), np.uint64(0)
 _COPIES = {"mov", "cvt", "cvta", "selp", "and", "or", "shl", "shr", "shf", "prmt", "bfi", "bfe", "__mark"}
-_BITWISE = _COPIES | {"xor", "not", "lop3"}
 _CARRYING = {"add", "sub", "mul", "mad"}
 
 
@@ -35,7 +36,15 @@ def merged(shadows: Iterable[Shadow]) -> Shadow:
 
 def is_copy(op: Decoding) -> bool:
     """Whether it may be the compiler's way to move a value, or to pack it with others."""
-    return op.name in _COPIES
+    return op.name in _COPIES and (op.name != "cvt" or not _is_float(op) or _is_pair(op))
+
+
+def _is_float(op: Decoding) -> bool:
+    return bool(re.search(r"\.[bt]?f\d", op.instruction.spelling))
+
+
+def _is_pair(op: Decoding) -> bool:
+    return "16x2" in op.instruction.spelling
 
 
 def results_of(
@@ -46,19 +55,17 @@ def results_of(
     The step is tried with the undefined bits clear, and with them set. That is exact for a selection, a mask or a
     shift, and it shows when a product is with zero. Other arithmetic spoils its whole result.
     """
-    given, modifiers = merged(shadows.values()), op.instruction.spelling.split(".")[1:]
+    given = merged(shadows.values())
     if op.name in ("mma", "wmma"):
         # Lanes share their rows, so that only a whole fragment with no value is sure to matter.
         is_unset = any(each.bits.all() for each in shadows.values())
         return dict.fromkeys(op.writes if is_unset else (), Shadow(np.full(len(given.bits), ALL_BITS), given.origins))
-    is_float = any(each.startswith(("f", "bf", "tf")) and each[-1].isdigit() for each in modifiers)
-    is_pair = any(each.endswith("16x2") for each in modifiers)
     spoiled = np.where(given.bits > 0, ALL_BITS, _NO_BITS)
-    if is_pair and op.name != "cvt":
+    if _is_pair(op) and op.name != "cvt":
         halves = (np.where(given.bits & half, half, _NO_BITS) for half in np.array([0xFFFF, 0xFFFF0000], np.uint64))
         return dict.fromkeys(op.writes, Shadow(next(halves) | next(halves), given.origins))
-    is_exact = op.name in _BITWISE and not (op.name == "cvt" and is_float and not is_pair)
-    if not (is_exact or (not is_float and (op.name in _CARRYING or op.name == "setp"))):
+    is_exact = is_copy(op) or op.name in ("xor", "not", "lop3")
+    if not (is_exact or (not _is_float(op) and (op.name in _CARRYING or op.name == "setp"))):
         return dict.fromkeys(op.writes, Shadow(spoiled, given.origins))
     clear, full = (_tried(op, step, group, shadows, is_set) for is_set in (False, True))
     results = {}
@@ -66,6 +73,8 @@ def results_of(
         bits = spread((as_bits(clear[name]) ^ as_bits(full[name])).astype(np.uint64), len(group.lanes))
         if op.name == "setp":
             bits = np.where(is_struct, bits, spoiled)  # one member may be compared within its neighbours' word
+        elif op.name == "selp" and isinstance(choice := op.operands[3], Name) and choice.text in shadows:
+            bits = np.where(shadows[choice.text].bits > 0, ALL_BITS, bits)
         elif not is_exact:
             bits = bits | -bits
         results[name] = Shadow(bits, given.origins)

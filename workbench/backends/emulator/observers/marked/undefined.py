@@ -215,8 +215,9 @@ class UndefinedValues(Observer):
         if origin & _LINE_MASK or not variable.struct_bytes:
             return True
         name, elements = self._source.marks[variable.mark].name, op.operands[1:]
-        if re.search(rf"\b{name}\b[^;,=.]*\.\s*\w+\s*+(?![\w=\[])", self._source.line_text(op.line)):
-            return True
+        line, element = self._source.line_text(op.line), rf"\b{name}\s*+(?:\[[^\]]*+\]\s*+)*+"
+        if re.search(rf"{element}\.", line) and not re.search(rf"=\s*+{element};", line):
+            return True  # the line stores a member, and not the whole
         are_unset = (isinstance(each, Name) and each.text in shadows for each in elements)
         whole = ALL_BITS >> np.uint64(64 - min(64, 8 * op.store.width // len(elements)))
         return op.store.width == variable.struct_bytes and all(are_unset) and bool((shadow.bits & whole == whole).any())
