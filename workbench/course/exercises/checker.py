@@ -128,7 +128,7 @@ def shape_text(values: Values) -> str:
 
 
 def _is_undefined(warning: Finding) -> bool:
-    """Whether it relies on lanes keeping in step, or on a mask that does not name those that take part."""
+    """Whether it relies on lanes keeping in step, on a wrong mask, or on a barrier that some threads skip."""
     cause = cause_of(warning)
     return warning.kind == "barrier" or (isinstance(cause, Race) and not cause.is_same_value)
 
