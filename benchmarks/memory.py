@@ -140,7 +140,7 @@ def main() -> None:
     if arguments.users < 1:
         parser.error("--users must be at least 1")
     if arguments.device == "gpu" and not has_gpu():
-        parser.error("--device gpu needs PyCUDA and nvidia-smi")
+        parser.error("--device gpu needs nvidia-smi")
     has_panel, has_lab = installed("anywidget", "matplotlib"), installed("jupyterlab")
     code = (WITH_PANEL if has_panel else WITHOUT_PANEL).format(device=arguments.device)
     print(f"{arguments.users} users on the {arguments.device}; JupyterLab: {has_lab}; panel: {has_panel}")
@@ -159,7 +159,7 @@ def main() -> None:
 
 
 def has_gpu() -> bool:
-    return installed("pycuda") and shutil.which("nvidia-smi") is not None
+    return shutil.which("nvidia-smi") is not None
 
 
 if __name__ == "__main__":

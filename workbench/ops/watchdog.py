@@ -26,7 +26,7 @@ def watchdog_refusal(request: RunRequest, card: Card) -> Refusal | None:
     safe = [name for name, values in presets.items() if (likely_seconds(request, values, card) or most) < most]
     largest = max(safe, key=lambda name: flops_of(operation, presets[name]), default=None)
     return Refusal(
-        f"would take roughly {seconds:.1f} s on {card.name}, judging by its time on an H100, and the display's "
+        f"could take {seconds:.1f} s on {card.name}, judging by its time on an H100, and the display's "
         f"watchdog stops a kernel at about {WATCHDOG_SECONDS:g} s. "
         + (f'The preset "{largest}" stays under that. ' if largest else "")
         + "To try it anyway, give a timeout= in seconds.",

@@ -172,12 +172,16 @@ def test_an_old_card_or_driver_assembles_the_ptx_itself(use_mock, card, cuda):
 @slow
 @with_cuda_13
 @pytest.mark.parametrize("driver", ["bindings", "pycuda"])
-def test_an_instruction_that_an_old_card_lacks_is_named_at_its_line(use_mock, driver):
+def test_an_instruction_that_an_old_card_lacks_is_named_at_its_line(use_mock, tmp_path, driver):
     use_mock("P100", driver)
     source = "__global__ void k(int* x) {\n  int own = x[1];\n  x[0] = __match_any_sync(1, own);\n}"
     run = wb.launch(source, grid=1, block=1, args=[np.zeros(2, "int32")])
     assert errors(run) == [("compile", 3)]
     assert "'match' requires .target sm_70" in run.findings[0].message
+    (tmp_path / "k.cuh").write_text(source)
+    (tmp_path / "main.cu").write_text('// A program.\n#include "k.cuh"\nint main() { k<<<1, 1>>>(nullptr); }')
+    (finding,) = wb.execute(tmp_path / "main.cu", quiet=True).findings
+    assert (finding.kind, finding.file, finding.line) == ("compile", str(tmp_path / "k.cuh"), 3)
 
 
 @pytest.mark.parametrize(

@@ -86,7 +86,11 @@ class Modules:
         for each in module.warnings:
             session.add(placed_in(each, source))
         loaded = Loaded(module, source)
-        for name, address in session.context.load(module).items():
+        try:
+            addresses = session.context.load(module)
+        except Rejected as rejection:
+            raise Rejected(*(placed_in(each, source) if each.line else each for each in rejection.findings)) from None
+        for name, address in addresses.items():
             loaded.symbols[name] = Allocation(
                 module.key_of(name), Kind.SYMBOL, address, module.symbols[name].nbytes, Site()
             )
