@@ -99,6 +99,8 @@ def test_every_tab_opens_and_a_warp_can_be_stepped_through(page):
     run(tiled, "Matches NumPy")
     for name, shown in {
         "errors": "All 800 elements",
+        "origin": "as it should be",
+        "steps": "across the warp",
         "crash map": "All 64 runs pass",
         "threads": "800 of 1,024 threads write y",
         "banks": "2 wavefronts where 1 would do",

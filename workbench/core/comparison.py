@@ -1,12 +1,15 @@
 """An output held against its reference, element by element."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from workbench.core.conditioning import is_rounding
 from workbench.core.finding import Finding
-from workbench.core.job import POISON, Array
+from workbench.core.job import POISON, Array, Launch
+from workbench.core.mismatch_patterns import places_of, values_of
+from workbench.core.reference import Reference
 
 _PIECE = 1 << 16
 
@@ -19,6 +22,7 @@ class Expected:
     """Reads the output as the real numbers that `values` has, where it holds bits or complex numbers."""
     origin: str = "NumPy"
     """What gave the values: NumPy, or another version of the kernel."""
+    reference: Reference | None = None
 
 
 def unwritten_in(array: Array) -> Array:
@@ -61,7 +65,19 @@ class Comparison:
     def worst(self) -> float:
         return float(self.excess.max(initial=0))
 
-    def finding(self) -> Finding | None:
+    def pattern(self, launches: Sequence[Launch]) -> str:
+        """What the wrong elements have in common, in a sentence or two, if anything."""
+        wrong, expected = self.excess > 1, self.expected
+        if expected.reference and is_rounding(self.actual, expected.values, expected.reference):
+            return (
+                "The kernel is most likely right, and the difference is rounding: on these inputs, "
+                f"{self.actual.dtype} arithmetic can be this far off. Centre the inputs, or give a larger tolerance."
+            )
+        places = places_of(wrong, launches)
+        values = values_of(self.actual, expected.values, expected.tolerance, wrong & ~self.unwritten)
+        return " ".join(filter(None, [places, values]))
+
+    def finding(self, launches: Sequence[Launch] = ()) -> Finding | None:
         wrong = int(np.count_nonzero(self.excess > 1))
         if not wrong:
             return None
@@ -77,7 +93,7 @@ class Comparison:
             f"{wrong:,} of {self.actual.size:,} elements of {self.name} differ from {self.expected.origin}"
             f"{' (' + ', '.join(kinds) + ')' if kinds else ''}. "
             f"{self.name}[{', '.join(map(str, at))}] {got} and should be "
-            f"{self.expected.values[at]:.7g} ± {self.expected.tolerance[at]:.2g}.",
+            f"{self.expected.values[at]:.7g} ± {self.expected.tolerance[at]:.2g}. {self.pattern(launches)}".rstrip(),
             buffer=self.name,
             count=wrong,
         )

@@ -10,9 +10,11 @@ from workbench.core.comparison import Comparison
 from workbench.core.counters import Counters
 from workbench.core.finding import Finding, has_error, quoted
 from workbench.core.job import Array, Device, Job, Launch
+from workbench.core.origin import Origin
 from workbench.core.outcome import Inspected, Inspection
 from workbench.core.request import BareLaunch, RunRequest
 from workbench.core.setup import DriverName
+from workbench.core.steps import Steps
 from workbench.core.timing import Timing
 
 Status = Literal["passed", "failed", "refused"]
@@ -78,6 +80,28 @@ class Run:
         if self._evidence.export is None:
             raise ValueError("This run never reached a launch, so there is nothing to export.")
         self._evidence.export(Path(path))
+
+    def explain(self, name: str, index: int | Sequence[int] = 0, *, timeout: float | None = None) -> Origin:
+        """Who wrote an element of an output or a parameter, which inputs reached it, and which should have."""
+        # These two are only a handier way to call the debugger, which lies above this package.
+        from workbench.analysis.debugger.explaining import explain
+
+        return explain(self, name, index, timeout)
+
+    def steps(
+        self,
+        block: int | Sequence[int] = 0,
+        thread: int | Sequence[int] = 0,
+        *,
+        launch: int | str = 0,
+        start: int = 0,
+        headers: bool = False,
+        timeout: float | None = None,
+    ) -> Steps:
+        """Each line that a thread ran, with its variables afterwards."""
+        from workbench.analysis.debugger.stepping import steps
+
+        return steps(self, block, thread, launch, start, headers, timeout)
 
     @property
     def status(self) -> Status:

@@ -1,5 +1,6 @@
 """Inputs and tolerances that accept any order of summation and nothing worse."""
 
+import functools
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,6 +10,7 @@ from workbench.core.calling import call_by_name
 from workbench.core.comparison import Expected
 from workbench.core.job import Array
 from workbench.core.operation import Operand, Operation, Values, outputs_of
+from workbench.core.reference import Reference
 from workbench.ops.sizes import shape_of
 from workbench.ops.user_reference import relative_tolerance
 
@@ -78,8 +80,13 @@ def expectations(
                 tolerance = _tolerance_of_sum(values, np.abs(squares[name]), terms, dtype, are_random)
             elif tolerance is None:
                 tolerance = relative_tolerance(values, dtype, None)
-        expected[name] = Expected(values, np.broadcast_to(tolerance, values.shape))
+        reference = Reference(inputs, functools.partial(_output, operation, known, name))
+        expected[name] = Expected(values, np.broadcast_to(tolerance, values.shape), reference=reference)
     return expected
+
+
+def _output(operation: Operation, known: Values, name: str, inputs: Mapping[str, Array]) -> Array:
+    return evaluate(operation, known, {key: e if e.dtype == float else _widened(e) for key, e in inputs.items()})[name]
 
 
 def _widened(array: Array) -> Array:

@@ -3,6 +3,7 @@
 import functools
 import inspect
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from workbench.core.comparison import Expected
 from workbench.core.job import Argument, Array, Buffer, Job, Pointer, Record
 from workbench.core.outcome import Outcome
+from workbench.core.reference import Reference
 
 # Relative to an element's size plus the array's typical size, by the bytes in a float.
 _TOLERANCES = {2: 4e-3, 4: 2e-5, 8: 1e-12}
@@ -20,46 +22,79 @@ def expectations(
     function: Callable[..., Any], tolerance: float | None, job: Job, outcome: Outcome, members: Mapping[int, list[Any]]
 ) -> dict[str, Expected]:
     """`members` are what the function is given for each table or struct, by its position."""
-    inputs: list[Any] = []
+    arguments = job.launches[0].args
+
+    def result_of(arrays: Mapping[str, Array]) -> Any:
+        given = [
+            members[at] if at in members else arrays[each.buffer].copy() if isinstance(each, Pointer) else each
+            for at, each in enumerate(arguments)
+            if at in members or not isinstance(each, Pointer) or each.buffer in arrays
+        ]
+        return function(*given[: most_arguments(function)])
+
+    return expectations_from(result_of(_inputs(job, outcome)), result_of, tolerance, job, outcome, members)
+
+
+def expectations_from(
+    result: Any,
+    result_of: Callable[[Mapping[str, Array]], Any],
+    tolerance: float | None,
+    job: Job,
+    outcome: Outcome,
+    members: Mapping[int, list[Any]],
+) -> dict[str, Expected]:
+    """`result` is what the reference returned, and `result_of` calls it again on other arrays, by buffer."""
     outputs: list[str] = []
     buffers: dict[object, str] = {}
+    inputs = _inputs(job, outcome)
     for position, (name, _, typed) in enumerate(outcome.bound[0].arguments):
         given = job.launches[0].args[position]
         if position in members:
-            inputs.append(members[position])
             outputs += [each for each in dict.fromkeys(_outputs_within(job, given)) if each not in outputs]
-            continue
-        if not isinstance(given, Pointer):
-            inputs.append(given)
-            continue
-        contents = outcome.converted.get(given.buffer, job.buffer(given.buffer).contents)
-        if isinstance(typed, Pointer):
-            buffers[position] = buffers[name] = given.buffer
-        if contents is not None:
+        elif isinstance(given, Pointer):
+            buffers |= dict.fromkeys((position, name) if isinstance(typed, Pointer) else (), given.buffer)
+            outputs += [given.buffer] * (given.buffer not in inputs and given.buffer not in outputs)
+
+    def expected(name: str, value: Any) -> Expected:
+        like = outcome.converted.get(name, job.buffer(name))
+        return _expected(np.asarray(value), like.shape, like.dtype, outcome.as_bits.get(name), tolerance)
+
+    def again(name: str, arrays: Mapping[str, Array]) -> Array:
+        values = np.asarray(_by_buffer(result_of(arrays), buffers, outputs)[name])
+        return _as_pairs(values) if outcome.converted.get(name, job.buffer(name)).dtype.kind == "c" else values
+
+    return {
+        name: replace(expected(name, value), reference=Reference(inputs, functools.partial(again, name)))
+        for name, value in _by_buffer(result, buffers, outputs).items()
+    }
+
+
+def _inputs(job: Job, outcome: Outcome) -> dict[str, Array]:
+    """The arrays that the reference is given, by buffer."""
+    found = {}
+    for name in (each.buffer for each in job.launches[0].args if isinstance(each, Pointer)):
+        if (contents := outcome.converted.get(name, job.buffer(name).contents)) is not None and not job.buffer(
+            name
+        ).pointers:
             # A list was given as numbers, so the reference gets numbers. Bits that were given stay bits.
-            form = outcome.as_bits.get(given.buffer) if given.buffer in outcome.converted else None
-            inputs.append(_from_bits(form, contents) if form else contents.copy())
-        elif given.buffer not in outputs:
-            outputs.append(given.buffer)
-    result = function(*inputs[: most_arguments(function)])
+            form = outcome.as_bits.get(name) if name in outcome.converted else None
+            found[name] = _from_bits(form, contents) if form else contents
+    return found
+
+
+def _by_buffer(result: Any, buffers: Mapping[object, str], outputs: list[str]) -> dict[str, Any]:
     if isinstance(result, Mapping):
         if unknown := [key for key in result if key not in buffers]:
             choices = ", ".join(key for key in buffers if isinstance(key, str))
             raise ValueError(f"reference gave a result for {unknown[0]!r}, but the kernel's arrays are {choices}.")
-        results = {buffers[key]: value for key, value in result.items()}
-    else:
-        values = result if isinstance(result, tuple) else (result,)
-        if result is None or len(values) != len(outputs):
-            raise ValueError(
-                f"reference must return an array for each of the {len(outputs)} wb.empty arguments, "
-                "or a dict of arrays by parameter name."
-            )
-        results = dict(zip(outputs, values, strict=True))
-    like = {name: outcome.converted.get(name, job.buffer(name)) for name in results}
-    return {
-        name: _expected(np.asarray(value), like[name].shape, like[name].dtype, outcome.as_bits.get(name), tolerance)
-        for name, value in results.items()
-    }
+        return {buffers[key]: value for key, value in result.items()}
+    values = result if isinstance(result, tuple) else (result,)
+    if result is None or len(values) != len(outputs):
+        raise ValueError(
+            f"reference must return an array for each of the {len(outputs)} wb.empty arguments, "
+            "or a dict of arrays by parameter name."
+        )
+    return dict(zip(outputs, values, strict=True))
 
 
 def _outputs_within(job: Job, value: Argument) -> Iterator[str]:

@@ -5,6 +5,7 @@ from workbench.plots.correctness.alignment import alignment
 from workbench.plots.correctness.bounds import bounds
 from workbench.plots.correctness.crash_map import crash_map
 from workbench.plots.correctness.errors import errors
+from workbench.plots.correctness.origin import origin
 from workbench.plots.correctness.race import race
 from workbench.plots.speed.history import history
 from workbench.plots.speed.losses import losses
@@ -20,6 +21,6 @@ from workbench.plots.warps.threads import threads
 
 __all__ = [
     "alignment", "assembly", "banks", "bounds", "coalescing", "crash_map", "diff", "divergence", "errors", "history",
-    "ladder", "losses", "occupancy", "race", "results", "roofline", "source", "threads", "timings",
+    "ladder", "losses", "occupancy", "origin", "race", "results", "roofline", "source", "threads", "timings",
     "where_time_goes",
 ]  # fmt: skip

@@ -36,7 +36,7 @@ def picture(headline: str, detail: str, height: float) -> tuple[Picture, Axes]:
 
 
 def grid_picture(
-    headline: str, detail: str, height: float, rows: int, cols: int, **grid: Any
+    headline: str, detail: str, height: float, rows: int, cols: int, shares_rows: bool = True, **grid: Any
 ) -> tuple[Picture, list[Axes]]:
     """Start a picture. The headline states the finding, and the detail how to read it. Rows share their y."""
     title = textwrap.wrap(headline, _HEADLINE_CHARACTERS)
@@ -53,7 +53,9 @@ def grid_picture(
     ):
         top = 1 - inches_down / height
         figure.text(0.012, top, "\n".join(text), size=size, weight=weight, color=colour, va="top", parse_math=False)
-    panels = list(figure.subplots(rows, cols, sharey="row", squeeze=False, gridspec_kw=grid).flat)
+    panels = list(
+        figure.subplots(rows, cols, sharey="row" if shares_rows else False, squeeze=False, gridspec_kw=grid).flat
+    )
     for axes in panels:
         axes.spines[["top", "right"]].set_visible(False)
         axes.spines[["left", "bottom"]].set_color(GREY)

@@ -87,7 +87,7 @@ def _judged(workspace: Workspace, request: RunRequest, job: Job, reference: Refe
         for name, expected in reference(outcome).items():
             label = name if name in request.operation.outputs else labels.get(name, name)
             comparisons[label] = Comparison.of(label, array_after(job, outcome, name), expected)
-    findings = [*outcome.findings, *filter(None, (each.finding() for each in comparisons.values()))]
+    findings = [*outcome.findings, *filter(None, (each.finding(job.launches) for each in comparisons.values()))]
     return with_evidence(
         Run(workspace.device, findings, notes=notes, stdout=stdout),
         request=request,

@@ -17,6 +17,8 @@ class Limits:
     output_bytes: int = 16 << 20
     trace_rounds: int = 64
     trace_addresses: int = 400_000
+    followed_values: int = 24_000_000
+    steps: int = 50_000
 
     def __setattr__(self, name: str, value: object) -> None:
         if name not in (names := [each.name for each in fields(self)]):

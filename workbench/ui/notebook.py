@@ -20,6 +20,7 @@ def register(shell: Any) -> None:
     kernel.saved_sigint_handler = lambda *_: relay.start_thread(cells.stop_all)
     shown_by = shell.display_formatter.ipython_display_formatter.for_type_by_name
     shown_by("workbench.core.result", "Run", _show_run)
+    shown_by("workbench.core.origin", "Origin", _show_origin)
     shown_by("workbench.core.estimate", "Estimate", _show_estimate)
     shown_by("workbench.programs.report", "ProgramRun", _show_program)
     shown_by("workbench.experiments.results", "Results", _show_results)
@@ -98,6 +99,13 @@ def _show_run(run: Any) -> None:
     if run.device == "cpu":
         estimate_of(run)
     explore(run)._ipython_display_()
+
+
+def _show_origin(origin: Any) -> None:
+    from workbench.ui.pages.markup import result
+    from workbench.ui.pages.origin import report
+
+    _show(result(report(origin)), repr(origin))
 
 
 def _show_estimate(guess: Any) -> None:

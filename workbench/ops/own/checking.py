@@ -20,7 +20,7 @@ from workbench.core.result import Run
 from workbench.ops.jobs import build_job
 from workbench.ops.own.describing import Description
 from workbench.ops.sources import is_edited, text_of
-from workbench.ops.user_reference import expectations, most_arguments, relative_tolerance
+from workbench.ops.user_reference import expectations_from, most_arguments, relative_tolerance
 from workbench.runner.execution import Options, Reference, array_after, execute
 from workbench.runner.workspace import Workspace
 
@@ -104,7 +104,9 @@ class Checker:
             if position in self._call.members or not isinstance(value, Pointer):
                 inputs.append(self._call.members.get(position, value))
                 continue
-            contents = self._fixed[value.buffer].contents if value.buffer in self._fixed else arrays.get(value.buffer)
+            contents = arrays.get(
+                value.buffer, self._fixed[value.buffer].contents if value.buffer in self._fixed else None
+            )
             inputs += [] if contents is None else [contents.copy()]
         named = self._asked_for(variant, values)
         try:
@@ -148,8 +150,10 @@ class Checker:
         # The reference knows the call's parameters, whatever this version has made of them.
         as_called = replace(job, launches=(replace(job.launches[0], args=tuple(arguments.values())),))
         bound = replace(outcome.bound[0], arguments=tuple((name, 0, each) for name, each in arguments.items()))
-        members = self._call.members
-        return expectations(lambda: result, self._call.tolerance, as_called, replace(outcome, bound=[bound]), members)
+        again, call = functools.partial(self.result, request.variant, request.values), self._call
+        return expectations_from(
+            result, again, call.tolerance, as_called, replace(outcome, bound=[bound]), call.members
+        )
 
     def _is_the_baseline(self, request: RunRequest) -> bool:
         assert self._baseline

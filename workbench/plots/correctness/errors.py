@@ -9,10 +9,11 @@ from matplotlib.lines import Line2D
 from matplotlib.patheffects import withStroke
 from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
 
+from workbench.core.comparison import Comparison
 from workbench.core.job import Array
 from workbench.core.result import Run, evidence
 from workbench.plots.palette import BLUE, INK, PURPLE, VERMILION
-from workbench.plots.style import Picture, add_key, picture
+from workbench.plots.style import Picture, add_key, offer_choice, picture
 
 _MOST_ROWS, _MOST_COLUMNS = 48, 160
 _WITHIN = LinearSegmentedColormap.from_list("within", ["#f3f8fc", "#56B4E9", BLUE])
@@ -33,13 +34,15 @@ def errors(run: Run, output: str | None = None) -> Picture:
     )
     wrong = checked.excess > 1
     kinds = np.select([checked.unwritten, wrong & np.isnan(checked.actual), wrong], [3, 2, 1], 0)
-    total, name = checked.excess.size, checked.name
+    total, name, other = checked.excess.size, checked.name, checked.expected.origin
     if wrong.any():
         count = np.count_nonzero(wrong)
         headline = f"{count:,} of {total:,} elements of " * (total > 1) + f"{name} {'are' if count > 1 else 'is'} wrong"
-        detail = _pattern(checked.actual[wrong], checked.expected.values[wrong], checked.unwritten[wrong])
+        detail = _pattern(run, checked)
     else:
-        headline = f"All {total:,} elements of {name} agree with NumPy" if total > 1 else f"{name} agrees with NumPy"
+        headline = (
+            f"All {total:,} elements of {name} agree with {other}" if total > 1 else f"{name} agrees with {other}"
+        )
         detail = f"The worst uses {checked.worst:.0%} of its rounding tolerance."
     rows, columns = _as_matrix(kinds).shape
     if rows > _MOST_ROWS or columns > _MOST_COLUMNS:
@@ -71,26 +74,31 @@ def errors(run: Run, output: str | None = None) -> Picture:
         for (label, colour), marker, count in zip(_BEYOND.items(), _MARKERS, counts, strict=True)
         if count
     ]
+    offer_choice(figure, axes, lambda across, down: {"output": name, "index": _element_at(checked, across, down)})
     if key:
         add_key(figure, key)
     return figure
 
 
-def _pattern(actual: Array, expected: Array, unwritten: Array) -> str:
-    """What the wrong values have in common, which often names the bug."""
-    with np.errstate(all="ignore"):
-        ratios = actual / expected
-    if unwritten.all():
-        return "None of them was ever written."
-    if np.isnan(actual).all():
-        return "All of them are NaN."
-    if not actual.any():
-        return "All of them are zero."
-    if len(ratios) > 1 and np.isfinite(ratios).all() and np.allclose(ratios, np.median(ratios), rtol=1e-3):
-        return f"Each is {np.median(ratios):.4g} times what it should be."
-    if (ratios > 1).all() or ((ratios > 0) & (ratios < 1)).all():
-        return f"{'Each' if len(ratios) > 1 else 'It'} is too {'large' if ratios[0] > 1 else 'small'}."
-    return "The marked elements are beyond the tolerance."
+def _pattern(run: Run, checked: Comparison) -> str:
+    wrong = checked.excess > 1
+    never = "None of them was ever written. " * bool(checked.unwritten[wrong].all())
+    return (never + checked.pattern(evidence(run).launches)).strip() or "The marked elements are beyond the tolerance."
+
+
+def _element_at(checked: Comparison, across: float, down: float) -> int:
+    """The flat index under a click. Where cells are small, it is the nearest wrong element within two of them."""
+    excess = _as_matrix(checked.excess)
+    spans, centre = [], []
+    for at, size, most in zip((down, across), excess.shape, (_MOST_ROWS, _MOST_COLUMNS), strict=True):
+        centre.append(min(max(round(at), 0), size - 1))
+        reach = size // (most // 2)
+        spans.append(np.arange(max(0, centre[-1] - reach), min(size, centre[-1] + reach + 1)))
+    rows, columns = np.nonzero(excess[np.ix_(*spans)] > 1)
+    if len(rows):
+        nearest = np.argmin(np.abs(spans[0][rows] - centre[0]) + np.abs(spans[1][columns] - centre[1]))
+        centre = [spans[0][rows[nearest]], spans[1][columns[nearest]]]
+    return int(np.ravel_multi_index(centre, excess.shape))
 
 
 def _mark(axes: Axes, cells: Array, grid: tuple[int, ...], extent: tuple[int, int], marker: str) -> None:

@@ -20,7 +20,7 @@ from workbench.plots.style import Picture, encoded
 from workbench.system.progress import Progress
 
 STATIC = Path(__file__).parent.parent / "static"
-STYLE = (STATIC / "result.css").read_text(encoding="utf-8")
+STYLE = "".join((STATIC / name).read_text(encoding="utf-8") for name in ("result.css", "debugger.css"))
 TITLES = {
     "compile": "Does not compile",
     "argument": "Wrong arguments",

@@ -80,7 +80,7 @@ def _script(page: str) -> str:
 
 def _plain(page: str) -> str:
     soup = BeautifulSoup(page, "html.parser")
-    for link in soup.select(".kw-insight .kw-link"):
+    for link in soup.select(".kw-insight .kw-link, .kw-controls"):
         link.decompose()
     for aside in soup.select(".kw-title .kw-aside"):
         aside.string = f"({aside.get_text()})"

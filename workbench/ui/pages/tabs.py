@@ -6,6 +6,7 @@ from typing import Any
 
 from workbench import plots
 from workbench.analysis.code import change_of, find_launch
+from workbench.analysis.debugger.replayable import can_be_debugged
 from workbench.analysis.estimates import can_be_estimated
 from workbench.analysis.history import journal_of
 from workbench.analysis.insights import EXPLAINED_BY
@@ -26,7 +27,9 @@ from workbench.plots.warps.divergence import most_telling, traced_launch, warps_
 from workbench.plots.warps.threads import accesses_to, uses_in
 from workbench.ui.pages import code as code_pages
 from workbench.ui.pages.markup import Markup
+from workbench.ui.pages.origin import chosen_element, origin_page
 from workbench.ui.pages.run_context import RunContext
+from workbench.ui.pages.steps import steps_page
 
 View = Mapping[str, Any]
 """The keywords of a tab's function in wb.plots."""
@@ -44,10 +47,12 @@ class Field:
 class Tab:
     group: str
     applies: Callable[[Run], object]
-    draw: Callable[[RunContext, View], Picture]
+    draw: Callable[[RunContext, View], Picture] | None
     fields: Callable[[Run, View], list[Field]] = lambda run, view: []
     page: Callable[[Run, View], Markup] | None = None
     """Shown in place of the picture, where text should stay text."""
+    leads_to: str | None = None
+    """The tab that a click on its picture opens, if another."""
 
 
 def _plot(function: Callable[..., Picture]) -> Callable[[RunContext, View], Picture]:
@@ -144,6 +149,10 @@ def _crash_map(context: RunContext, view: View) -> Picture:
     return drawn_map(found.rungs, found.axes, found.device, request.values if request else None)
 
 
+def _origin_picture(context: RunContext, view: View) -> Picture:
+    return plots.origin(context.run, *chosen_element(view))
+
+
 def _traces(space: str, word: str) -> Callable[[Run], object]:
     """A test of whether a run touches this space. Before it is inspected, its text has to tell."""
     return lambda run: (
@@ -157,7 +166,10 @@ def _is_counted(run: Run) -> object:
 
 _RIGHT, _THREADS, _FAST, _CODE = GROUPS = "Is it right?", "What did the threads do?", "How fast?", "The code"
 TABS = {
-    "errors": Tab(_RIGHT, lambda run: evidence(run).comparisons, _plot(plots.errors), _output_fields),
+    "errors": Tab(
+        _RIGHT, lambda run: evidence(run).comparisons, _plot(plots.errors), _output_fields, leads_to="origin"
+    ),
+    "origin": Tab(_RIGHT, lambda run: can_be_debugged(run) and evidence(run).nbytes, _origin_picture, page=origin_page),
     "alignment": Tab(
         _RIGHT, lambda run: wide_accesses(run) if known_inspection(run) else misalignment(run), _plot(plots.alignment)
     ),
@@ -180,6 +192,7 @@ TABS = {
         _plot(plots.divergence),
         _divergence_fields,
     ),
+    "steps": Tab(_THREADS, can_be_debugged, None, page=steps_page),
     "where the time goes": Tab(_FAST, can_be_estimated, _plot(plots.where_time_goes)),
     "ladder": Tab(
         _FAST,

@@ -8,16 +8,18 @@ from typing import Any
 
 import ipywidgets as widgets
 
+from workbench.analysis.debugger.replayable import can_be_debugged
 from workbench.analysis.insights import insights
 from workbench.analysis.inspection import known_inspection
 from workbench.analysis.memory_requests import find_traffic, traffic_in
-from workbench.core.result import Run, ladder_request
+from workbench.core.result import Run, evidence, ladder_request
 from workbench.networks.report import NetworkRun
 from workbench.ops.sizes import describe
 from workbench.plots.style import Picture, chosen_at, counted, encoded, offers_choices
 from workbench.system.folders import write_atomically
 from workbench.system.progress import Progress, ProgressMonitor
 from workbench.ui.pages import markup
+from workbench.ui.pages.controls import link
 from workbench.ui.pages.markup import Markup, tag
 from workbench.ui.pages.network import network_table, network_verdict
 from workbench.ui.pages.run_context import RunContext
@@ -29,6 +31,7 @@ from workbench.ui.widgets.live_output import LiveOutput
 from workbench.ui.widgets.steppers import Steppers
 
 _SECONDS_BETWEEN_DRAWINGS = 1.5
+_MOST_LINKS = 3
 
 
 def explore(
@@ -180,10 +183,11 @@ class Explorer(LiveOutput):
             )
             for each in self._contexts
         ]
+        verdicts[-1] = Markup(verdicts[-1] + _ways_to_debug(context.run))
         self._verdict.value = markup.side_by_side(verdicts)
         available, group = tabs_for(context.run), TABS[self._tab].group if self._tab else None
         self._body.layout.display = None if available else "none"
-        self._footer.layout.display = None if group else "none"
+        self._footer.layout.display = None if self._tab and TABS[self._tab].draw else "none"
         for name, widget in self._groups.items():
             _style(widget, any(TABS[each].group == name for each in available), name == group)
         for name, widget in self._tabs.items():
@@ -262,6 +266,8 @@ class Explorer(LiveOutput):
     def _follow_link(self, message: dict[str, Any]) -> None:
         if "gone" in message:
             self._on_gone()
+        elif "tab" in message:
+            self._pick(message)
         elif self._context and message.get("link") in range(len(self._context.insights)):
             insight = self._context.insights[message["link"]]
             self._choose(insight.tab, insight.view)
@@ -269,6 +275,9 @@ class Explorer(LiveOutput):
             self._on_link(message["link"])
 
     def _pick(self, message: dict[str, Any]) -> None:
+        if self._context and message.get("tab") in tabs_for(self._context.run) and isinstance(message["view"], dict):
+            self._choose(message["tab"], message["view"])
+            return
         chosen = (
             chosen_at(self._picture, message["across"], message["down"])
             if self._picture and "across" in message
@@ -276,19 +285,21 @@ class Explorer(LiveOutput):
         )
         if chosen and self._tab == "crash map" and self._on_sizes:
             self._on_sizes(chosen)
+        elif chosen and self._tab and (other := TABS[self._tab].leads_to):
+            self._pick({"tab": other, "view": dict(chosen)})
         elif chosen and self._tab != "crash map":
             self._choose(self._tab, {**self._view, **chosen})
 
     def _save(self, form: str) -> None:
         """Write a file for each run that is shown, beside the notebook, and never over another."""
-        if not (self._shown and self._tab):
+        if not (self._shown and self._tab and (draw := TABS[self._tab].draw)):
             self._saved.value = tag("span", "kw-quiet", "There is no picture to save yet.")
             return
         names = (Path(f"{self._tab.replace(' ', '-')}-{number}.{form.lower()}") for number in itertools.count(1))
         saved = []
         try:
             for (context, view), path in zip(self._shown, (each for each in names if not each.exists()), strict=False):
-                write_atomically(path, encoded(TABS[self._tab].draw(context, view), form.lower(), dots_per_inch=250))
+                write_atomically(path, encoded(draw(context, view), form.lower(), dots_per_inch=250))
                 saved.append(str(path))
         except (OSError, ValueError) as error:
             self._saved.value = tag("span", "kw-chip kw-alert", f"Not saved: {error}")
@@ -304,6 +315,19 @@ class Explorer(LiveOutput):
     @staticmethod
     def _button(label: str, css_class: str, action: Callable[[str], None]) -> Any:
         return button(label, "", lambda: action(label)).add_class(css_class)
+
+
+def _ways_to_debug(run: Run) -> Markup:
+    """Links from a failed run's verdict into the debugger."""
+    errors = [(at, each) for at, each in enumerate(run.findings) if each.severity == "error" and can_be_debugged(run)]
+    links = [
+        link(f"Step to the fault{f' on line {each.line}' * bool(each.line)}", "steps", {"finding": at})
+        if each.thread
+        else link(f"Why is {each.buffer} wrong?", "origin", {"output": each.buffer})
+        for at, each in errors
+        if each.thread or (each.kind == "mismatch" and each.buffer in evidence(run).comparisons)
+    ]
+    return tag("div", "kw-controls", *links[:_MOST_LINKS]) if links else Markup()
 
 
 def _alike(view: View) -> list[View]:
@@ -335,8 +359,13 @@ def _drawn(
         try:
             if tab.page:
                 return tab.page(context.run, view), None, view
+            assert tab.draw
             picture = tab.draw(context, view)
-            return markup.image(picture, clickable and offers_choices(picture)), picture, view
+            clickable &= offers_choices(picture) and (not tab.leads_to or tab.leads_to in tabs_for(context.run))
+            hint = (
+                tag("div", "kw-aside kw-controls", "Click an element to see why.") if clickable and tab.leads_to else ""
+            )
+            return Markup(markup.image(picture, clickable) + hint), picture, view
         except ValueError as error:
             reason = str(error)
     return tag("div", "kw-aside", reason), None, None

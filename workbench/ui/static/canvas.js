@@ -32,11 +32,37 @@ function listenForRun() {
   window.addEventListener("keydown", run, true);
 }
 
+// A page that is stepped through is replaced at each step, and must not lose the focus or jump about.
+function replace(el, page) {
+  const focused = el.contains(document.activeElement) && document.activeElement.getAttribute("aria-label");
+  const scrolled = el.querySelector(".kw-follows")?.scrollTop ?? 0;
+  el.innerHTML = page;
+  const controls = [...el.querySelectorAll("[aria-label]")];
+  controls.find((each) => each.getAttribute("aria-label") === focused)?.focus({ preventScroll: true });
+  const follow = () => {
+    const pane = el.querySelector(".kw-follows");
+    const top = pane?.querySelector(".kw-lit")?.offsetTop;
+    if (top === undefined) return;
+    const isInView = top >= scrolled && top < scrolled + pane.clientHeight - 30;
+    pane.scrollTop = isInView ? scrolled : top - pane.clientHeight / 2;
+  };
+  el.isConnected ? follow() : setTimeout(follow, 200);
+}
+
+function go(model, control) {
+  const { tab, view } = JSON.parse(control.dataset.go);
+  if (control.matches("input")) view[control.dataset.key] = control.type === "text" ? control.value : Number(control.value);
+  model.send({ tab, view });
+}
+
 function render({ model, el }, views) {
-  const show = () => (el.innerHTML = model.get("value"));
+  const show = () => replace(el, model.get("value"));
+  el.addEventListener("change", ({ target }) => target.dataset.go && go(model, target));
   el.addEventListener("mouseover", ({ target }) => light(el, target, false));
   el.addEventListener("click", ({ target, clientX, clientY }) => {
     light(el, target, true);
+    const control = target.closest("[data-go]:not(input)");
+    if (control) go(model, control);
     if (target.dataset.link) model.send({ link: Number(target.dataset.link) });
     if (!target.matches(".kw-clickable")) return;
     const box = target.getBoundingClientRect();

@@ -17,7 +17,7 @@ _DEEPEST = 512
 _WORD = np.dtype(np.uint32)
 
 
-def _words(*variables: Variable) -> list[str]:
+def words_of(*variables: Variable) -> list[str]:
     return [f"{each.name}#{word}" for each in variables for word in range(-(-each.nbytes // 4))]
 
 
@@ -84,16 +84,17 @@ class Call(Control):
                 isinstance(each, Name) and each.text in parameters for each in names
             ):
                 raise Unsupported
-            return _words(*(parameters[each.text] for each in names if isinstance(each, Name)))
+            return words_of(*(parameters[each.text] for each in names if isinstance(each, Name)))
 
         self.results = [op.writer(Name(word)) for word in take_list()]
         self._callee = op.reader(operands.pop(0), "u64")
-        self._arguments = [op.reader(Name(word), "b32") for word in take_list()]
+        self.arguments = take_list()
+        self._readers = [op.reader(Name(word), "b32") for word in self.arguments]
         self._line, op.polls = op.line, True
 
     def run(self, group: Group, block: Block, scheduler: Scheduler) -> Block | None:
         batch, caller, addresses = group.batch, group.frame, self._callee(group)
-        arguments = [read(group) for read in self._arguments]
+        arguments = [read(group) for read in self._readers]
         batch.check_clock(self._line, group.lanes)
         if (name := batch.memory.functions.get(int(addresses[0]))) in LIBRARY:
             group.update(zip(self.results, LIBRARY[name](group, arguments, self._line), strict=False))
@@ -103,7 +104,7 @@ class Call(Control):
             chosen = np.broadcast_to(addresses == address, group.lanes.shape)
             frame = self._frame(group, block, int(address), group.lanes[chosen])
             callers = Group(batch, caller, group.lanes[chosen])
-            for word, value in zip(_words(*frame.routine.function.parameters), arguments, strict=False):
+            for word, value in zip(words_of(*frame.routine.function.parameters), arguments, strict=False):
                 callers.save_as(frame, word, value if len(value) == 1 else value[chosen])
             frame.lanes_inside += len(callers.lanes)
             scheduler.enqueue(frame, frame.routine.entry, callers.lanes)
@@ -133,7 +134,7 @@ class Return(Control):
     def __init__(self, op: Decoding) -> None:
         op.flag("uni")
         self._ends_thread = op.name == "exit"
-        self._results = [op.reader(Name(word), "b32") for word in _words(*op.function.results)]
+        self._results = [op.reader(Name(word), "b32") for word in words_of(*op.function.results)]
 
     def run(self, group: Group, block: Block, scheduler: Scheduler) -> None:
         frame = group.frame

@@ -1,0 +1,69 @@
+import numpy as np
+import pytest
+
+import workbench as wb
+
+COPY = """__global__ void copy(const float* x, float* y, int rows, int cols) {
+  int i = blockIdx.x * blockDim.x + threadIdx.x, r = i / cols, c = i % cols, n = rows * cols;
+  if (i < n) { BODY }
+}"""
+LAYERNORM = """__global__ void layernorm(const float* x, float* y, int n) {
+  x += threadIdx.x * n, y += threadIdx.x * n;
+  float mean = 0, variance = 0;
+  for (int i = 0; i < n; i++) mean += x[i];
+  mean /= n;
+  for (int i = 0; i < n; i++) variance += (x[i] - mean) * (x[i] - mean);
+  for (int i = 0; i < n; i++) y[i] = (x[i] - mean) * rsqrtf(variance / n + 1e-5f) + 1;
+}"""
+
+
+@pytest.mark.parametrize(
+    ("body", "pattern"),
+    [
+        ("y[i] = x[i] + (r >= rows - 3) * x[0] * i;", "Only the last 3 rows are wrong."),
+        ("y[i] = c == cols - 1 ? x[0] * i : x[i];", "Only the last column is wrong."),
+        ("y[i] = r == rows - 1 || c >= cols - 2 ? x[0] * i : x[i];", "Only the last row and the last 2 columns"),
+        ("y[i] = x[threadIdx.x];", "Only the first block's share is right"),
+        ("y[i] = x[min(i + 1, n - 1)];", "shifted by one: each holds what belongs one further on."),
+        ("y[i] = x[max(i - cols, 0)];", "shifted by one row: each holds what belongs one row earlier."),
+        ("y[c * rows + r] = x[i];", "transposed"),
+        ("y[i] = x[c * rows + r];", "transposed"),
+        ("y[i] = x[n - 1 - i];", "reverse order"),
+        ("y[i] = x[i] * 0.5f;", "Each is 0.5 times what it should be"),
+        ("y[i] = x[i] + 2;", "Each is 2 too large."),
+        ("if (c % 4) y[i] = x[i];", "Only one column in 4, from column 0 on, is wrong."),
+        ("if (i < 200) y[i] = x[i];", "(40 never written)"),
+        ("y[i] = x[i * 7 % n];", "e-05.$"),
+    ],
+)
+def test_a_mismatch_says_its_pattern(body, pattern):
+    x = np.random.default_rng(1).normal(size=(12, 20)).astype("f4")
+    args = [x, wb.empty(x.shape), *x.shape]
+    run = wb.launch(COPY.replace("BODY", body), grid=8, block=32, args=args, reference=lambda x: x, inspect=False)
+    assert pattern in run.findings[0].message + "$"
+
+
+def normalised(source, seed, shape=(8, 768)):
+    x = (300 + np.random.default_rng(seed).normal(size=shape)).astype("f4")
+
+    def reference(x):
+        x = x.reshape(8, -1)
+        return (x - x.mean(1, keepdims=True)) / np.sqrt(x.var(1, keepdims=True) + 1e-5) + 1
+
+    return wb.launch(source, grid=1, block=8, args=[x, wb.empty(shape), 768], reference=reference, inspect=False)
+
+
+@pytest.mark.parametrize("shape", [(8, 768), 8 * 768])
+def test_a_right_kernel_on_hard_inputs_is_told_that_it_is_rounding(shape):
+    assert all(
+        "the difference is rounding" in normalised(LAYERNORM, seed, shape).findings[0].message for seed in (0, 1)
+    )
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong"),
+    [("i < n; i++) mean", "i < n - 1; i++) mean"), ("i < n; i++) variance", "i < n - 4; i++) variance"),
+     ("1e-5f", "1e-2f"), ("variance / n", "variance / (n - 8)")],
+)  # fmt: skip
+def test_a_small_mistake_is_not_put_down_to_rounding(right, wrong):
+    assert "rounding" not in normalised(LAYERNORM.replace(right, wrong), 0).findings[0].message

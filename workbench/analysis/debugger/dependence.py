@@ -1,0 +1,162 @@
+"""Which inputs an element of the NumPy reference depends on, found by changing some and running it again."""
+
+import bisect
+import time
+from collections.abc import Callable, Mapping
+
+import numpy as np
+
+from workbench.core.job import Array
+from workbench.core.origin import Dependence
+from workbench.core.reference import Reference
+
+_MOST_SECONDS = 10.0
+# Evenly spaced elements are tried one by one, for this long or this often, and after that by a sample.
+_SECONDS_TO_CONFIRM, _ALWAYS_CONFIRMED = 0.25, 256
+_PROBES = 8
+_NOISE, _JITTER = 1e-11, 1e-4
+
+
+def dependence_of(
+    reference: Reference, outputs: slice, reached: Mapping[str, Array], is_steered: bool, is_wrong: bool
+) -> Dependence | None:
+    """`outputs` are the element's places in the flat output. `reached` names every input that is to be searched.
+
+    Where data steers the kernel's stores, as in a histogram, any input could come to matter. Then one counts only if
+    both raising and lowering it change the element.
+    """
+    try:
+        probe = _Probe(reference, outputs, all if is_steered else any)
+    except ValueError:
+        return None
+    missed, stray, notes = {}, {}, []
+    for name, used in reached.items():
+        search = _Search(probe, name)
+        try:
+            missed[name] = search.among(np.setdiff1d(np.arange(reference.inputs[name].size), used, assume_unique=True))
+            stray[name] = np.setdiff1d(used, search.among(used)) if is_wrong else used[:0]
+        except ValueError:
+            notes.append("The reference refuses other values in some inputs, so those were not searched.")
+        except TimeoutError:
+            notes.append(f"The search of the reference was stopped after {_MOST_SECONDS:g} s, so more may be missed.")
+            missed.setdefault(name, search.found())
+            break
+        notes += ["What NumPy uses was confirmed by a sample."] * search.is_sampled
+    if reached and not missed:
+        return None
+    missed, stray = ({name: each for name, each in found.items() if len(each)} for found in (missed, stray))
+    return Dependence(missed, stray, list(dict.fromkeys(notes)))
+
+
+class _Probe:
+    def __init__(self, reference: Reference, outputs: slice, rule: Callable[..., bool]) -> None:
+        self._reference, self._outputs, self._rule = reference, outputs, rule
+        self.rng, self._deadline = np.random.default_rng(0), time.monotonic() + _MOST_SECONDS
+        self._inputs = reference.widened()
+        usual = reference(self._inputs)
+        # A zero would hide whatever it is multiplied by. Move it a little, unless the reference jumps at that.
+        jittered = {name: self._jittered(each) for name, each in self._inputs.items()}
+        if any(jittered[name] is not each for name, each in self._inputs.items()):
+            nearby = reference(jittered)
+            if np.allclose(nearby, usual, rtol=0.05, atol=0.05 * float(np.abs(usual).max(initial=0)) + _JITTER):
+                self._inputs, usual = jittered, nearby
+        self._usual = usual[outputs]
+        self._changed: dict[str, list[Array]] = {}
+
+    def matter(self, name: str, indices: Array) -> bool:
+        """Whether any of these elements does."""
+        if time.monotonic() > self._deadline:
+            raise TimeoutError
+        if name not in self._changed:
+            self._changed[name] = self._raised_and_lowered(self._inputs[name].reshape(-1))
+        return bool(len(indices)) and self._rule(self._moves(name, indices, each) for each in self._changed[name])
+
+    def _moves(self, name: str, indices: Array, values: Array) -> bool:
+        array = self._inputs[name]
+        before, array.flat[indices] = array.flat[indices], values[indices]
+        try:
+            now = self._reference(self._inputs)[self._outputs]
+        finally:
+            array.flat[indices] = before
+        if now.dtype.kind != "f":
+            return bool((now != self._usual).any())
+        return not np.isclose(now, self._usual, _NOISE, 0, equal_nan=True).all()
+
+    def _jittered(self, array: Array) -> Array:
+        if array.dtype.kind != "f" or array.all():
+            return array
+        return np.where(array == 0, _JITTER * _scale(array) * self.rng.uniform(0.5, 1, array.shape), array)
+
+    def _raised_and_lowered(self, flat: Array) -> list[Array]:
+        if flat.dtype.kind == "b":
+            return [~flat]
+        if flat.dtype.kind in "fc":
+            change = _scale(flat) * self.rng.uniform(3, 6, len(flat))
+            return [np.nan_to_num(flat, posinf=0, neginf=0) + way * change for way in (1, -1)]
+        if flat.dtype.kind not in "iu":
+            raise ValueError("It holds no numbers.")
+        # Integers may be indices, so they keep to their own range.
+        low = min(int(flat.min()), np.iinfo(flat.dtype).max - 2)
+        high = max(int(flat.max()), low + 2)
+        return [np.where(flat == end, end + inward, end).astype(flat.dtype) for end, inward in ((high, -1), (low, 1))]
+
+
+def _scale(array: Array) -> float:
+    return float(np.abs(array[np.isfinite(array)]).max(initial=0)) or 1.0
+
+
+class _Search:
+    """Finds the first two elements that matter by halving, and follows their spacing as far as it holds."""
+
+    def __init__(self, probe: _Probe, name: str) -> None:
+        self._probe, self._name, self.is_sampled = probe, name, False
+        self._found: list[Array] = []
+
+    def found(self) -> Array:
+        return np.unique(np.concatenate([np.zeros(0, np.int64), *self._found]))
+
+    def among(self, left: Array) -> Array:
+        self._found, self._confirmed, self._seconds = [], 0, 0.0
+        while self._matter(left):
+            left = left[self._first(left, may_be_near=bool(self._found)) :]
+            self._found.append(left[:1])
+            if not self._matter(left[1:]):
+                break
+            spacing = 1 + self._first(left[1:], may_be_near=True)
+            self._found.append(run := self._run(left[spacing::spacing]))
+            left = np.setdiff1d(left[spacing:], run, assume_unique=True)
+        return self.found()
+
+    def _matter(self, indices: Array) -> bool:
+        return self._probe.matter(self._name, indices)
+
+    def _first(self, indices: Array, may_be_near: bool) -> int:
+        """The position of the first that matters, given that one does."""
+        start, stop = 0, 1 if may_be_near else len(indices)
+        while stop < len(indices) and not self._matter(indices[start:stop]):
+            start, stop = stop, min(8 * stop, len(indices))
+        return bisect.bisect(range(stop), False, start, stop - 1, key=lambda at: self._matter(indices[start : at + 1]))
+
+    def _run(self, indices: Array) -> Array:
+        """Those that matter, up to the first that does not. The first does."""
+        started, count = time.monotonic(), 1
+
+        def fails(position: int) -> bool:
+            return not self._matter(indices[position : position + 1])
+
+        while count < len(indices) and (
+            count < _PROBES
+            or self._confirmed < _ALWAYS_CONFIRMED
+            or self._seconds + time.monotonic() - started < _SECONDS_TO_CONFIRM
+        ):
+            if fails(count):
+                indices = indices[:count]
+            count, self._confirmed = count + 1, self._confirmed + 1
+        self._seconds += time.monotonic() - started
+        if count >= len(indices):
+            return indices
+        end = bisect.bisect(range(len(indices)), False, count, key=fails) if fails(len(indices) - 1) else len(indices)
+        if end == count or any(map(fails, self._probe.rng.integers(count, end, _PROBES))):
+            return indices[:count]
+        self.is_sampled = True
+        return indices[:end]

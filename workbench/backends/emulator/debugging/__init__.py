@@ -1,0 +1,1 @@
+"""Replays that answer one question: where a value came from, or what a thread did."""
