@@ -3,7 +3,7 @@
 import multiprocessing
 import os
 import statistics
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
 import workbench as wb
 from workbench.ops.choosing import kernels_of
@@ -47,7 +47,8 @@ def main() -> None:
     if not has_pycuda():
         print("PyCUDA is not installed, so there is nothing to compare with.")
         return
-    rounds = [in_a_new_process(driver) for _ in range(PROCESSES) for driver in ("pycuda", "bindings")]
+    with ThreadPoolExecutor(2 * PROCESSES) as threads:  # they take turns at the card
+        rounds = list(threads.map(in_a_new_process, ("pycuda", "bindings") * PROCESSES))
     between, within = [], []
     for case, *times in zip(CASES, *rounds, strict=True):
         if all(times):
