@@ -36,6 +36,7 @@ def test_a_crashing_candidate_costs_only_itself(device):
     assert (tuning.best["PAD"], tuning.rows[1]["verdict"]) == (0, "crashed")
 
 
+@pytest.mark.slow
 def test_the_tuners_cache_knows_of_another_reference():
     tunings = [
         wb.tune(SCALE, **scale_call(70, reference=each), PACK=[2], device="cpu").rows[0]
@@ -74,6 +75,7 @@ def test_results_that_cannot_be_checked_say_so():
     assert tuning.notes == ["sums is not checked where its shape is not that of original's."]
 
 
+@pytest.mark.slow
 def test_only_the_listed_blocks_are_tried():
     tuning = wb.tune(NAIVE, **product_call(16, block=[(16, 16), (32, 2)]), device="cpu")
     assert verdicts(tuning, "block_x", "block_y") == {(16, 16): "estimated", (32, 2): "estimated"}

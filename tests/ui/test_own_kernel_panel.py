@@ -65,6 +65,7 @@ def test_the_crash_map_and_the_sweep_vary_a_kernels_sizes():
     assert "4 of 6 runs match NumPy" in panel._explorer._html
 
 
+@pytest.mark.slow
 def test_versions_outlive_the_panel_and_a_change_to_the_cell():
     with_tiled().keep("tiled")
     later = wb.panel(f"// changed\n{NAIVE}", "tiled", **product_call(48), device="cpu")
@@ -236,6 +237,7 @@ def test_an_operations_launch_is_edited_in_its_tab():
     assert geometry(eval(line).wait()) == geometry(run)
 
 
+@pytest.mark.slow
 def test_a_slip_in_one_launch_costs_only_its_variant():
     panel = wb.panel("relu", "scalar", device="cpu", n=64)
     type_in(panel, "launch", "grid =", "gird =")
@@ -256,3 +258,12 @@ def test_a_header_that_a_header_includes_is_edited_in_its_tab():
     assert (KERNELS / tab).read_text() == shipped
     assert wb.run("sum", "warp_shuffle", n=300, device="cpu").ok
     assert wb.panel("sum", "warp_shuffle", n=300, drafts=False, device="cpu").run().wait().ok
+
+
+@pytest.mark.slow
+def test_a_shape_that_a_wrong_index_suggested_is_named_when_the_reference_fails():
+    panel = wb.panel(NAIVE.replace("B[k * N + col]", "B[col * K + k]"), **product_call(16), N=5, device="cpu")
+    assert panel.run().wait() is None
+    assert "It was given A (16, 16), B (5, 16)" in panel._explorer._html
+    type_in(panel, "arguments", "given(N, K)", "given(K, N)")
+    assert errors(panel.run().wait()) == [("mismatch", None)]

@@ -114,7 +114,11 @@ class Checker:
             with np.errstate(all="ignore"):
                 return function(*inputs[: most_arguments(function)])
         except Exception as error:
-            raise ValueError(f"reference raised {type(error).__name__}: {error}") from error
+            shapes = ", ".join(f"{name} {each.shape}" for name, each in arrays.items() if each is not None)
+            advice = (
+                f" It was given {shapes}. If a shape was inferred wrongly, correct it with shapes= or in the panel."
+            )
+            raise ValueError(f"reference raised {type(error).__name__}: {error}.{advice * bool(shapes)}") from error
 
     def identity(self, problem: "Problem") -> str:
         """A digest of all that a verdict depends on beside the candidate itself."""

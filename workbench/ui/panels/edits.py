@@ -30,8 +30,10 @@ class VariantEdits:
         self._base, self._pane = operation, pane
         self._made: dict[str, Operation] = {}
 
-    def documents(self, variant: Variant) -> list[Document]:
-        name, source, launch = self._base.name, self._source(variant), launch_text(self._base, variant)
+    def documents(self, which: str) -> list[Document]:
+        """A variant's tabs, by its name."""
+        variant, source = self._variant(which), self._source(which)
+        name, launch = self._base.name, launch_text(self._base, variant)
         own = f"own/{name}/{digest_of(variant.name + launch)}"
         file = f"{name}/{variant.name}.launch" if is_shipped(variant) else f"{own}.launch"
 
@@ -43,20 +45,20 @@ class VariantEdits:
         return [source, *launching, *self._headers(source, folders_of(variant), {}, header)]
 
     def sources(self) -> dict[str, str]:
-        return {each.name: self._pane.text(self._source(each)) for each in self._kernels()}
+        return {name: self._pane.text(self._source(name)) for name in self._names()}
 
     def with_drafts(self) -> list[str]:
-        return [each.name for each in self._kernels() if self._edits_of(each).keys() - {ARGUMENTS}]
+        return [name for name in self._names() if self._edits_of(name).keys() - {ARGUMENTS}]
 
     def operation(self) -> Operation:
         """The operation with its launches and headers edited. The same edits give the same object."""
-        edits = {each.name: self._edits_of(each) for each in self._kernels()}
+        edits = {name: self._edits_of(name) for name in self._names()}
         if not (edits := {name: each for name, each in edits.items() if each.keys() - {KERNEL}}):
             return self._base
 
         def with_edits(variant: Variant) -> Variant:
             texts = dict(edits.get(variant.name, {}))
-            return edited(self._base, variant, texts.pop(KERNEL, self._source(variant).original), texts)
+            return edited(self._base, variant, texts.pop(KERNEL, self._source(variant.name).original), texts)
 
         variants = (with_edits(each) if isinstance(each, Variant) else each for each in self._base.variants)
         return self._remembered(edits, lambda: replace(self._base, variants=tuple(variants)))
@@ -66,14 +68,17 @@ class VariantEdits:
         if LAUNCH in traits_of(request.variant).texts:
             described_launches(request.variant, with_derived(request.operation, request.values))
 
-    def _kernels(self) -> list[Variant]:
-        return kernels_of(self._base)
+    def _names(self) -> list[str]:
+        return [each.name for each in kernels_of(self._base)]
 
-    def _source(self, variant: Variant) -> Document:
-        return source_document(self._base.name, variant)
+    def _variant(self, name: str) -> Variant:
+        return next(each for each in kernels_of(self._base) if each.name == name)
 
-    def _edits_of(self, variant: Variant) -> dict[str, str]:
-        return {each.tab: text for each in self.documents(variant) if (text := self._pane.edit_of(each)) is not None}
+    def _source(self, name: str) -> Document:
+        return source_document(self._base.name, self._variant(name))
+
+    def _edits_of(self, name: str) -> dict[str, str]:
+        return {each.tab: text for each in self.documents(name) if (text := self._pane.edit_of(each)) is not None}
 
     def _headers(
         self, source: Document, folders: Sequence[Path], kept: Mapping[str, str], make: Callable[[str, str], Document]
@@ -94,7 +99,10 @@ class VariantEdits:
 
     def _remembered(self, edits: object, make: Callable[[], Operation]) -> Operation:
         key = json.dumps(edits)
-        made = self._made.pop(key, None) or make()
+        made = self._made.pop(key, None)
+        # The copies of edited headers are in the cache, which may be deleted at any time.
+        if not made or not all(folder.is_dir() for each in kernels_of(made) for folder in traits_of(each).folders):
+            made = make()
         self._made = dict(list(self._made.items())[-_MOST_REMEMBERED:]) | {key: made}
         return made
 
@@ -107,9 +115,9 @@ class VersionEdits(VariantEdits):
         self.ladder = ladder
         self.arguments = self._document("", ARGUMENTS, ladder.arguments, "every version's arguments", "formulas")
 
-    def documents(self, variant: Variant) -> list[Document]:
-        version = self.version(variant.name)
-        source, name = self._source(variant), version.name
+    def documents(self, which: str) -> list[Document]:
+        version = self.version(which)
+        source, name = self._source(which), version.name
         launch = self._document(name, LAUNCH, version.texts[LAUNCH], f"{name}'s launch", "formulas")
         folders = self.ladder.description.call.program.include_folders
         headers = self._headers(source, folders, version.texts, lambda tab, text: self._document(name, tab, text, tab))
@@ -131,18 +139,17 @@ class VersionEdits(VariantEdits):
         return self._remembered([ladder.arguments, texts], lambda: ladder.builder(drafts).operation())
 
     def _drafts(self) -> Iterator[tuple[str, Version]]:
-        for each in self._kernels():
-            version, edits = self.version(each.name), self._edits_of(each)
-            if edits.keys() - {ARGUMENTS}:
+        for version in self.ladder.versions:
+            if (edits := self._edits_of(version.name)).keys() - {ARGUMENTS}:
                 texts = {tab: text for tab, text in edits.items() if tab not in (KERNEL, ARGUMENTS)}
                 source = edits.get(KERNEL, version.source)
-                yield each.name, replace(version, source=source, texts={**version.texts, **texts})
+                yield version.name, replace(version, source=source, texts={**version.texts, **texts})
 
-    def _kernels(self) -> list[Variant]:
-        return [Variant(each.name, "", list) for each in self.ladder.versions]
+    def _names(self) -> list[str]:
+        return [each.name for each in self.ladder.versions]
 
-    def _source(self, variant: Variant) -> Document:
-        return self._document(variant.name, KERNEL, self.version(variant.name).source, variant.name)
+    def _source(self, name: str) -> Document:
+        return self._document(name, KERNEL, self.version(name).source, name)
 
     def _document(self, version: str, tab: str, text: str, title: str, language: str = "cuda") -> Document:
         return Document(tab, version_draft_name(self.ladder.name, version, tab, text), text, title, language)

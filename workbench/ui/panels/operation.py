@@ -178,11 +178,11 @@ class Panel(LivePanel):
         try:
             values = self._controls.values()
             chosen = resolve(self._operation, variant.name, values, card).variant
-            self._source.open_tabs(self._edits.documents(chosen))
+            self._source.open_tabs(self._edits.documents(chosen.name))
             obstacle = refusal(request := self._request(), card)
         except ValueError as error:
             if isinstance(variant, Variant):
-                self._source.open_tabs(self._edits.documents(variant))
+                self._source.open_tabs(self._edits.documents(variant.name))
             self._about.value = tag("div", "", tag("span", "kw-chip kw-alert", _to_check(error).lower()), f" {error}")
             self._mark_formulas(error)
         else:

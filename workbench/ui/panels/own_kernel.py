@@ -92,7 +92,7 @@ class KernelPanel(Panel):
             self._say(f"{name} could not be saved ({error}). It lasts until the notebook's kernel stops.", True)
         else:
             is_reset = draft is not edits.version(chosen) and name != chosen
-            self._source.forget(each for each in edits.documents(request.variant) if each.tab != ARGUMENTS)
+            self._source.forget(each for each in edits.documents(chosen) if each.tab != ARGUMENTS)
             self._say(f"Kept as {name}" + f", and {chosen} is reset" * is_reset + ".")
         self._row.name.value = ""
         self._reload(name)
