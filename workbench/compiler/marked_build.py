@@ -1,6 +1,7 @@
 """A second build of a kernel, with marks that show the faults which the ordinary one hides."""
 
 import re
+from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
@@ -17,6 +18,7 @@ _INDEX_CALL = re.compile(
     r"\{[^{}]*?st\.param\.\w+\s+\[[^\]]*\],\s*(?P<index>[^;]+);[^{}]*?__mark_indexI(?P<numbers>(?:L\w\d+E)+)"
     r"[^{}]*?ld\.param\.\w+\s+(?P<result>[^,]+),[^{}]*\}"
 )
+_FUNCTION_START, _REGISTER = re.compile(r"(?=\.entry |\.func )"), re.compile(r"%\w+")
 _ATTEMPTS = 3
 
 
@@ -46,7 +48,7 @@ def marked_build(
         compilation = compile_source(replace(program, text=source.text(blamed)), target, name)
         if compilation.succeeded:
             if f".entry {kernel.entry}(" in (ptx := _named_as_in(kernel.ptx, compilation.ptx)):
-                return MarkedBuild(source, _INDEX_CALL.sub(_as_mark, ptx))
+                return MarkedBuild(source, "".join(map(_with_index_marks, _FUNCTION_START.split(ptx))))
             name = kernel.name
         elif (more := {int("".join(each)) for each in _BLAMED_LINE.findall(compilation.log)}) <= blamed:
             break
@@ -55,9 +57,15 @@ def marked_build(
     return None
 
 
-def _as_mark(call: re.Match[str]) -> str:
-    numbers = ", ".join(re.findall(r"\d+", call["numbers"]))
-    return f"__mark.index {call['result']}, {call['index']}, {numbers};"
+def _with_index_marks(function: str) -> str:
+    """NVRTC keeps a call whose result is unused: that of an index which is surely in range, or of a dropped load."""
+    mentions = Counter(_REGISTER.findall(function))
+
+    def as_mark(call: re.Match[str]) -> str:
+        numbers = ", ".join(re.findall(r"\d+", call["numbers"]))
+        return f"__mark.index {call['result']}, {call['index']}, {numbers};" * (mentions[call["result"]] > 1)
+
+    return _INDEX_CALL.sub(as_mark, function)
 
 
 def _named_as_in(ordinary: str, ptx: str) -> str:

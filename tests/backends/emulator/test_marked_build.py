@@ -9,7 +9,8 @@ from workbench.course.exercises.lookup import find_assignment
 
 TILE = "__shared__ float a[9][8]; a[t / 8][t % 8] = t; if (t < 8) a[8][t] = 0; __syncthreads();"
 HEAD = (
-    "struct Pack { float v[4], w; }; struct Padded { char c; short spare; double d; }; struct Pair { float a, b; }; "
+    "struct Pack { __device__ int size() { return 4; } float v[4], w; }; "
+    "struct Padded { char c; short spare; double d; }; struct Pair { float a, b; }; "
     "__device__ void fill(float* p, int n, float* x) { for (int i = 0; i < n; ++i) p[i] = x[i]; } "
 )
 OVERRUN, UNSET, BARRIER = (("out-of-bounds", "error", 3), ("uninitialized", "error", 3), ("barrier", "error", 3))
@@ -43,6 +44,7 @@ def cases(*rows):
     (f"{TILE}\ny[t] = a[t / 8][t % 8 + 1];", OVERRUN, 7, "where t % 8 + 1 is 8, but a[t / 8] has 8 elements"),
     (f"{TILE}\ny[t] = a[t / 8 + 1][t % 8 - 1];", OVERRUN, 0, "is -1"),
     (f"{TILE} float (*rows)[8] = a;\ny[t] = rows[1][t % 9];", OVERRUN, 8, "rows[1]"),
+    (f"{TILE} auto& row = a[1];\ny[t] = row[t % 9];", OVERRUN, 8, "row has 8"),
     (f"#define A(i, j) a[i][j]\n{TILE} y[t] = A(t / 8, t % 8 + 1);", OVERRUN, 7, "a[i][j]"),
     (f"{TILE}\ny[t] = a[0][t];", ("out-of-bounds", "warning", 3), 8, "index a pointer to &a[0][0]"),
     ("float v[4];\nfor (int i = 0; i <= 4; ++i) v[i] = x[i];\ny[t] = v[0] + v[3];", OVERRUN, 0, "v has 4 elements"),

@@ -79,5 +79,5 @@ def test_a_load_that_the_compiler_hoists_counts_only_for_threads_that_wanted_it(
     ],
 )
 def test_a_bit_field_of_unwritten_memory_may_be_set(steps, expected):
-    head = "struct B { unsigned byte : 8, low : 3, flag : 1; int high : 13; };"
+    head = "struct B { __device__ int f() { return low; } unsigned byte : 8, low : 3, flag : 1; int high : 13; };"
     assert errors(launch(f"__shared__ B s[32];\n{steps}", head)) == expected

@@ -6,16 +6,16 @@
 
 namespace __workbench {
 
-template <class __T> struct __extent { static constexpr unsigned long long __value = 0; };
+template <class __T> struct __extent { enum : size_t { __value = 0 }; };
 template <class __T> struct __extent<__T&> : __extent<__T> {};
-template <class __T, size_t __n> struct __extent<__T[__n]> { static constexpr unsigned long long __value = __n; };
+template <class __T, size_t __n> struct __extent<__T[__n]> { enum : size_t { __value = __n }; };
 
 // marked_build.py turns each call into a mark. Unlike asm, equal calls are merged, and an unrolled loop has hundreds.
 template <int __id, size_t __n, size_t __bytes, int __spare>
 __device__ __attribute__((const)) long long __mark_index(long long) noexcept;
 
 // An index into an array. `__spare` is 1 where only the address is taken, which may be that of the array's end.
-template <class __A, int __id, int __spare, unsigned long long __n = __extent<__A>::__value> struct __subscript {
+template <class __A, int __id, int __spare, size_t __n = __extent<__A>::__value> struct __subscript {
   static __WORKBENCH_INLINE long long __at(long long __i) {
     long long __checked = __mark_index<__id, __n, sizeof(__A) / __n, __spare>(__i);
     return (unsigned long long)__i < __n + __spare ? __i : __checked;

@@ -107,6 +107,8 @@ class MarkedSource:
     def _functions(self, declarations: Sequence[Declaration]) -> Iterator[tuple[Declaration, Tokens, Statement]]:
         for each in declarations:
             if each.inner or each.is_namespace or _CLASS.search(each.head):
+                heads = (member.head for member in each.inner if not each.is_namespace and "(" not in member.head)
+                self._members |= {name for head in heads for name in re.findall(r"(\w++)\s*+\[", head)}
                 yield from self._functions(each.inner)
             elif each.is_on_device and "(" in each.head and "constexpr" not in each.head:
                 tokens = Tokens(self._outline.code, each.start, each.end)
@@ -131,6 +133,8 @@ class MarkedSource:
                 declared.add(each.name)
                 name = tokens[each.name]
                 local_arrays |= {name} if each.is_array and is_local else set()
+                if is_local and tokens[each.name - 1] not in ("*", "const", "__restrict__", "auto"):
+                    self._arrays.add(name)  # its type may be an array's by another name
                 if each.has_value or not is_local or _is_set_first(tokens, name, following or []):
                     continue
                 if following is not None:

@@ -9,8 +9,8 @@ from workbench.backends.emulator.ptx.syntax import Immediate, Name
 from workbench.compiler.source.text import only_code, with_headers
 from workbench.core.job import Program
 
-_STRUCT = re.compile(r"\b(?:struct|class|union)\b[^(){};]*+(?:\(\w+\)[^(){};]*+)?\{([^{}]*+)")
-_FIELD = re.compile(r"\b(?!public|private|protected)(\w++)\s*+:(?!:)[^;,:?]++[,;]")
+_MEMBERS = re.compile(r"(?<=[;{}:])\s*+(?!(?:case|default)\b)\w++(?:\s++\w++)++\s*+:(?!:)[^;{}?]*+;")
+_FIELD = re.compile(r"(\w++)\s*+:")
 _ALL = (1 << 64) - 1
 _DEEPEST = 64
 
@@ -18,7 +18,7 @@ _DEEPEST = 64
 class BitFields:
     def __init__(self, program: Program) -> None:
         code = only_code(with_headers(program.text, program.include_folders))
-        self._names = {name for body in _STRUCT.findall(code) for name in _FIELD.findall(body)}
+        self._names = {name for members in _MEMBERS.findall(code) for name in _FIELD.findall(members)}
         self._lines = only_code(program.text).split("\n")
 
     def needed_bits(self, load: Decoding, register: str, block: Block, position: int) -> int:

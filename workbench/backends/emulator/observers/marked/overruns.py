@@ -105,7 +105,7 @@ class Overruns(Observer):
         is_row = mark.before.endswith("]")
         distinct, size = tuple(np.unique(offsets[near]).tolist()), length * itemsize
         cause = FaultingAccesses(
-            "uses", itemsize, distinct, int(offsets[first]), 0, (length,), itemsize, size, by_thread, True, is_row
+            "runs", itemsize, distinct, int(offsets[first]), 0, (length,), itemsize, size, by_thread, True, is_row
         )
         message = f"{batch.who(lanes[first]).capitalize()} {problem}"
         details = {"severity": severity, "buffer": mark.name, "count": count, "_cause": cause}

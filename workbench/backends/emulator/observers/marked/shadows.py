@@ -28,9 +28,11 @@ class Shadow:
 
 
 def merged(shadows: Iterable[Shadow]) -> Shadow:
+    """Each lane keeps the highest of its origins, so that their order makes no difference."""
     total, *others = shadows
     for each in others:
-        total = Shadow(total.bits | each.bits, np.where(total.bits > 0, total.origins, each.origins))
+        origins = np.maximum(total.origins * (total.bits > 0), each.origins * (each.bits > 0))
+        total = Shadow(total.bits | each.bits, origins)
     return total
 
 

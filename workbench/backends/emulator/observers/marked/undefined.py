@@ -38,8 +38,8 @@ from workbench.backends.emulator.ptx.values import spread
 from workbench.compiler.source.marked_source import MarkedSource
 from workbench.core.job import Array
 
-_LINE_BITS = 24
-_LINE_MASK = (1 << _LINE_BITS) - 1
+_VARIABLE_BITS = 24
+_VARIABLE_MASK = (1 << _VARIABLE_BITS) - 1
 
 
 class _Variable(NamedTuple):
@@ -57,11 +57,11 @@ class _Branch:
 
 
 class UndefinedValues(Observer):
-    """A shadow's origin is its variable's number, and below that the line that first computed with it, or zero."""
+    """A shadow's origin is the line that first computed with it, or zero, and below that its variable's number."""
 
     def __init__(self, routines: Sequence[Routine], source: MarkedSource, findings: Findings) -> None:
         self._source, self._findings = source, findings
-        self._variables = list({_Variable(*numbers_of(op)) for _, _, op in marks_in(routines, "unset")})
+        self._variables = sorted({_Variable(*numbers_of(op)) for _, _, op in marks_in(routines, "unset")})
         self._are_structs = np.array([each.struct_bytes > 0 for each in self._variables])
         self._branches: dict[Block, _Branch] = {}
         reached = self._reached(routines) if self._variables else set()
@@ -116,7 +116,7 @@ class UndefinedValues(Observer):
             shadows = {name: shadow for name in op.reads if (shadow := self._read(group, name))}
             results: dict[str, Shadow] = {}
             if kind_of(op) == "unset":
-                origin = self._variables.index(_Variable(*numbers_of(op))) << _LINE_BITS
+                origin = self._variables.index(_Variable(*numbers_of(op)))
                 results = dict.fromkeys(op.writes, Shadow(np.full(1, ALL_BITS), np.full(1, origin)))
             elif (touches := op.touches_memory or op.site or op.store) and (found := bases & shadows.keys()):
                 self._report(group.lanes, shadows[min(found)], op, "the index of this access comes of it")
@@ -131,7 +131,7 @@ class UndefinedValues(Observer):
             elif block in self._branches and position == len(block.steps):
                 self._branched(group, block, merged(shadows.values()))
             elif not touches and position < len(block.steps):
-                is_struct = self._are_structs[merged(shadows.values()).origins >> _LINE_BITS]
+                is_struct = self._are_structs[merged(shadows.values()).origins & _VARIABLE_MASK]
                 results = results_of(op, block.steps[position][0], group, shadows, is_struct)
                 results = results if is_copy(op) else {name: _used(each, op) for name, each in results.items()}
             for name in op.writes:
@@ -211,8 +211,8 @@ class UndefinedValues(Observer):
         """A struct may be stored whole with only some of its members set."""
         assert op.store
         origin = int(shadow.origins[np.argmax(shadow.bits > 0)])
-        variable = self._variables[origin >> _LINE_BITS]
-        if origin & _LINE_MASK or not variable.struct_bytes:
+        variable = self._variables[origin & _VARIABLE_MASK]
+        if origin >> _VARIABLE_BITS or not variable.struct_bytes:
             return True
         name, elements = self._source.marks[variable.mark].name, op.operands[1:]
         line, element = self._source.line_text(op.line), rf"\b{name}\s*+(?:\[[^\]]*+\]\s*+)*+"
@@ -233,7 +233,10 @@ class UndefinedValues(Observer):
     def _report(self, lanes: Array, shadow: Shadow, op: Decoding, consequence: str) -> None:
         chosen = spread(shadow.bits, len(lanes)) > 0
         origin, lanes = int(spread(shadow.origins, len(lanes))[np.argmax(chosen)]), lanes[chosen]
-        mark, line = self._source.marks[self._variables[origin >> _LINE_BITS].mark], origin & _LINE_MASK or op.line
+        mark, line = (
+            self._source.marks[self._variables[origin & _VARIABLE_MASK].mark],
+            origin >> _VARIABLE_BITS or op.line,
+        )
         message = (
             f"{self._batch.who(lanes[0]).capitalize()} uses {mark.name}, which was never given a value on the path "
             f"that led here, and {consequence}{f' on line {op.line}' * (op.line != line)}. Local variables do not "
@@ -259,4 +262,5 @@ def _branch(block: Block, control: ControlDependence) -> _Branch:
 
 def _used(shadow: Shadow, op: Decoding) -> Shadow:
     """The shadow with the instruction's line, for lanes that have none yet."""
-    return Shadow(shadow.bits, np.where(shadow.origins & _LINE_MASK, shadow.origins, shadow.origins | (op.line or 0)))
+    line = (op.line or 0) << _VARIABLE_BITS
+    return Shadow(shadow.bits, np.where(shadow.origins > _VARIABLE_MASK, shadow.origins, shadow.origins | line))
