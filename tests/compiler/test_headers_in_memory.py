@@ -4,8 +4,9 @@ import pytest
 
 import workbench as wb
 from workbench.compiler.locations import files_in
-from workbench.compiler.nvrtc import Nvrtc
 from workbench.core.job import Program
+
+Nvrtc = pytest.importorskip("workbench.compiler.nvrtc", reason="needs NVRTC").Nvrtc
 
 
 @pytest.fixture

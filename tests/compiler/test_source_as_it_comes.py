@@ -10,6 +10,7 @@ from support import errors, line_of, source_of
 
 import workbench as wb
 from workbench.cli.main import main
+from workbench.compiler.front_end import front_end
 
 CLEAN = """__global__ void scale(float* x, int n) {
   int i = blockIdx.x * blockDim.x + threadIdx.x;
@@ -142,6 +143,8 @@ def test_a_macro_may_share_a_name_with_something_in_cudas_headers(device):
     ],
 )
 def test_a_fault_in_a_whole_program_keeps_its_line(device, old, new, kind, words):
+    if "doubled(int)" in new and front_end().name == "clang":
+        pytest.skip("clang calls the device's overload, where NVRTC rejects the host's better one")
     source = PROGRAM.replace(old, new)
     finding = launched(source, device).findings[0]
     assert (finding.kind, finding.line) == (kind, line_of(source, new.split("\n")[-1])), finding

@@ -21,7 +21,7 @@ from workbench.core.job import Program
 from workbench.system.progress import Report
 
 _ARCHITECTURES = (75, 80, 86, 87, 89, 90, 100, 103, 120, 121)
-_OTHER_INT64 = re.compile(r"stdint\.h\(\d+\): error: type\w* (?:alias )?redefinition|redefinition with .*'u?int64_t'")
+_OTHER_INT64 = re.compile(r"redefinition with different types .*'(?:unsigned )?long long'")
 _SHARED_VARIABLE = re.compile(
     r"(?:static\s+)?__shared__\s+((?:alignas|__align__)\([^()]*\))?([\w:\s]+(?:<[^;]*>)?[\w:]*)\s(\w+)((?:\[[^\]]+\])*)\s*;"
 )

@@ -22,7 +22,7 @@ from workbench.system.words import split_words
 
 # nvcc does not optimise host code either. So every line keeps its own instructions, and a crash can be placed.
 _FLAGS = ("-pthread", "-w", "-fno-sanitize=all", "-fno-diagnostics-color")
-_ON_WINDOWS = sys.platform == "win32"
+_ON_WINDOWS, _ON_MACOS = sys.platform == "win32", sys.platform == "darwin"
 _TO_COMPILE = ("-gdwarf",) if _ON_WINDOWS else ("-fPIE",)
 # The same stack as on Linux, and a heap that lies below the addresses of the emulator's memory.
 _TO_LINK = ("-static", "-Wl,--stack,8388608,--no-dynamicbase") if _ON_WINDOWS else ("-pie", "-ldl")
@@ -39,7 +39,8 @@ def find_compiler() -> tuple[str, ...] | None:
     if named := os.environ.get("CXX"):
         return tuple(split_words(named))
     # On Windows, what goes by those names is often a 32-bit relic, or a front for Visual Studio's libraries.
-    if not _ON_WINDOWS and (own := next(filter(None, map(shutil.which, ("g++", "clang++"))), None)):
+    # On macOS they are always there, but only as a prompt to install Apple's tools. The wheel is installed anyway.
+    if not (_ON_WINDOWS or _ON_MACOS) and (own := next(filter(None, map(shutil.which, ("g++", "clang++"))), None)):
         return (own,)
     wheel = importlib.util.find_spec("ziglang")
     return (str(Path(wheel.origin).with_name("zig" + ".exe" * _ON_WINDOWS)), "c++") if wheel and wheel.origin else None

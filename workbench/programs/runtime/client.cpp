@@ -74,7 +74,10 @@ int obey() {
   _Exit(1);  // the session has ended
 }
 
+void connect();
+
 int send(const char* method, const char* arguments) {
+  connect();
   static std::recursive_mutex one_at_a_time;
   std::lock_guard<std::recursive_mutex> lock(one_at_a_time);
   int errno_before = errno;
@@ -90,8 +93,9 @@ int send(const char* method, const char* arguments) {
   return error;
 }
 
-// Runs before the program's own constructors.
+// Runs before the program's own constructors, but for macOS, where the first call may have to ask for it.
 __attribute__((constructor(101))) void connect() {
+  if (requests) return;
   os::prepare_output();
   if (getenv("WORKBENCH_DEMANGLE")) {
     for (static char name[1 << 16]; scanf("%65535s", name) == 1;) {

@@ -70,7 +70,17 @@ size_t __wb::room_in_heap(const void* address) {
 
 #else
 
+#ifdef __APPLE__
+#include <malloc/malloc.h>
+
+// Its malloc cannot be replaced, but tells the size, rounded up, of the block that starts at an address.
+size_t __wb::room_in_heap(const void* address) {
+  size_t size = malloc_size(address);
+  return size ? size : size_t(-1);
+}
+#else
 size_t __wb::room_in_heap(const void*) { return size_t(-1); }
+#endif
 const void* __wb::being_freed() { return nullptr; }
 
 #endif

@@ -24,6 +24,29 @@ struct Unwound {
   uintptr_t stack;  // of the code that was interrupted
 };
 
+#ifdef __APPLE__
+// Its unwinder cannot be trusted past a signal's frame. Every function there keeps a frame pointer instead.
+Unwound unwind(void* context) {
+  const auto& state = ((ucontext_t*)context)->uc_mcontext->__ss;
+#ifdef __aarch64__
+  // A function that calls no other keeps its return address in a register.
+  uintptr_t frame = state.__fp;
+  Unwound unwound = {{}, state.__sp};
+  auto& backtrace = unwound.backtrace;
+  backtrace.frames[backtrace.count++] = state.__pc, backtrace.frames[backtrace.count++] = state.__lr - 1;
+#else
+  uintptr_t frame = state.__rbp;
+  Unwound unwound = {{}, state.__rsp};
+  auto& backtrace = unwound.backtrace;
+  backtrace.frames[backtrace.count++] = state.__rip;
+#endif
+  uintptr_t top = uintptr_t(pthread_get_stackaddr_np(pthread_self()));
+  uintptr_t below = top - pthread_get_stacksize_np(pthread_self());
+  for (; below < frame && frame <= top - 16 && backtrace.count < Backtrace::MOST; frame = *(uintptr_t*)frame)
+    below = frame, backtrace.frames[backtrace.count++] = ((uintptr_t*)frame)[1] - 1;
+  return unwound;
+}
+#else
 _Unwind_Reason_Code note_frame(_Unwind_Context* context, void* noted) {
   auto& [backtrace, stack] = *(Unwound*)noted;
   int is_exact = 0;
@@ -33,6 +56,13 @@ _Unwind_Reason_Code note_frame(_Unwind_Context* context, void* noted) {
   backtrace.frames[backtrace.count++] = address - !is_exact;
   return backtrace.count < Backtrace::MOST ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
+
+Unwound unwind(void*) {
+  Unwound unwound = {};
+  _Unwind_Backtrace(note_frame, &unwound);
+  return unwound;
+}
+#endif
 
 Cause cause_of(int number, uintptr_t stack) {
   if (number == SIGFPE) return Cause::DIVISION;
@@ -45,10 +75,9 @@ Cause cause_of(int number, uintptr_t stack) {
   return is_full && pthread_equal(pthread_self(), main_thread) ? Cause::STACK : Cause::MEMORY;
 }
 
-void on_signal(int number, siginfo_t* about, void*) {
+void on_signal(int number, siginfo_t* about, void* context) {
   if (probing) siglongjmp(*probing, 1);
-  Unwound unwound = {};
-  _Unwind_Backtrace(note_frame, &unwound);
+  Unwound unwound = unwind(context);
   if (is_fatal(cause_of(number, unwound.stack), about->si_addr, unwound.backtrace))
     signal(number, SIG_DFL), raise(number);
 }

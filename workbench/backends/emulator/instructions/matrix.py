@@ -15,6 +15,7 @@ from workbench.backends.emulator.execution import addressing
 from workbench.backends.emulator.execution.decoding import Decoding, Step, decodes
 from workbench.backends.emulator.execution.group import Group
 from workbench.backends.emulator.instructions.transfer import space_of
+from workbench.backends.emulator.memory.regions import NEAR_SLOTS, NEAR_SPACING
 from workbench.backends.emulator.memory.site import Site
 from workbench.backends.emulator.ptx.rounding import FORMATS
 from workbench.backends.emulator.ptx.syntax import Immediate, Unsupported, type_bytes
@@ -153,7 +154,7 @@ def transfer_fragment(op: Decoding) -> Step:
     op.touches_memory, op.store = True, None if loads else site
     # As on an H100, which reads shared halves by rows of 16 bytes, and stores floats in pairs.
     stores_pairs = (role, type_name, rows_are_contiguous) == ("d", "f32", True)
-    faults_off = 16 if (space, size) == ("shared", 2) and role in "ab" else 8 if stores_pairs else 1
+    reads_halves = size == 2 and role in "ab"
 
     def step(group: Group) -> None:
         _require_whole_warps(group, op.line)
@@ -162,7 +163,8 @@ def transfer_fragment(op: Decoding) -> Step:
         base = addressing.base_of(group, site).astype(np.int64)
         addresses = base + offsets.T
         starts = base + site.address.offset | read_stride(group) * size
-        if (starts % faults_off).any():
+        is_shared = space == "shared" or (space is None and base.max() < NEAR_SPACING * NEAR_SLOTS)
+        if (starts % (16 if is_shared and reads_halves else 8 if stores_pairs else 1)).any():
             raise Rejected(group.batch.finding("misaligned", _ALIGN, op.line, group.lanes[0], count=count))
         if len(op.operands) > 2 and (starts % 16).any():
             group.batch.report("misaligned", _ALIGN, op.line, group.lanes, severity="warning")

@@ -4,6 +4,7 @@ All spaces share one range of addresses, so converting to or from a generic poin
 allocation sits far from the next, so a stray address still shows which one it strayed from.
 """
 
+import sys
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -15,7 +16,8 @@ from workbench.core.job import POISON, Array
 # Shared and local addresses must fit 32-bit registers; everything else lies beyond them.
 NEAR_SPACING, NEAR_SLOTS = 1 << 24, 127
 FAR_SPACING = 1 << 40
-PACKED = range(1 << 33, FAR_SPACING // 4, NEAR_SPACING)
+# macOS keeps much of what lies below 448 GiB for its libraries, its heap and its own GPU.
+PACKED = range(*((448 << 30, 512 << 30) if sys.platform == "darwin" else (8 << 30, 256 << 30)), NEAR_SPACING)
 """Addresses for a whole program's small allocations, of which there may be thousands that the host must map too."""
 _BANK_ROW = 128
 

@@ -60,6 +60,18 @@ __WORKBENCH_FETCH(tex2DLod, (float __x, float __y, float __level), (__x, __y, __
 __WORKBENCH_FETCH(tex3DLod, (float __x, float __y, float __z, float __level), (__x, __y, __z, __level), "level.3d",
                   "f32", "{%5, %6, %7, %7}], %8", ("f"(__x), "f"(__y), "f"(__z), "f"(__level)))
 
+template <class __T> __WORKBENCH_BUILTIN __T tex2Dgather(cudaTextureObject_t __texture, float __x, float __y, int __part = 0) {
+  unsigned __bits[4];
+#define __WORKBENCH_GATHER(part)                                                  \
+  asm("tld4." part ".2d.v4.f32.f32 {%0, %1, %2, %3}, [%4, {%5, %6}];"             \
+      : "=r"(__bits[0]), "=r"(__bits[1]), "=r"(__bits[2]), "=r"(__bits[3]) : "l"(__texture), "f"(__x), "f"(__y))
+  if (__part == 0) __WORKBENCH_GATHER("r");
+  else if (__part == 1) __WORKBENCH_GATHER("g");
+  else if (__part == 2) __WORKBENCH_GATHER("b");
+  else __WORKBENCH_GATHER("a");
+  return __workbench::__narrowed<__T>(__bits);
+}
+
 // A surface moves a texel's bytes, whatever its type: they pass through four words.
 #define __WORKBENCH_SULD(shape, mode, size, words, coordinates, operands)           \
   asm volatile("suld.b." shape "." size "." mode " " words ", [%4, " coordinates "];" \
