@@ -191,3 +191,29 @@ def test_at_its_own_sizes_every_recorded_kernel_is_launched_as_it_was_called():
         call = {"grid": case.grid, "block": case.block, "args": case.args(np.random.default_rng(0))}
         called, _ = bare_request(source, None, *call.values(), case.shared, None, None, (), ())
         assert passed(job_at(source, call | {"shared": case.shared})) == passed(build_job(called)), case.name
+
+
+def test_a_filters_width_is_a_size_and_a_warps_is_not():
+    source = """#define MASK_WIDTH 5
+    #define WARP_SIZE 32
+    __global__ void smooth(const float* x, const float* mask, float* y, int n) {
+      int i = blockIdx.x * WARP_SIZE + threadIdx.x;
+      float sum = 0;
+      for (int k = 0; k < MASK_WIDTH; ++k) if (i < n) sum += x[i + k] * mask[k];
+      if (i < n) y[i] = sum; }"""
+    call = {"grid": 2, "block": 32, "args": [floats(68), floats(5), wb.empty(64), 64]}
+    assert outline(job_at(source, call, n=100, MASK_WIDTH=7)) == ([(106,), (7,), (100,)], (4, 1, 1), (32, 1, 1), 0)
+
+
+def test_a_list_may_be_any_iterable_and_a_block_may_be_listed_beside_its_macro():
+    source = SCALE.replace("blockDim.x", "THREADS")
+    call = scale_call(grid=None, block=[32, 64], defines={"THREADS": [32, 64]}, PACK=(2**each for each in range(3)))
+    assert ladder_of(source, call).asked == {"THREADS": [32, 64], "PACK": [1, 2, 4]}
+
+
+def test_a_further_versions_file_finds_its_own_header(tmp_path):
+    (tmp_path / "step.h").write_text("#define STEP 1")
+    (tmp_path / "mine.cu").write_text('#include "step.h"\n' + SCALE.replace("++i", "i += STEP"))
+    assert (
+        wb.compare(SCALE, "mine", sources={"mine": tmp_path / "mine.cu"}, **scale_call(), device="cpu").runs["mine"].ok
+    )

@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from workbench.compiler.source.text import self_contained
+from workbench.core.operation import inputs_of, outputs_of
 from workbench.core.result import Run, ladder_request
 from workbench.ops.editing.launch_text import LAUNCH, formula_in, with_formula
 from workbench.ops.own.arguments import MOST_CHOICES
@@ -62,7 +64,7 @@ class OwnLadder:
         operation = builder.operation()
         values = with_derived(operation, checked_values(operation, {}))
         known: dict[str, Any] = {each: values[each] for each in operation.sizes}
-        known |= {key: shape_of(each, values) for key, each in {**operation.inputs, **operation.outputs}.items()}  # type: ignore[arg-type]
+        known |= {key: shape_of(each, values) for key, each in (inputs_of(operation) | outputs_of(operation)).items()}
         for parameter, argument in builder.bindings(source, kernel).items():
             known |= {parameter: known.pop(argument)} if argument in known else {}
         launch, settings = launch_for(self.description, source, kernel, known)
@@ -73,14 +75,15 @@ class OwnLadder:
         if not isinstance(sources, Mapping | None) or not all(map(is_a_kernel, (sources or {}).values())):
             raise ValueError('sources must be a dict of CUDA text, files or %%kernel names, such as {"tiled": text}.')
         versions = {each.name: each for each in self.versions}
+        folders = self.description.call.program.include_folders
         for name, source in (sources or {}).items():
-            call = call_of(
-                source, {"include_dirs": self.description.call.program.include_folders}, self.description.call.kernel
-            )
+            call = call_of(source, {"include_dirs": folders}, self.description.call.kernel)
+            text, own = call.program.text, call.program.include_folders
+            text = text if set(own) == set(folders) else self_contained(text, own)  # a file's headers lie beside it
             if name in versions:
-                versions[name] = replace(versions[name], source=call.program.text)
+                versions[name] = replace(versions[name], source=text)
             else:
-                version = self.inferred(checked_name(name), call.program.text, call.kernel)
+                version = self.inferred(checked_name(name), text, call.kernel)
                 versions[version.name] = replace(version, settings={**version.settings, **call.macros})
         return replace(self, versions=list(versions.values()))
 
@@ -95,7 +98,7 @@ def ladder_of(what: Any, keywords: Mapping[str, Any], sources: Mapping[str, Any]
     if not is_a_kernel(what) or (request and not isinstance(request.operation, OwnKernel)):
         return None
     launching = {name: each for name, each in keywords.items() if name in KEYWORDS}
-    asked = {name: each for name, each in keywords.items() if name not in KEYWORDS}
+    asked = {name: _listed(v) if is_a_list(v) else v for name, v in keywords.items() if name not in KEYWORDS}
     call = call_of(what, launching)
     # A macro that is given by its name alone need not be defined anywhere else.
     words = set(re.findall(r"\w+", f"{call.whole_text} {call.kernel}")) - {each.name for each in call.parameters}
@@ -107,14 +110,13 @@ def ladder_of(what: Any, keywords: Mapping[str, Any], sources: Mapping[str, Any]
     description = described(call)
     kept, problems = kept_versions(call.name)
     ladder = OwnLadder(description, description.arguments, [description.original, *kept], problems=problems)
-    listed = {**block_choices(formula_in(description.original.texts[LAUNCH], "block"), call.blocks), **call.choices}
-    if call.blocks and len(listed) == len(call.choices):
+    sides = block_choices(formula_in(description.original.texts[LAUNCH], "block"), call.blocks)
+    if call.blocks and not sides:
         raise ValueError("The kernel's macros fix its block. Give lists for those, in place of one for block.")
     builder = ladder.builder()
     builder.launches(description.original, checked_values(builder.operation(), {}))  # a wrong formula is a wrong call
-    return _asking(
-        ladder.with_sources(sources), {name: list(dict.fromkeys(each)) for name, each in listed.items()} | asked
-    )
+    listed = {name: list(dict.fromkeys(each)) for name, each in {**sides, **call.choices}.items()}
+    return _asking(ladder.with_sources(sources), listed | asked)
 
 
 def _is_new(name: str, call: Call) -> bool:

@@ -10,7 +10,7 @@ BLOCK_NAMES = {"block_size": 256, "block_x": 16, "block_y": 16, "block_z": 1}
 """The parameters that stand for a block that no macro fixes, with their usual values."""
 _CATALOGUES = {"BLOCK_SIZE": 256, "TILE": 16, "PACK_SIZE": 4}
 _FOR_TUNING = re.compile(r"TILE|BLOCK|PACK|UNROLL|COARS|THREAD|VEC|PAD|CHUNK|STAGE|SECTION|PER_|^[BTW][MNKSXY]$|^TPB$")
-_OF_THE_CARD = re.compile(r"WARP_?(SIZE)?$|BANKS|MASK")
+_OF_THE_CARD = re.compile(r"WARP_?(SIZE)?|(LOG_)?(NUM_)?BANKS|FULL_MASK")
 _BLOCKS = (32, 64, 128, 256, 512, 1024)
 
 
@@ -21,7 +21,7 @@ def macros_in(call: Call, source: str, kernel: str) -> dict[str, int]:
     # A source that uses one of the catalogue's macros, and does not define it, means it as the catalogue does.
     taken = {*definitions_in(whole), *call.program.defines, *re.findall(r"\bint\s+(\w+)", only_code(whole))}
     found = {name: value for name, value in _CATALOGUES.items() if name in words - taken}
-    found |= {name: value for name, value in numbers_in(source).items() if not _OF_THE_CARD.match(name.upper())}
+    found |= {name: value for name, value in numbers_in(source).items() if not _OF_THE_CARD.fullmatch(name.upper())}
     found |= {
         name: each.value
         for name, each in definitions_in(source).items()
