@@ -100,7 +100,8 @@ def compile_report(names: Sequence[str], findings: Sequence[Finding], source: st
         status, lines = "failed", [tag("div", "kw-title", f"✗ {TITLES['compile']}")]
     else:
         calls = ", ".join(f"{name}(grid=…, block=…, args=[…])" for name in names)
-        status, lines = "passed", [tag("div", "", tag("b", "", "✓ Compiled."), f" Launch it with {calls}.")]
+        advice = f" Launch it with {calls}." + "".join(f" Or open it with wb.panel({each})." for each in names[:1])
+        status, lines = "passed", [tag("div", "", tag("b", "", "✓ Compiled."), advice)]
     lines += [part for each in findings for part in (_finding(each, alone=False), _quote(each, source))]
     return result(tag("div", f"kw-verdict kw-{status}", *lines))
 
