@@ -60,6 +60,6 @@ class _File:
                     self.sections[name.strip(b"_\0").decode()] = raw[start : start + size]
             elif command == _SYMBOL_TABLE:
                 start, count, names = struct.unpack_from("<8xIII", raw, at)
-                for name, *rest in _SYMBOL.iter_unpack(raw[start : start + count * _SYMBOL.size]):
-                    self.symbols.append((raw[names + name : raw.index(0, names + name)], *rest))
+                for name, kind, section, value in _SYMBOL.iter_unpack(raw[start : start + count * _SYMBOL.size]):
+                    self.symbols.append((raw[names + name : raw.index(0, names + name)], kind, section, value))
             at += length

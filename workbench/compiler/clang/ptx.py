@@ -39,7 +39,7 @@ def _with_narrowed_loads(function: re.Match[str]) -> str:
 
 
 def _with_inlined_calls(ptx: str) -> str:
-    """Say in each .loc where its code was inlined. Clang says that only in a comment."""
+    """Say in each .loc where its code was inlined, which clang leaves to a comment, and give each .file one path."""
     numbers = {match[4] and _FRAME.findall(match[4])[0][0]: match[1] for match in _LOCATION.finditer(ptx)}
     known, added = len(_FILE.findall(ptx)), list[str]()
 
@@ -61,7 +61,7 @@ def _with_inlined_calls(ptx: str) -> str:
         return f"\t.loc\t{places[0]}{''.join(inlined)}"
 
     ptx = _LOCATION.sub(chain, ptx) + "".join(added)
-    ptx = re.sub(r'(\.file\t\d+ )"\.?" ', r"\1", ptx)  # the folder, which is given apart
+    ptx = re.sub(r'(\.file\t\d+ ")(.*)" "', lambda file: file[1] + f"{file[2]}/" * (file[2] not in ("", ".")), ptx)
     return ptx + "\t.section\t.debug_str\n\t{\n$L__inlined:\n.b8 0\n\t}\n" * ("$L__inlined" in ptx)
 
 
