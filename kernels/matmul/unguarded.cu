@@ -4,14 +4,19 @@
 #include "common/matmul_loads.cuh"
 #include "common/warp_tile.cuh"
 
+// The assembler saves registers by putting loads off, but never past a barrier. A shallow
+// tile leaves too little arithmetic after them to hide their wait, so there they go first.
+constexpr bool FETCH_EARLY = DEPTH < 16;
+
 template <class Fetch>
 __device__ void multiply(Tiles (&tiles)[2], WarpTile& mine, int k, Fetch fetch) {
   TileLoader loader;
   fetch(loader, 0);
   for (int start = 0, turn = 0; start < k; start += DEPTH, turn ^= 1) {
     loader.deliver(tiles[turn]);
+    if (FETCH_EARLY && start + DEPTH < k) fetch(loader, start + DEPTH);
     __syncthreads();
-    if (start + DEPTH < k) fetch(loader, start + DEPTH);
+    if (!FETCH_EARLY && start + DEPTH < k) fetch(loader, start + DEPTH);
     mine.accumulate(tiles[turn]);
   }
 }
