@@ -32,7 +32,7 @@ def open_pasted_kernel(page):
     expect(page.locator(".kw-live .kw-heading b")).to_have_text("product")
 
 
-def test_a_pasted_kernel_goes_through_sizes_a_second_version_compare_and_tune(page):
+def test_a_pasted_kernel_goes_through_sizes_a_second_version_compare_tune_and_the_debugger(page):
     title, call = page.locator(".kw-live .kw-title"), page.locator(".kw-live .kw-call").first
     open_pasted_kernel(page)
     expect(field(page, "grid")).to_have_value("ceil(N / block.x), ceil(M / block.y)")
@@ -61,6 +61,27 @@ def test_a_pasted_kernel_goes_through_sizes_a_second_version_compare_and_tune(pa
     press(page, "tiled TILE=8")
     expect(title).to_have_text("✓ Matches NumPy")
     expect(call).to_contain_text("product<<<(4, 7), (8, 8)>>>")
+
+    page.locator(".kw-input").fill(TILED.replace("k < TILE;", "k < TILE - 1;"))
+    press(page, "Run")
+    expect(title).to_have_text("✗ Wrong results")
+    body = page.locator(".kw-live .kw-body")
+    body.locator(".kw-clickable").click()
+    expect(body.locator(".kw-finding")).to_have_text(re.compile(r"C\[\d+, \d+\] never used A\["))
+    expect(body.locator(".kw-likeliest")).to_contain_text("k < TILE - 1")
+    body.get_by_text("Step to the write of").click()
+    expect(body.locator(".kw-lit")).to_contain_text("C[row * N + col] = sum")
+    body.get_by_label("Step back").click()
+    expect(body.locator(".kw-lit")).to_contain_text("for (int t = 0;")
+    page.keyboard.press("Enter")
+    expect(body.locator(".kw-lit")).to_contain_text("__syncthreads")
+    body.locator(".kw-pane").get_by_text("k < TILE - 1").click()
+    expect(body.locator(".kw-lit")).to_contain_text("k < TILE - 1")
+    rounds = body.get_by_label(re.compile("^loop on line")).last
+    rounds.fill("6")
+    rounds.press("Enter")
+    expect(body.locator(".kw-access").first).to_have_text(re.compile(r"reads a\[\d\]\[6\]"))
+    expect(body.locator(".kw-array")).to_have_count(2)
 
 
 def test_a_launch_and_a_header_of_the_catalogue_are_edited_in_their_tabs(page):

@@ -17,7 +17,8 @@ class Reference:
     def widened(self) -> dict[str, Array]:
         """Copies of the inputs, with floats as float64."""
         return {
-            name: each.astype(float if each.dtype.kind == "f" else each.dtype) for name, each in self.inputs.items()
+            name: each.astype(float if each.dtype.kind == "f" else each.dtype, order="C")
+            for name, each in self.inputs.items()
         }
 
     def __call__(self, inputs: Mapping[str, Array]) -> Array:

@@ -12,7 +12,7 @@ from workbench.core.reference import Reference
 
 _MOST_SECONDS = 10.0
 # Evenly spaced elements are tried one by one, for this long or this often, and after that by a sample.
-_SECONDS_TO_CONFIRM, _ALWAYS_CONFIRMED = 0.25, 256
+_SECONDS_TO_CONFIRM, _ALWAYS_CONFIRMED = 0.25, 128
 _PROBES = 8
 _NOISE, _JITTER = 1e-11, 1e-4
 
@@ -29,21 +29,18 @@ def dependence_of(
         probe = _Probe(reference, outputs, all if is_steered else any)
     except ValueError:
         return None
-    missed, stray, notes = {}, {}, []
+    missed, stray, notes = dict[str, Array](), dict[str, Array](), list[str]()
     for name, used in reached.items():
-        search = _Search(probe, name)
-        try:
-            missed[name] = search.among(np.setdiff1d(np.arange(reference.inputs[name].size), used, assume_unique=True))
-            stray[name] = np.setdiff1d(used, search.among(used)) if is_wrong else used[:0]
-        except ValueError:
-            notes.append("The reference refuses other values in some inputs, so those were not searched.")
-        except TimeoutError:
-            notes.append(f"The search of the reference was stopped after {_MOST_SECONDS:g} s, so more may be missed.")
-            missed.setdefault(name, search.found())
-            break
-        notes += ["What NumPy uses was confirmed by a sample."] * search.is_sampled
+        others = np.delete(np.arange(reference.inputs[name].size), used)
+        if (found := _Search(probe, name, is_thorough=True).among(others, notes)) is not None:
+            missed[name] = found
     if reached and not missed:
         return None
+    for name in missed if is_wrong else ():
+        # A sample may pass over a stray element, but never accuses a sound one.
+        search = _Search(probe, name, is_thorough=False)
+        if (found := search.among(reached[name], [])) is not None and not search.is_cut_short:
+            stray[name] = np.setdiff1d(reached[name], found)
     missed, stray = ({name: each for name, each in found.items() if len(each)} for found in (missed, stray))
     return Dependence(missed, stray, list(dict.fromkeys(notes)))
 
@@ -72,12 +69,12 @@ class _Probe:
         return bool(len(indices)) and self._rule(self._moves(name, indices, each) for each in self._changed[name])
 
     def _moves(self, name: str, indices: Array, values: Array) -> bool:
-        array = self._inputs[name]
-        before, array.flat[indices] = array.flat[indices], values[indices]
+        flat = self._inputs[name].reshape(-1)
+        before, flat[indices] = flat[indices], values[indices]
         try:
             now = self._reference(self._inputs)[self._outputs]
         finally:
-            array.flat[indices] = before
+            flat[indices] = before
         if now.dtype.kind != "f":
             return bool((now != self._usual).any())
         return not np.isclose(now, self._usual, _NOISE, 0, equal_nan=True).all()
@@ -108,24 +105,33 @@ def _scale(array: Array) -> float:
 class _Search:
     """Finds the first two elements that matter by halving, and follows their spacing as far as it holds."""
 
-    def __init__(self, probe: _Probe, name: str) -> None:
-        self._probe, self._name, self.is_sampled = probe, name, False
-        self._found: list[Array] = []
+    def __init__(self, probe: _Probe, name: str, is_thorough: bool) -> None:
+        self._probe, self._name, self._is_thorough = probe, name, is_thorough
+        self._found, self._confirmed, self._seconds = [np.zeros(0, np.int64)], 0, 0.0
+        self.is_cut_short = self._is_sampled = False
 
-    def found(self) -> Array:
-        return np.unique(np.concatenate([np.zeros(0, np.int64), *self._found]))
+    def among(self, candidates: Array, notes: list[str]) -> Array | None:
+        """Those that matter, or None where the reference refuses other values. Adds any doubts to `notes`."""
+        try:
+            self._search(candidates)
+        except ValueError:
+            notes.append("The reference refuses other values in some inputs, so those were not searched.")
+            return None
+        except TimeoutError:
+            self.is_cut_short = True
+            notes.append(f"The search of the reference was stopped after {_MOST_SECONDS:g} s, so more may be missed.")
+        notes += ["What it never used was confirmed by a sample."] * self._is_sampled
+        return np.unique(np.concatenate(self._found))
 
-    def among(self, left: Array) -> Array:
-        self._found, self._confirmed, self._seconds = [], 0, 0.0
+    def _search(self, left: Array) -> None:
         while self._matter(left):
-            left = left[self._first(left, may_be_near=bool(self._found)) :]
+            left = left[self._first(left, may_be_near=len(self._found) > 1) :]
             self._found.append(left[:1])
             if not self._matter(left[1:]):
                 break
             spacing = 1 + self._first(left[1:], may_be_near=True)
             self._found.append(run := self._run(left[spacing::spacing]))
             left = np.setdiff1d(left[spacing:], run, assume_unique=True)
-        return self.found()
 
     def _matter(self, indices: Array) -> bool:
         return self._probe.matter(self._name, indices)
@@ -137,6 +143,11 @@ class _Search:
             start, stop = stop, min(8 * stop, len(indices))
         return bisect.bisect(range(stop), False, start, stop - 1, key=lambda at: self._matter(indices[start : at + 1]))
 
+    def _goes_on_confirming(self, seconds: float) -> bool:
+        if not self._is_thorough:
+            return self._confirmed < 4 * _PROBES
+        return self._confirmed < _ALWAYS_CONFIRMED or self._seconds + seconds < _SECONDS_TO_CONFIRM
+
     def _run(self, indices: Array) -> Array:
         """Those that matter, up to the first that does not. The first does."""
         started, count = time.monotonic(), 1
@@ -144,11 +155,7 @@ class _Search:
         def fails(position: int) -> bool:
             return not self._matter(indices[position : position + 1])
 
-        while count < len(indices) and (
-            count < _PROBES
-            or self._confirmed < _ALWAYS_CONFIRMED
-            or self._seconds + time.monotonic() - started < _SECONDS_TO_CONFIRM
-        ):
+        while count < len(indices) and (count < _PROBES or self._goes_on_confirming(time.monotonic() - started)):
             if fails(count):
                 indices = indices[:count]
             count, self._confirmed = count + 1, self._confirmed + 1
@@ -158,5 +165,5 @@ class _Search:
         end = bisect.bisect(range(len(indices)), False, count, key=fails) if fails(len(indices) - 1) else len(indices)
         if end == count or any(map(fails, self._probe.rng.integers(count, end, _PROBES))):
             return indices[:count]
-        self.is_sampled = True
+        self._is_sampled = True
         return indices[:end]

@@ -17,7 +17,7 @@ from workbench.plots.palette import BLUE, GREY, INK, PURPLE, VERMILION
 from workbench.plots.style import Picture, add_key, grid_picture
 
 _KINDS = {"used": (BLUE, "s"), "used, and should not be": (PURPLE, "P"), "never used, and should be": (VERMILION, "X")}
-_MOST_INPUTS, _MOST_CELLS, _MOST_MARKED = 3, (40, 96), 24
+_MOST_INPUTS, _MOST_CELLS, _MOST_MARKED = 3, (40, 96), 6
 
 
 def origin(run: Run, output: str | None = None, index: int | Sequence[int] | None = None) -> Picture:

@@ -69,16 +69,16 @@ def _listing(element: Element, suspects: list[int]) -> Markup:
             and (each.verb != "writes" or at in writers)
             and not (is_final and each.memory == element.labels[element.buffer])
         ):
-            verb = "passes it through" if each.verb == "stages" else each.verb
+            verb = "via" if each.verb == "stages" else each.verb
             roles[each.line][f"{verb} {each.memory}".strip()] = None
-    text, shown = element.source.split("\n"), {*roles, *suspects}
+    text, shown = element.source.rstrip().split("\n"), {*roles, *suspects}
     rows, numbers = [], sorted({n + d for n in shown for d in range(-_LINES_AROUND, _LINES_AROUND + 1)})
     numbers = [each for each in numbers if 0 < each <= len(text)]
     for before, line in zip([0, *numbers], numbers, strict=False):
         rows += [tag("tr", "", tag("td", "kw-source kw-aside", "    ⋮"), tag("td", ""))] * (0 < before < line - 1)
         said = ", ".join(each for each in roles[line] if each != "computes" or len(roles[line]) == 1)
         cells = tag("td", "kw-source", f"{line:>3} {text[line - 1]}"), tag("td", "kw-role", said)
-        rows.append(tag("tr", "kw-suspect" * (line in suspects), *cells))
+        rows.append(tag("tr", "kw-suspect" * (line in suspects) + " kw-likeliest" * (line in suspects[:1]), *cells))
     return tag("div", "kw-costs kw-rows", tag("table", "", *rows)) if rows else Markup()
 
 

@@ -117,7 +117,7 @@ class _Page:
 
     def _variables(self, step: Step, before: Step | None) -> Markup:
         rows, changed = [], _changed(step, before)
-        for name, value in step.variables.items():
+        for name, value in reversed(step.variables.items()):  # the newest first, so that it needs no scrolling
             text = shown(value, _MOST_ELEMENTS_OF_A_VARIABLE)
             since = (
                 link("since when?", "steps", {**self._here, "nan": name})
@@ -132,9 +132,14 @@ class _Page:
         return tag("div", "kw-variables", tag("table", "", *rows))
 
     def _lanes(self, step: Step, before: Step | None, number: int) -> Iterator[Markup]:
-        """The chosen variable, or else the one that this line changed, or else the one declared last."""
+        """The chosen variable, or else the newest in which the lanes differ."""
         small = [name for name, value in step.variables.items() if not isinstance(value, list)]
-        preferred = [self._variable, *reversed(_changed(step, before)), *reversed(small)]
+        newest = [each for each in (*reversed(_changed(step, before)), *reversed(small)) if each in small]
+        preferred = [
+            self._variable,
+            *(each for each in newest if len({*map(repr, step.lanes(each))} - {"None"}) > 1),
+            *newest,
+        ]
         if not (
             name := next(
                 (each for each in preferred if each in small or (each == self._variable and each in step.variables)),

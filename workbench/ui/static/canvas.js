@@ -51,13 +51,19 @@ function replace(el, page) {
 
 function go(model, control) {
   const { tab, view } = JSON.parse(control.dataset.go);
-  if (control.matches("input")) view[control.dataset.key] = control.type === "text" ? control.value : Number(control.value);
+  if (control.matches("input")) {
+    if (control.value === control.defaultValue || control.value === "") return;
+    control.defaultValue = control.value;
+    view[control.dataset.key] = control.type === "text" ? control.value : Number(control.value);
+  }
   model.send({ tab, view });
 }
 
 function render({ model, el }, views) {
   const show = () => replace(el, model.get("value"));
   el.addEventListener("change", ({ target }) => target.dataset.go && go(model, target));
+  // JupyterLab keeps Enter from committing a field.
+  el.addEventListener("keydown", ({ target, key }) => key === "Enter" && target.matches("input[data-go]") && go(model, target));
   el.addEventListener("mouseover", ({ target }) => light(el, target, false));
   el.addEventListener("click", ({ target, clientX, clientY }) => {
     light(el, target, true);
