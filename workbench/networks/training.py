@@ -74,9 +74,10 @@ class Training:
         resident.start(self.weights)
         while (done := len(report.losses)) < self.steps and not monitor.stop.is_set():
             monitor.report(Progress(f"Step {done + 1:,} of {self.steps:,}", done / self.steps))
-            end, began = min(done + count, self.steps, report.steps_kept + self.checkpoint), time.monotonic()
+            end, began = min(done + count, self.steps, report.steps_kept + self.checkpoint), time.perf_counter()
             losses = resident.steps([self.feed(step) for step in range(done, end)])
-            seconds_a_step = (time.monotonic() - began) / (end - done)
+            # Not time.monotonic, which on Windows may not tick during a call.
+            seconds_a_step = (time.perf_counter() - began) / (end - done)
             count = max(1, min(most, int(_SECONDS_PER_CALL / seconds_a_step)))
             report.losses += itertools.takewhile(math.isfinite, losses)
             if len(report.losses) < end or (end == report.steps_kept + self.checkpoint and not self._save(resident)):

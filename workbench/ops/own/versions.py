@@ -9,7 +9,7 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 from workbench.core.operation import Values
-from workbench.system.folders import data_folder, move_aside, write_atomically
+from workbench.system.folders import data_file, move_aside, write_atomically
 from workbench.system.locks import saving
 
 ORIGINAL = "original"
@@ -91,8 +91,8 @@ def _read(path: Path) -> Version:
 
 def _files(kernel: str, pattern: str) -> Iterator[Path]:
     with contextlib.suppress(OSError):
-        yield from (data_folder() / "versions" / kernel).glob(pattern)
+        yield from data_file(f"versions/{kernel}").glob(pattern)
 
 
 def _path(kernel: str, name: str) -> Path:
-    return data_folder() / "versions" / kernel / f"{hashlib.sha256(name.encode()).hexdigest()[:16]}.json"
+    return data_file(f"versions/{kernel}") / f"{hashlib.sha256(name.encode()).hexdigest()[:16]}.json"

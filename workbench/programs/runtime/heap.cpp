@@ -38,7 +38,8 @@ void* noted(void* start, size_t size) {
 void* forgotten(void* start) {
 #ifdef _UCRT
   // Its free may let a wrong pointer pass, or end the program with no word.
-  if (start && place_of(start).start != uintptr_t(start) && !HeapValidate((HANDLE)_get_heap_handle(), 0, start)) abort();
+  if (start && place_of(start).start != uintptr_t(start) && !HeapValidate((HANDLE)_get_heap_handle(), 0, start))
+    abort();
 #endif
   uintptr_t expected = uintptr_t(start);
   place_of(start).start.compare_exchange_strong(expected, 0);

@@ -125,7 +125,8 @@ size_t os::accessible(char* first, size_t size, bool for_writing) {
     probing = &faulted;
     for (size_t page = getpagesize(); done < size; done = done + page - uintptr_t(start + done) % page) {
       char byte = start[done];
-      if (for_writing) __atomic_compare_exchange_n(start + done, &byte, byte, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+      if (for_writing)
+        __atomic_compare_exchange_n(start + done, &byte, byte, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
     }
   }
   probing = nullptr;

@@ -15,8 +15,8 @@ struct Backtrace {
   int count;
 };
 
-// Tells the session, which either lifts a protection of its own or reports a crash. It allocates nothing, since the heap
-// may be broken.
+// Tells the session, which either lifts a protection of its own or reports a crash. It allocates nothing, since the
+// heap may be broken.
 bool is_fatal(Cause cause, const void* address, const Backtrace& backtrace);
 
 namespace os {

@@ -12,7 +12,7 @@
 namespace __wb {
 namespace {
 
-// A crash ends the program with the status that it would have on Linux: 128 and the signal's number. These are by Cause.
+// For each Cause, the status that the program would end with on Linux: 128 and the signal's number.
 constexpr unsigned STATUSES[] = {139, 139, 136, 134, 132, 152};
 constexpr DWORD HEAP_CORRUPTION = 0xC0000374;
 
@@ -27,8 +27,10 @@ void interrupt(Cause cause, const void* address, CONTEXT context) {
     void* handlers;
     if (auto* function = RtlLookupFunctionEntry(backtrace.frames[backtrace.count++], &image, nullptr)) {
       RtlVirtualUnwind(UNW_FLAG_NHANDLER, image, context.Rip, function, &context, &handlers, &frame, nullptr);
-    } else if (backtrace.count == 1) {  // a function with no frame, or a call through a wild pointer
-      context.Rip = *(DWORD64*)context.Rsp, context.Rsp += sizeof context.Rip;
+    } else if (backtrace.count == 1) {
+      // A call through a wild pointer, or the routine that tries a large frame's pages, and has pushed two registers.
+      for (int tries = 3; tries-- && !RtlLookupFunctionEntry(context.Rip, &image, nullptr); context.Rsp += sizeof frame)
+        context.Rip = *(DWORD64*)context.Rsp;
     } else {
       break;
     }
