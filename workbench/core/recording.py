@@ -143,6 +143,8 @@ class Recording:
     first: int
     """The number of the first record among all the thread's steps."""
     reaches_end: bool
+    is_full: bool
+    """It stops short of the end for want of room, not of time."""
     found: int | None
     """The number of the step that met the goal."""
     memory: list[Allocation]

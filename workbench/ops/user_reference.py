@@ -63,10 +63,10 @@ def expectations_from(
         values = np.asarray(_by_buffer(result_of(arrays), buffers, outputs)[name])
         return _as_pairs(values) if outcome.converted.get(name, job.buffer(name)).dtype.kind == "c" else values
 
-    return {
-        name: replace(expected(name, value), reference=Reference(inputs, functools.partial(again, name)))
-        for name, value in _by_buffer(result, buffers, outputs).items()
-    }
+    found = {name: expected(name, value) for name, value in _by_buffer(result, buffers, outputs).items()}
+    if members:  # their arrays cannot be swapped for others
+        return found
+    return {name: replace(e, reference=Reference(inputs, functools.partial(again, name))) for name, e in found.items()}
 
 
 def _inputs(job: Job, outcome: Outcome) -> dict[str, Array]:

@@ -120,6 +120,29 @@ def test_headers_are_stepped_over_unless_asked_for(tmp_path):
     assert (inside.header, inside.line, inside.variables) == ("mine.cuh", 2, {"v": 3, "square": 9})
 
 
+def test_bfloat16_is_shown_as_numbers():
+    source = "#include <cuda_bf16.h>\n__global__ void k(__nv_bfloat16* x) {\n auto v = x[1];\n x[0] = v; }"
+    last = wb.launch(source, grid=1, block=1, args=[[1, 2.5]], device="cpu").steps()[-1]
+    assert (last.variables["v"], last.accesses) == (2.5, ["writes x[0] = 2.5"])
+
+
+@pytest.mark.slow
+def test_a_programs_launch_is_explained_and_stepped():
+    source = """__global__ void mirror(const int* x, int* y) {
+      int i = 3 - threadIdx.x;
+      y[threadIdx.x] = x[i];
+    }
+    int main() {
+      int *x, *y;
+      cudaMalloc(&x, 16), cudaMalloc(&y, 16), cudaMemset(x, 0, 16);
+      mirror<<<1, 4>>>(x, y);
+      cudaFree(x), cudaFree(y);
+    }"""
+    (launch,) = wb.execute(source=source, device="cpu").launches
+    assert [(each.buffer, each.index, each.line) for each in launch.run.explain("y", 1).reads] == [("x", 2, 3)]
+    assert launch.run.steps(thread=1)[0].variables["i"] == 2
+
+
 def test_a_long_thread_comes_in_windows(monkeypatch):
     run = looped(n=30)
     whole = run.steps()

@@ -37,7 +37,7 @@ def steps(
     end, notes = found.first + len(found.records), list(found.notes)
     if found.found is None:
         found = replace(found, records=[], first=int(start))
-    elif not found.reaches_end:
+    elif found.is_full:
         notes.append(f"The thread goes on: start={end} gives its next steps. {how_to_raise('steps')}")
     notes += [f"The steps end at a fault: {found.fault}"] * bool(found.fault)
     return Steps(replace(found, notes=notes), place[2] % WARP)

@@ -22,7 +22,7 @@ from workbench.compiler.source.text import included_files
 from workbench.core.c_types import CType
 from workbench.core.card import WARP
 from workbench.core.finding import Finding, Rejected
-from workbench.core.job import Array, Job, Program
+from workbench.core.job import Array, Job, Pointer, Program
 from workbench.core.origin import elements_named
 from workbench.core.recording import Allocation, Recording, ThreadToRecord
 from workbench.system.progress import Report
@@ -38,7 +38,7 @@ def record(
     kernel, launch = debug or kernels[asked.launch], job.launches[asked.launch]
     replay = _up_to(job, kernels, asked, report)
     machine = replay.machine(asked.launch, kernel)
-    memory, files = list(_allocations(replay, machine)), _files(launch.program, kernel, asked.enters_headers)
+    memory, files = list(_allocations(replay, machine, kernel)), _files(launch.program, kernel, asked.enters_headers)
     tables = {each: LineTable(each, functions_in(kernel.ptx), files) for each in machine.routines.values()}
     if not (tables[machine.kernel].lines or asked.enters_headers):  # the kernel itself is in a header
         return record(job, kernels, debug, replace(asked, enters_headers=True), report)
@@ -52,6 +52,7 @@ def record(
     if debug and fault and fault.kind == "unsupported":
         return record(job, kernels, None, asked, report)
     notes = [] if debug else ["The emulator could not run a debug build, so these are lines without their variables."]
+    is_full = not (fault or reaches_end)
     if fault and not reaches_end:
         notes, fault = [*notes, fault.message], None
     if debug and reaches_end:
@@ -60,7 +61,7 @@ def record(
         notes += list(_differences(replay, fault, ordinary, usual))[:1]
     found = window.count - 1 if asked.goal.is_end and window.count else window.found
     first, texts = window.count - len(window.records), dict(files.values())
-    return Recording(list(window.records), first, reaches_end, found, memory, fault, notes, texts)
+    return Recording(list(window.records), first, reaches_end, is_full, found, memory, fault, notes, texts)
 
 
 def _files(program: Program, kernel: Kernel, with_headers: bool) -> dict[str, tuple[str, str]]:
@@ -118,10 +119,15 @@ def _differences(debug: Replay, fault: Finding | None, ordinary: Replay, usual: 
                 )
 
 
-def _allocations(replay: Replay, machine: Machine) -> Iterator[Allocation]:
+def _allocations(replay: Replay, machine: Machine, kernel: Kernel) -> Iterator[Allocation]:
+    pairs = zip(kernel.parameters, machine.launch.args, strict=True)
+    narrow = {
+        v.buffer: f"{p.kind}2" for p, v in pairs if isinstance(v, Pointer) and p.kind in "fB" and p.element_bytes == 2
+    }
     for buffer in replay.job.buffers:
         region, dtype = replay.heap.buffers[buffer.name], buffer.dtype
         number = dtype.str[1:] if dtype.kind in "iufb" else f"f{dtype.itemsize // 2}" if dtype.kind == "c" else ""
+        number = narrow.get(buffer.name, number) if dtype.itemsize % 2 == 0 else number
         yield replace(_allocation(region, region.name, number, dtype.itemsize, buffer.shape), buffer=buffer.name)
     variables = [each for each in machine.memory.regions.values() if each.variable and each.space != "shared"]
     for region in (*machine.memory.shared, *(each for each in variables if not each.name.startswith(("__", "$")))):
