@@ -10,7 +10,9 @@ from support import errors
 import workbench as wb
 from workbench.compiler.clang import wheels
 from workbench.compiler.front_end import chosen_front_end, front_end
+from workbench.compiler.kernel import compile_kernel
 from workbench.core.finding import Rejected
+from workbench.core.job import Program
 from workbench.ui.pages import code
 
 pytestmark = [pytest.mark.clang, pytest.mark.slow]
@@ -69,7 +71,7 @@ def test_what_promises_nothing_raises_no_alarm(body, last):
     ("body", "loads", "stores"),
     [
         ("float4 *p = (float4*)y + t, *q = (float4*)x + t; p->x = q->x; p->y = q->y; p->z = q->z; p->w = q->w;", 1, 1),
-        ("if (t & 1) y[t + n] = x[t + 64]; else y[t + n] = x[t + 99] * 2;", 2, 2),
+        ("int g = t + n; if (t < 20) y[g] = x[t + 64]; else y[g] = 0;", 1, 2),
         ("int v = 2; switch (t % 6) { case 0: v = 5; break; case 1: v = 17; break; case 2: v = 3; } y[t] = v;", 0, 1),
         ("for (int i = t; i < 1000; i += 32) y[i] = x[i + 64];", 35, 35),
     ],
@@ -77,6 +79,20 @@ def test_what_promises_nothing_raises_no_alarm(body, last):
 def test_requests_are_those_of_nvidias_compiler(body, loads, stores):
     counters = launch(f"{body} s[t + 64] = s[31 - t];").counters
     assert (counters.global_load_requests - 1, counters.global_store_requests) == (loads, stores)
+
+
+def test_neighbouring_loads_from_an_aligned_shared_array_are_one():
+    counters = launch("int i = t % 16 * 4; y[t] = s[i] + s[i + 1] + s[i + 2] + s[i + 3];").counters
+    assert counters.shared_load_wavefronts == 4
+
+
+def test_a_tile_of_sums_stays_in_registers():
+    body = """float sums[8][8] = {};
+    for (int k = 0; k < n; ++k) for (int i = 0; i < 8; ++i) for (int j = 0; j < 8; ++j) sums[i][j] += s[k + i] * x[j];
+    for (int i = 0; i < 8; ++i) for (int j = 0; j < 8; ++j) if (i * n + j < t) y[i * n + j] += sums[i][j];"""
+    ptx = compile_kernel(Program(f"{HEAD}{body}}}"), "k", "compute_80").ptx
+    assert "fma" in ptx
+    assert ".local" not in ptx
 
 
 @pytest.mark.parametrize("options", [(), ("--use_fast_math",), ("-G",), ("--fmad=false", "-D", "UNUSED")])
@@ -93,6 +109,23 @@ def test_a_shared_variables_constructor_is_skipped():
     s[t + 64] = t; gate.arrive_and_wait(); y[t] = s[95 - t];"""
     run = launch(body, "#include <cuda/barrier>\n")
     assert (errors(run), run.arrays[1][0]) == ([], 31)
+
+
+@pytest.mark.parametrize(
+    ("body", "last"),
+    [
+        ('unsigned lane; asm("mov.u32 %0, %laneid;" : "=r"(lane)); y[t] = lane;', 31),
+        ("float a = 2;\n#pragma unroll\na *= t; y[t] = a;", 62),
+        ("int least = INFINITY; y[t] = min(least, t) + (unsigned char)(x[t] * 10);", 31 + 310 % 256),
+    ],
+)
+def test_what_nvidias_compiler_lets_pass_means_the_same(body, last):
+    run = launch(body)
+    assert (errors(run), run.arrays[1][31]) == ([], last)
+
+
+def test_a_function_with_no_body_is_a_compile_error():
+    assert errors(launch("y[t] = missing();", "__device__ float missing();")) == [("compile", None)]
 
 
 def test_too_much_shared_memory_is_refused():

@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 
 import workbench as wb
+from workbench.compiler.front_end import front_end
 
 OUR_FAILURES = ("The workbench itself failed", "Check the view", "This run has nothing to show")
 
@@ -200,7 +201,7 @@ def timing_occupancy_and_the_roofline(
     assert all(run.ok for run in (narrow, wide, light, heavy))
     assert "limited by shared memory" in wb.plots.occupancy(narrow).headline
     assert occupancy(narrow) < occupancy(wide)
-    assert occupancy(heavy) < occupancy(light)
+    assert occupancy(heavy) < occupancy(light) or not front_end().assembles  # the prose says that clang cannot show it
     took = times(products)
     assert took["warp_tiles"] < took["coalesced"]
     assert wb.plots.roofline(products).headline.startswith("Plain arithmetic")

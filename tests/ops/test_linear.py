@@ -89,7 +89,7 @@ def test_pack_size_sets_the_width_of_the_loads(variant):
     def vector_loads(pack_size):
         program = program_of(request_for("linear", variant, pack_size=pack_size))
         ptx = compile_kernel(program, "linear", "compute_80").ptx
-        return set(re.findall(r"ld\.global\.(v\d)\.f32[^\]]*?(\+16)?\]", ptx))
+        return set(re.findall(r"ld\.global\.(v\d)\.[fb]32[^\]]*?(\+16)?\]", ptx))
 
     assert [vector_loads(size) for size in (1, 2, 4)] == [set(), {("v2", "")}, {("v4", "")}]
     assert vector_loads(8) == {("v4", ""), ("v4", "+16")}

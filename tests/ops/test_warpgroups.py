@@ -8,6 +8,7 @@ import pytest
 from support import request_for
 
 import workbench as wb
+from workbench.compiler.front_end import front_end
 from workbench.compiler.kernel import compile_source
 from workbench.compiler.resources import resources_of
 from workbench.core.card import H100, HOPPER
@@ -32,6 +33,8 @@ def hopper(gpu):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_they_assemble_with_no_spill_and_no_wait_between_products(name):
+    if not front_end().assembles:
+        pytest.skip("needs NVIDIA's assembler")
     launch = build_job(request_for(name, "warpgroups")).launches[1]
     resources = resources_of(launch, H100)
     assert (resources.local_bytes, min(resources.blocks_allowed.values())) == (0, 1)

@@ -7,6 +7,7 @@ from dataclasses import replace
 from workbench.compiler.base import Compilation
 from workbench.compiler.clang import stages, wheels
 from workbench.compiler.clang.ir import NAME_HOLDER, has_kernels, held_names
+from workbench.compiler.clang.leniency import as_clang_takes_it
 from workbench.compiler.clang.messages import (
     NAMES_FILE,
     about_uncalled_barriers,
@@ -14,7 +15,7 @@ from workbench.compiler.clang.messages import (
     as_nvrtc_would_say,
 )
 from workbench.compiler.clang.options import UnknownOption, parse_options
-from workbench.compiler.clang.ptx import memory_report, normalised
+from workbench.compiler.clang.ptx import assemblers_report, normalised
 from workbench.compiler.diagnostics import SOURCE_NAME
 from workbench.compiler.environment import implied_includes, source_options, specialised
 from workbench.core.job import Program
@@ -22,10 +23,6 @@ from workbench.system.progress import Report
 
 _ARCHITECTURES = (75, 80, 86, 87, 89, 90, 100, 103, 120, 121)
 _OTHER_INT64 = re.compile(r"redefinition with different types .*'(?:unsigned )?long long'")
-_SHARED_VARIABLE = re.compile(
-    r"(?:static\s+)?__shared__\s+((?:alignas|__align__)\([^()]*\))?([\w:\s]+(?:<[^;]*>)?[\w:]*)\s(\w+)((?:\[[^\]]+\])*)\s*;"
-)
-_UNCONSTRUCTED = r"auto& \3 = *[] { \1 __shared__ __workbench::__unconstructed<\2\4> \3; return &\3.__value; }();"
 
 
 class Clang:
@@ -54,17 +51,9 @@ class Clang:
         if _OTHER_INT64.search(compilation.log):
             program = replace(program, options=(*program.options, "-D__WORKBENCH_LONG_LONG"))
             compilation = _compile(program, target, names)
-        if (text := _with_unconstructed_shared(program.text, compilation.log)) != program.text:
+        if (text := as_clang_takes_it(program.text, compilation.log)) != program.text:
             return _compile(replace(program, text=text), target, names)
         return compilation
-
-
-def _with_unconstructed_shared(text: str, log: str) -> str:
-    """NVIDIA's compiler skips the constructor of a __shared__ variable, such as a cuda::barrier. Clang refuses one."""
-    lines = text.split("\n")
-    for number in map(int, re.findall(rf"{SOURCE_NAME}\((\d+)\): error: initializer not allowed for __shared__", log)):
-        lines[number - 1 : number] = [_SHARED_VARIABLE.sub(_UNCONSTRUCTED, each) for each in lines[number - 1 : number]]
-    return "\n".join(lines)
 
 
 def _compile(program: Program, target: str, names: Sequence[str]) -> Compilation:
@@ -84,7 +73,7 @@ def _compile(program: Program, target: str, names: Sequence[str]) -> Compilation
         ptx = normalised(clang.to_ptx(code))
     except stages.ClangFailed as failure:
         return Compilation(False, log + as_nvrtc_would_say(str(failure), program.text))
-    report, fits = memory_report(ptx) if target.startswith("sm_") else ("", True)
+    report, fits = assemblers_report(ptx) if target.startswith("sm_") else ("", True)
     lowered = tuple(held[number] for number in range(len(names)))
     return Compilation(True, log + report, ptx, lowered_names=lowered) if fits else Compilation(False, log + report)
 

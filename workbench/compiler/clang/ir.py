@@ -10,8 +10,8 @@ from collections.abc import Collection, Iterator
 NAME_HOLDER = "__workbench_name_"
 """Starts the name of each variable that holds a name expression's address."""
 
-_FUNCTION = re.compile(r"^define .*?^}", re.MULTILINE | re.DOTALL)
-_VALUE = re.compile(r"[%@][\w$.]+")
+FUNCTION = re.compile(r"^define .*?^}", re.MULTILINE | re.DOTALL)
+VALUE = re.compile(r"[%@][\w$.]+")
 _PLACE = re.compile(r", !dbg (!\d+)")
 _BY_VALUE = re.compile(r' byval\((?:"[^"]*"|[^()"])*\)')
 _DECLARED = re.compile(r"^declare [^@\n]*@(\w+)\(", re.MULTILINE)
@@ -68,32 +68,6 @@ def with_private_functions(ir: str) -> str:
     return _DEFINITION.sub("define internal ", ir)
 
 
-def with_shared_memory_kept(ir: str) -> str:
-    """Keep the optimiser from reasoning about a whole __shared__ variable, unless nothing ever reads it.
-
-    It would fold one that is never written into nothing, and one that is written once into a constant. Those are the
-    unwritten reads and the races that the emulator is to find.
-    """
-    shared = re.findall(r"(?m)^(@[\w$.]+) = (?!external)[\w ]*addrspace\(3\) global", ir)
-    kept = [f"ptr addrspacecast (ptr addrspace(3) {name} to ptr)" for name in shared if not _is_only_written(name, ir)]
-    if not kept:
-        return ir
-    return f'{ir}@llvm.used = appending global [{len(kept)} x ptr] [{", ".join(kept)}], section "llvm.metadata"\n'
-
-
-def _is_only_written(variable: str, ir: str) -> bool:
-    for function in _FUNCTION.findall(ir):
-        pointers = {variable}
-        for line in function.split("\n") if variable in function else ():
-            value, _, place = line.partition(", ptr ")
-            if not pointers.isdisjoint(_VALUE.findall(line)):
-                if made := re.match(r"  (\S+) = getelementptr ", line):
-                    pointers.add(made[1])
-                elif not (value.startswith("  store ") and place and pointers.isdisjoint(_VALUE.findall(value))):
-                    return False
-    return True
-
-
 def with_lines_for_moved_loads(ir: str) -> str:
     """Give a load that the optimiser moved, and so left with no line, the line on which its value is first used."""
     nowhere = set(re.findall(r"(?m)^(!\d+) = (?:distinct )?!DILocation\(line: 0,", ir))
@@ -107,14 +81,14 @@ def with_lines_for_moved_loads(ir: str) -> str:
             if (load := re.match(r"  (\S+) = load ", line)) and not place_of(line):
                 values = {load[1]}
                 for user in lines[at + 1 :]:
-                    if not values.isdisjoint(_VALUE.findall(user)):
+                    if not values.isdisjoint(VALUE.findall(user)):
                         if " = phi " not in user and (place := place_of(user)):
                             lines[at] = _PLACE.sub("", line) + place
                             break
                         values.update(re.findall(r"^  (\S+) = ", user))
         return "\n".join(lines)
 
-    return _FUNCTION.sub(in_function, ir)
+    return FUNCTION.sub(in_function, ir)
 
 
 def with_whole_stores(ir: str) -> str:
@@ -126,7 +100,7 @@ def with_whole_stores(ir: str) -> str:
         fence = '  call void asm sideeffect "", ""()\n'
         return re.sub(r"  store <.*?> (\S+),", lambda store: fence * (store[1] in changed) + store[0], function[0])
 
-    return _FUNCTION.sub(in_function, ir)
+    return FUNCTION.sub(in_function, ir)
 
 
 def with_structs_by_address(ir: str) -> str:
@@ -136,6 +110,18 @@ def with_structs_by_address(ir: str) -> str:
 
 def with_warp_size(ir: str) -> str:
     return re.sub(r"(?m)^@warpSize = external .*?(addrspace\(\d\)) .*$", r"@warpSize = internal \1 constant i32 32", ir)
+
+
+def with_narrowing_through_int(ir: str) -> str:
+    """Convert a float to a char or a short by way of 32 bits, as a card does. One that is too large then wraps."""
+    narrow = r"(?m)^  %([\w.]+) = call (i8|i16) (@llvm\.fpto[su]i\.sat)\.i\d+(\.f\d+\(.*\))(.*)$"
+    return re.sub(narrow, r"  %wide.\1 = call i32 \3.i32\4\5\n  %\1 = trunc i32 %wide.\1 to \2\5", ir)
+
+
+def with_plain_conversions(ir: str) -> str:
+    """PTX's saturate by themselves. The optimiser was told so only lest it take `int a = INFINITY` for undefined."""
+    saturating = r"= (?:tail )?call [^@\n]*?(i\d+) @llvm\.(fpto[su]i)\.sat[\w.]+\((\w+) (?:\w+ )*(%[\w.]+)\)(?: #\d+)?"
+    return re.sub(saturating, r"= \2 \3 \4 to \1", ir)
 
 
 def with_approximate_division(ir: str) -> str:
@@ -154,7 +140,7 @@ def with_unset_values(ir: str) -> str:
         variables = {name: (kind, int(alignment)) for name, kind, alignment in _ALLOCATION.findall(function[0])}
         return _FILLING.sub(lambda filling: "".join(_unsetting(filling[0], variables, numbers)), function[0])
 
-    return _FUNCTION.sub(in_function, ir)
+    return FUNCTION.sub(in_function, ir)
 
 
 def _unsetting(filling: str, variables: dict[str, tuple[str, int]], numbers: Iterator[int]) -> Iterator[str]:
@@ -181,4 +167,4 @@ def without_unset_stores(ir: str) -> str:
         stores = rf"(?m)^  store \w+ (?:{'|'.join(map(re.escape, unset))}), .*\n"
         return re.sub(stores, "", function[0]) if unset else function[0]
 
-    return _FUNCTION.sub(in_function, ir)
+    return FUNCTION.sub(in_function, ir)

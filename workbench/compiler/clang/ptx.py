@@ -1,4 +1,4 @@
-"""Clang's PTX in the form that NVRTC gives it, and what the assembler would say of its memory."""
+"""Clang's PTX in the form that NVRTC gives it, and what the assembler would say of it."""
 
 import itertools
 import re
@@ -8,7 +8,6 @@ _LOCATION = re.compile(r"^\t\.loc\t(\d+) (\d+) (\d+)[^/\n]*(?:// (.*))?$", re.MU
 _FRAME = re.compile(r"(?:^|@\[ )(.+?):(\d+)(?::(\d+))?(?= @\[| \]|$)")
 _FILE = re.compile(r'^\t\.file\t(\d+) "(.*)"$', re.MULTILINE)
 _COMMENT = re.compile(r'^((?:[^"/\n]|"(?:\\.|[^"\\\n])*+"|/(?!/))*+)//.*$', re.MULTILINE)
-_DYNAMIC = re.compile(r"(\.extern \.shared \.align )[1248] ")
 _VARIABLE = re.compile(r"^\s*(?:\.\w+ )?\.(shared|const) \.align (\d+) \.[a-z]+(\d+) ([\w$]+)(?:\[(\d+)\])?[ ;]", re.M)
 _FUNCTION = re.compile(r"^(?:\.\w+ )?\.(entry|func) +(?:\([^)]*\) )?([\w$]+)[^;{]*\{(.*?)^\}", re.MULTILINE | re.DOTALL)
 # The space before the tab tells it from a load in inline PTX.
@@ -20,7 +19,7 @@ _MOST_SHARED, _MOST_CONSTANT = 48 << 10, 64 << 10
 
 def normalised(ptx: str) -> str:
     ptx = _COMMENT.sub(r"\1", _with_inlined_calls(ptx))
-    ptx = _FUNCTION.sub(_with_narrowed_loads, _DYNAMIC.sub(r"\g<1>16 ", ptx))
+    ptx = _FUNCTION.sub(_with_narrowed_loads, ptx)
     return "".join(f"{line}\n" for line in map(str.rstrip, ptx.split("\n")) if line)
 
 
@@ -69,15 +68,16 @@ def _escaped(path: str) -> str:
     return "".join(chr(each) if 32 <= each < 127 and each not in b'"\\' else f"\\{each:03o}" for each in path.encode())
 
 
-def memory_report(ptx: str) -> tuple[str, bool]:
-    """The assembler's lines on each kernel's static memory, and whether all of it fits."""
+def assemblers_report(ptx: str) -> tuple[str, bool]:
+    """The assembler's lines on each kernel's static memory and on missing functions, and whether it would succeed."""
     variables = [
         (space, int(alignment), int(bits) // 8 * int(count or 1), name)
         for space, alignment, bits, name, count in _VARIABLE.findall(ptx)
     ]
     functions = _FUNCTION.findall(ptx)
     bodies = {name: body for _, name, body in functions}
-    lines, errors = [], []
+    lines, missing = [], re.findall(r"(?m)^\.extern \.func +(?:\([^)]*\) )?(_Z\w+)", ptx)
+    errors = [f"Unresolved extern function '{name}'" for name in missing]
     if (constant := sum(size for space, _, size, _ in variables if space == "const")) > _MOST_CONSTANT:
         errors.append(f"File uses too much global constant data ({constant:#x} bytes, {_MOST_CONSTANT:#x} max)")
     for kernel in (name for kind, name, _ in functions if kind == "entry"):

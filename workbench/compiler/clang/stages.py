@@ -11,7 +11,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from workbench.compiler.clang import ir, wheels
+from workbench.compiler.clang import ir, shared_memory, wheels
 from workbench.compiler.clang.alignment import with_promised_alignment, with_whole_fills
 from workbench.compiler.clang.options import Options
 from workbench.compiler.environment import EMPTY_HEADERS, STAND_INS
@@ -31,6 +31,7 @@ _LANGUAGE = [
     "-fno-math-builtin", "-fno-builtin-memcpy", "-fno-builtin-memset", "-fno-builtin-malloc", "-fno-builtin-free",
     # An endless loop and a null pointer stay in the code, to be found. A switch does not become loads from a table.
     "-fno-finite-loops", "-fno-delete-null-pointer-checks", "-fno-jump-tables",
+    "-fno-strict-float-cast-overflow",
 ]  # fmt: skip
 _WARNINGS = [
     "-Wno-everything", "-Wunused-variable", "-Wunused-but-set-variable", "-Wuninitialized",
@@ -44,8 +45,11 @@ _AS_NVIDIA_OPTIMISES = [
     "-inline-threshold=2000",
     "-disable-vector-combine",  # it would take a vector's load apart
     "-simplifycfg-sink-common=false",  # each side of a branch keeps its own store
+    "-unroll-threshold=1200",  # so that a tile of sums stays in registers
+    "-unroll-partial-threshold=250",
     "-unroll-max-count=4",  # lanes whose loops differ in length then part where they do on a card
     "-scev-cheap-expansion-budget=16",  # and a strided loop is unrolled too
+    "-unroll-max-upperbound=1",  # as is one that is known to be short
     "-pick-merged-source-locations",
     "-trap-unreachable",
 ]
@@ -96,7 +100,7 @@ class Stages:
 
     def to_ptx(self, code: str) -> str:
         switches, code = self.options.switches, self._for_nvidia(code)
-        for edit in (ir.with_private_functions, ir.with_warp_size, ir.with_unset_values, ir.with_shared_memory_kept):
+        for edit in (ir.with_private_functions, ir.with_warp_size, ir.with_unset_values, shared_memory.disguised):
             code = edit(code)
         tuning = [
             f"-nvvm-reflect-add=__CUDA_FTZ={switches['ftz']:d}",
@@ -108,12 +112,15 @@ class Stages:
         arguments += ["-O0"] * self.options.debug
         libraries = ["-mlink-builtin-bitcode", self._library(), "-mlink-builtin-bitcode", _libdevice()]
         code = _text(_run([*arguments, *libraries, "-emit-llvm"], code.encode())[0])
+        code = ir.with_plain_conversions(shared_memory.restored(code))
         for edit in (ir.with_whole_stores, with_whole_fills, ir.with_lines_for_moved_loads, ir.without_unset_stores):
             code = edit(code)
         return _text(_run([*arguments, "-disable-llvm-passes", "-S"], ir.without_name_holders(code).encode())[0])
 
     def _for_nvidia(self, code: str) -> str:
-        code = ir.with_libdevice(ir.with_structs_by_address(code), _libdevice_names(), self.options.fast_math)
+        code = ir.with_libdevice(
+            ir.with_narrowing_through_int(ir.with_structs_by_address(code)), _libdevice_names(), self.options.fast_math
+        )
         return code if self.options.switches["prec-div"] else ir.with_approximate_division(code)
 
     def _machine(self) -> list[str]:

@@ -19,7 +19,7 @@ def occupancy(run: Run, *, kernel: str | None = None) -> Picture:
     fewest = min(allowed.values())
     limits = [name for name, blocks in allowed.items() if blocks == fewest]
     headline = f"Occupancy can reach {own.occupancy:.0%}"
-    if own.registers is None:
+    if own.registers is None and own.occupancy == 1:
         headline += ", if its registers allow that"
     else:
         headline += ": no resource holds it back" if own.occupancy == 1 else f", limited by {' and '.join(limits)}"
@@ -27,7 +27,7 @@ def occupancy(run: Run, *, kernel: str | None = None) -> Picture:
         f"It spills {own.spilled_bytes:,} bytes a thread to local memory." if own.spilled_bytes else "Nothing spills."
     )
     if own.registers is None:
-        memory = "Only NVIDIA's assembler can count registers and spills."
+        memory = "It counts no registers or spills, so occupancy may be lower."
     if own.local_bytes and not own.spilled_bytes:
         memory += f" Its arrays take {own.local_bytes:,} bytes of local memory."
     waves = launch.blocks / max(1, fewest * card.multiprocessors)
