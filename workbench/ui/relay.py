@@ -28,7 +28,7 @@ class Relay:
 
     def __init__(self, send: Callable[..., Any], current_request: Callable[[], Any]) -> None:
         self._send, self._current_request = send, current_request
-        self._lock, self._numbers = threading.RLock(), itertools.count()
+        self.lock, self._numbers = threading.RLock(), itertools.count()
         self._held: dict[Hashable, tuple[Any, Any, tuple[Any, ...], dict[str, Any]]] = {}
         self._threads = WeakSet[threading.Thread]()
         self.listeners = WeakSet[Listener]()
@@ -36,7 +36,7 @@ class Relay:
     def hold_for(self, thread: threading.Thread) -> None:
         """Hold this thread's messages from now on. Those of the user's own threads go their usual way."""
         if thread is not threading.main_thread():
-            with self._lock:
+            with self.lock:
                 self._threads.add(thread)
 
     def send(self, stream: Any, message: Any, *arguments: Any, **options: Any) -> Any:
@@ -44,7 +44,7 @@ class Relay:
         if (message["header"]["msg_type"] if is_built else message) in _FOR_THE_PAGE:
             if threading.current_thread() in self._threads:
                 content = message["content"] if is_built else options.get("content", next(iter(arguments), {}))
-                with self._lock:
+                with self.lock:
                     self._held.pop(key := _what_it_sets(content) or next(self._numbers), None)
                     self._held[key] = stream, message, arguments, options
                 return None
@@ -55,7 +55,7 @@ class Relay:
         """On the notebook's thread, send what is held as part of the present request. Says whether more may come."""
         if threading.current_thread() is not threading.main_thread():
             return True
-        with self._lock:
+        with self.lock:
             is_working = any(each.is_alive() for each in self._threads)
             held, self._held = self._held, {}
         for stream, message, arguments, options in held.values():

@@ -97,6 +97,7 @@ class LiveOutput(cells.Stoppable):
     def _catch_up(self) -> None:
         """A page has loaded the link, perhaps beside a copy that was saved some time ago."""
         assert self._page_link
+        self._page_link.resend(self._widget)
         if self._kept and self._page_link.host == "lab":
             with self._keeping:
                 self._page_link.write(self._live_box, dict(enumerate(self._kept[1])))

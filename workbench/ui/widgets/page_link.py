@@ -1,6 +1,6 @@
 """The unseen part of every live output, which deals with whatever differs from one front end to the next."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, Literal
 
 import anywidget
@@ -32,6 +32,13 @@ class PageLink(anywidget.AnyWidget):
         """Write a still copy into JupyterLab's notebook, since a reloaded page ignores display updates."""
         self.send({"widget": shown.model_id, "bundles": bundles, "metadata": still.PICTURE_SIZE})
 
+    def resend(self, shown: Any) -> None:
+        """Colab's page builds widgets from a snapshot of their state, and may miss what changes while it does."""
+        if self._relay:
+            with self._relay.lock:  # so that no thread's newer value gets ahead
+                for each in _with_its_parts(shown):
+                    each.send_state([key for key in each.keys if key not in ("_esm", "_css")])
+
     def wake(self) -> None:
         if not self._is_asking:
             self._is_asking = True
@@ -45,3 +52,9 @@ class PageLink(anywidget.AnyWidget):
         self._is_asking = False
         if self._relay and self._relay.flush():
             self.wake()
+
+
+def _with_its_parts(widget: Any) -> Iterator[Any]:
+    yield from (widget, widget.layout)
+    for child in getattr(widget, "children", ()):
+        yield from _with_its_parts(child)
