@@ -60,6 +60,7 @@ def test_a_sweep_of_a_run_finds_the_sizes_that_break_it(device):
     source = SCALE.replace("if (i < n) ", "if (first < n) ")
     results = wb.sweep(wb.launch(source, **scale_call(), device=device), n=range(5, 9), device=device)
     assert [row["n"] for row in results.rows if row["status"] == "passed"] == [6, 8]
+    assert "inferred formulas" in results.runs["original", 5].notes[-1]
 
 
 def test_a_reference_may_ask_for_the_block():

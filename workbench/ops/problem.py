@@ -132,7 +132,9 @@ class Problem:
         variant = request.variant
         has_run = any(f.severity == "error" and f.kind != "compile" for f in failed.findings)
         if isinstance(self.operation, OwnKernel):
-            if has_run and any(self.values[name] != usual for name, usual in self.operation.sizes.items()):
+            is_short = any(each.unwritten.any() for each in evidence(failed).comparisons.values())
+            may_be_ours = is_short or any(each.kind == "out-of-bounds" for each in failed.findings)
+            if may_be_ours and any(self.values[name] != usual for name, usual in self.operation.sizes.items()):
                 yield "The arrays and the grid follow the sizes by inferred formulas. If one is wrong, correct it."
             return
         if is_edited(request) and has_run and LAUNCH not in traits_of(variant).texts:
