@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import workbench as wb
+from workbench.analysis.debugger.explaining import first_to_explain
 
 COPY = """__global__ void copy(const float* x, float* y, int rows, int cols) {
   int i = blockIdx.x * blockDim.x + threadIdx.x, r = i / cols, c = i % cols, n = rows * cols;
@@ -67,3 +68,37 @@ def test_a_right_kernel_on_hard_inputs_is_told_that_it_is_rounding(shape):
 )  # fmt: skip
 def test_a_small_mistake_is_not_put_down_to_rounding(right, wrong):
     assert "rounding" not in normalised(LAYERNORM.replace(right, wrong), 0).findings[0].message
+
+
+def test_its_origin_says_so_too():
+    run = normalised(LAYERNORM, 0)
+    origin = run.explain(*first_to_explain(run, None, None))
+    assert "is most likely right" in origin.summary
+    assert origin.lines == []
+
+
+def summed(kind, x, first=0):
+    source = f"""#include <cuda_fp16.h>
+    __global__ void k(const {kind}* x, float* y, int n) {{
+      float sum = 0;
+      for (int i = {first}; i < n; i++) sum += (float)x[i];
+      y[0] = sum;
+    }}"""
+    run = wb.launch(source, grid=1, block=1, args=[x, wb.empty(1), len(x)], reference=lambda x: x.sum(dtype=float))
+    return run.findings[0].message
+
+
+def test_a_dropped_term_is_not_put_down_to_rounding():
+    assert "rounding" not in summed("half", np.full(256, 0.75, "f2"), first=1)
+    assert "rounding" not in summed("float", np.ones(8000, "f4"), first=1)
+
+
+def test_roundings_that_all_fall_one_way_are_rounding():
+    assert "the difference is rounding" in summed("float", np.full(8000, 0.1, "f4"))
+
+
+def test_doubles_summed_in_a_float_are_told_apart():
+    source = "__global__ void k(const double* x, double* y) { float sum = x[0] + x[1]; y[0] = sum; }"
+    run = wb.launch(source, grid=1, block=1, args=[[0.1, 0.2], wb.empty(1, "f8")], reference=lambda x: x.sum())
+    assert "is 0.30000001192092896 and should be 0.30000000000000004" in run.findings[0].message
+    assert "single precision" in run.findings[0].message

@@ -10,6 +10,7 @@ from workbench.core.job import Program
 
 _KINDS = {2: "b", 4: "f", 5: "i", 6: "i", 7: "u", 8: "u", 16: "u"}
 _NARROW_FLOATS = {"__half": "f2", "__nv_bfloat16": "B2"}
+_OPAQUE = ("thread_block", "grid_group")
 _REFERENCES = ("reference_type", "rvalue_reference_type")
 _ALIASES = ("typedef", "const_type", "volatile_type", "restrict_type")
 
@@ -63,7 +64,7 @@ def _scope(entry: Entry) -> Scope:
             declared, constant = _unaliased(child.get("type")), child.get("const_value")
             is_reference = bool(declared and declared.tag in _REFERENCES)
             own = _type(declared.get("type") if declared and is_reference else declared)
-            if own and own.size and not name.startswith("__"):
+            if own and own.size and (own.number or own.members) and not name.startswith("__"):
                 storage, bits = tuple(child.get("location") or ()), constant if isinstance(constant, int) else None
                 scope.variables.append(
                     SourceVariable(name, child.get("decl_line") or 0, own, storage, bits, is_reference)
@@ -90,14 +91,18 @@ def _type(declared: Entry | None) -> CType | None:
         return (element := _type(entry.get("type"))) and replace(element, shape=(*sizes, *element.shape))
     if entry.get("name") in _NARROW_FLOATS:
         return CType(2, _NARROW_FLOATS[entry.get("name")])
-    return CType(size, members=tuple(_members(entry)))
+    is_opaque = entry.get("name") in _OPAQUE
+    return CType(size, members=() if is_opaque else tuple(_members(entry)))
 
 
 def _members(entry: Entry) -> Iterator[tuple[str, int, CType]]:
-    """With those of its bases and its nameless members. Bit-fields and static members are left out."""
+    """With those of its bases and its nameless members. Bit-fields, statics and a library's own are left out."""
     for child in entry.children:
         place = child.get("data_member_location") or 0
         is_plain = child.tag in ("member", "inheritance") and not (child.get("bit_size") or child.get("declaration"))
         if is_plain and (own := _type(child.get("type"))):
             offset, name = place if isinstance(place, int) else place.offset, child.get("name")
-            yield from [(name, offset, own)] if name else ((n, offset + at, t) for n, at, t in own.members)
+            if not name or name.startswith("__b_"):
+                yield from ((inner, offset + at, of) for inner, at, of in own.members)
+            elif not name.startswith("_"):
+                yield name, offset, own

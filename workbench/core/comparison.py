@@ -25,6 +25,12 @@ class Expected:
     reference: Reference | None = None
 
 
+def told_apart(*numbers: object) -> list[str]:
+    """Numbers with seven digits, or with all where those would look alike."""
+    short = [f"{each:.7g}" if isinstance(each, float) else str(each) for each in numbers]
+    return short if len(set(short)) == len(short) else list(map(str, numbers))
+
+
 def unwritten_in(array: Array) -> Array:
     """Which elements still hold the poison. Only floats show it: a kernel may well write that integer."""
     if array.dtype.kind != "f":
@@ -85,7 +91,8 @@ class Comparison:
         nans = int(np.count_nonzero(np.isnan(self.actual) & (self.excess > 1))) - unwritten
         kinds = [f"{n:,} {what}" for n, what in ((unwritten, "never written"), (nans, "NaN")) if n]
         at = np.unravel_index(np.argmax(self.excess), self.excess.shape)
-        got = "was never written" if self.unwritten[at] else f"is {self.actual[at]:.7g}"
+        value, wanted = told_apart(self.actual[at].item(), self.expected.values[at].item())
+        got = "was never written" if self.unwritten[at] else f"is {value}"
         if self.actual.dtype.kind in "iu" and set(self.actual[at].tobytes()) == {POISON}:
             got += " (so perhaps never written)"
         return Finding(
@@ -93,7 +100,7 @@ class Comparison:
             f"{wrong:,} of {self.actual.size:,} elements of {self.name} differ from {self.expected.origin}"
             f"{' (' + ', '.join(kinds) + ')' if kinds else ''}. "
             f"{self.name}[{', '.join(map(str, at))}] {got} and should be "
-            f"{self.expected.values[at]:.7g} ± {self.expected.tolerance[at]:.2g}. {self.pattern(launches)}".rstrip(),
+            f"{wanted} ± {self.expected.tolerance[at]:.2g}. {self.pattern(launches)}".rstrip(),
             buffer=self.name,
             count=wrong,
         )

@@ -10,38 +10,44 @@ from workbench.core.reference import Reference
 _MOST_ELEMENTS = 1 << 22
 # An error of this share of the output's size has left too few digits to tell a right kernel from a wrong one.
 _LARGEST_SHARE = 0.02
+_SAMPLE = 64
 
 
-def is_rounding(actual: Array, expected: Array, reference: Reference) -> bool:
-    """A sum of n terms rounds n times, so it may be off by √n times what one rounding of the inputs does."""
-    floats = {name: each for name, each in reference.inputs.items() if each.dtype.kind == "f" and each.size}
-    if actual.dtype.kind != "f" or not floats or sum(each.size for each in floats.values()) > _MOST_ELEMENTS:
+def is_rounding(actual: Array, expected: Array, reference: Reference, uses_all_inputs: bool = False) -> bool:
+    """A sum of n terms rounds n times. That adds up to √n roundings of the inputs, or to n/4 if all fall one way.
+
+    An error as large as one term's share may be a dropped term, unless it is known that none was.
+    """
+    floats = [name for name, each in reference.inputs.items() if each.dtype.kind == "f" and each.size]
+    if actual.dtype.kind != "f" or not floats or sum(reference.inputs[each].size for each in floats) > _MOST_ELEMENTS:
         return False
     got, wanted = actual.reshape(-1).astype(float), expected.reshape(-1).astype(float)
     if not np.abs(got - wanted).max() <= _LARGEST_SHARE * np.abs(wanted).max() < math.inf:
         return False
     rng, inputs = np.random.default_rng(0), reference.widened()
-    roundoff = {name: float(np.finfo(each.dtype).eps) / 2 for name, each in floats.items()}
+    roundoff = float(np.finfo(np.promote_types(actual.dtype, np.float32)).eps) / 2
+    largest = max(floats, key=lambda name: inputs[name].size)
+
+    def moved(*ways: int) -> Array:
+        return reference(inputs | {e: inputs[e] * (1 + roundoff * rng.choice(ways, inputs[e].shape)) for e in floats})
+
     try:
-        exact = reference(inputs)
-        moved = [
-            reference(
-                inputs
-                | {name: inputs[name] * (1 + u * rng.choice(ways, floats[name].shape)) for name, u in roundoff.items()}
-            )
-            for ways in ([-1, 1], [-1, 1], [1])
-        ]
-        terms = _terms(reference, inputs, max(floats, key=lambda name: floats[name].size), exact)
+        results = np.array(
+            [got, reference(inputs), moved(-1, 1), moved(-1, 1), moved(1), _without_one(reference, largest)]
+        )
     except ValueError:
         return False
-    if any(each.shape != got.shape for each in (exact, *moved)):
+    error, _, *scattered, biased, dropped = np.abs(results - results[1])
+    terms, noise = max(1.0, inputs[largest].size * float(np.mean(dropped > 0))), np.max(scattered, axis=0)
+    if not uses_all_inputs and terms > 1 and 2 * error.max() > dropped.max():
         return False
-    noise = np.max([np.abs(each - exact) for each in moved], axis=0)
-    return bool((np.abs(got - exact) <= math.sqrt(terms) * (noise + np.median(noise))).all())
+    return bool((error <= math.sqrt(terms) * (noise + np.median(noise)) + max(1, terms / 4) * biased).all())
 
 
-def _terms(reference: Reference, inputs: dict[str, Array], name: str, exact: Array) -> float:
-    """About how many of an input's elements go into an output, by how many outputs one of them changes."""
-    changed = inputs[name].copy()
-    changed.flat[changed.size // 2] += 1 + np.abs(changed).max()
-    return max(1.0, changed.size * float(np.mean(reference(inputs | {name: changed}) != exact)))
+def _without_one(reference: Reference, name: str) -> Array:
+    """The output with one element of an input zeroed, one of middling size."""
+    inputs = reference.widened()
+    flat = inputs[name].reshape(-1)
+    sample = np.flatnonzero(flat)[:: max(1, np.count_nonzero(flat) // _SAMPLE)]
+    flat[sample[np.argsort(np.abs(flat[sample]))][len(sample) // 2 :][:1]] = 0
+    return reference(inputs)

@@ -13,6 +13,7 @@ _SHIFTS = 8
 # With fewer, or with fewer distinct values, a pattern may be chance.
 _FEWEST = 4
 _MOSTLY = 0.9
+_SINGLE = 1e-5
 
 
 def places_of(wrong: Array, launches: Sequence[Launch]) -> str | None:
@@ -29,7 +30,7 @@ def _places(wrong: Array, launches: Sequence[Launch]) -> Iterator[str]:
             *((matrix, each) for each in itertools.permutations(launch.block[:2]) if min(each) > 1),
         ):
             own, rest = view[:rows, :columns], view.size - view[:rows, :columns].size
-            if own.size > 1 and rest and not own.any() and np.count_nonzero(wrong) >= _MOSTLY * rest:
+            if own.size > 1 and 2 * rest >= own.size and not own.any() and np.count_nonzero(wrong) >= _MOSTLY * rest:
                 yield "Only the first block's share is right: see how blockIdx is used, and how many blocks there are."
     axes = {"element": wrong.reshape(-1, 1)} if len(matrix) == 1 or wrong.shape[-1] == 1 else {}
     if not axes:
@@ -38,7 +39,7 @@ def _places(wrong: Array, launches: Sequence[Launch]) -> Iterator[str]:
         axes |= {"plane": planes.reshape(len(planes), -1)} if len(planes) > 1 else {}
     for noun, lines in axes.items():
         if np.mean(lines[hit := np.asarray(lines.any(axis=1))]) >= _MOSTLY:
-            ways = [(hit, "wrong"), (~hit, "right")][:: -1 if 4 * np.count_nonzero(hit) > 3 * len(hit) else 1]
+            ways = [(~hit, "right")] * bool(4 * np.count_nonzero(hit) > 3 * len(hit)) + [(hit, "wrong")]
             yield from (f"Only {which} {word}." for marks, word in ways if (which := _which(marks, noun)))
     if len(axes) > 1:
         rows, columns = (np.mean(axes[noun], axis=1) >= _MOSTLY for noun in ("row", "column"))
@@ -79,6 +80,7 @@ def values_of(actual: Array, expected: Array, tolerance: Array, wrong: Array) ->
 class _Sample:
     def __init__(self, actual: Array, expected: Array, tolerance: Array, at: Array) -> None:
         self.shape, self.at, self._expected, self._tolerance = actual.shape, at, expected, tolerance
+        self.is_double = actual.dtype == np.float64
         self.got, self.wanted, self.room = (each.flat[at].astype(float) for each in (actual, expected, tolerance))
 
     def is_from(self, places: Array, is_inside: Array | bool = True) -> bool:
@@ -95,6 +97,8 @@ def _values(sample: _Sample) -> Iterator[str]:
         yield "All of them are NaN."
     if len(at) > 1 and not got.any():
         yield "All of them are zero."
+    if sample.is_double and np.allclose(got, wanted, _SINGLE, _SINGLE * np.median(np.abs(wanted))):
+        yield "They are only as exact as single precision: look for a float variable, literal or function."
     if len(at) < _FEWEST - 1:
         return
     size = math.prod(shape)
@@ -113,7 +117,11 @@ def _values(sample: _Sample) -> Iterator[str]:
     if sample.is_from(size - 1 - at) or sample.is_from(at + shape[-1] - 1 - 2 * (at % shape[-1])):
         yield "The output is in reverse order."
     factor = got @ wanted / (wanted @ wanted)
-    if 0 < abs(factor) < math.inf and np.allclose(got, factor * wanted, 1e-9, abs(factor) * sample.room):
+    if (
+        0 < abs(factor) < math.inf
+        and abs(factor - 1) > _SINGLE
+        and np.allclose(got, factor * wanted, 1e-9, abs(factor) * sample.room)
+    ):
         digits = max(4, 2 - math.floor(math.log10(abs(factor - 1) or 1)))
         yield f"Each is {factor:.{digits}g} times what it should be, a constant factor."
     if (np.abs(got - wanted - (offset := np.median(got - wanted))) <= 2 * sample.room).all() and (

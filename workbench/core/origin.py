@@ -37,6 +37,9 @@ class Dependence:
     stray: dict[str, Array] = field(default_factory=dict)
     """Those that reached a wrong element, though they make no difference to the reference."""
     notes: Sequence[str] = ()
+    repeated: dict[str, Array] = field(default_factory=dict)
+    """Those that were counted more often than their fellows, where that accounts for the wrong value."""
+    is_rounding: bool = False
 
 
 @dataclass(frozen=True, eq=False)

@@ -43,6 +43,8 @@ class Provenance:
     """By buffer, all the elements that were loaded by the threads that it depends on."""
     is_steered: bool = False
     """Data decided whether or where something was stored, so an input may matter without reaching the element."""
+    is_oblivious: bool = False
+    """No data decided any address or branch, so what matters to it does not depend on the inputs' values."""
     cut_short: str = ""
     """Why `reads` are unknown."""
     fault: Finding | None = None

@@ -56,7 +56,7 @@ class Record(NamedTuple):
     barriers: int
     """How many the thread has passed."""
     shared: tuple[int, tuple[bytes, ...]] | None
-    """The line of the last of those, and what the block's shared variables then held."""
+    """The line of the last of those, and each shared variable then: its bytes, followed by marks on the unwritten."""
 
 
 @dataclass(frozen=True)
@@ -92,7 +92,7 @@ class Goal:
     header: str = ""
     rounds: tuple[tuple[int, int], ...] = ()
     nan_in: str | None = None
-    """A variable's name, or empty for any."""
+    """A variable's name, or empty for any, and for what the line reads and writes."""
     touching: tuple[str, int] | None = None
     """A buffer, and an element's flat index."""
     barriers: int = 0
@@ -108,6 +108,10 @@ class Goal:
             name, index = self.touching
             starts = [each.base + index * each.element_bytes for each in memory if each.buffer == name]
             return any(0 <= start - each.address < len(each.raw) for each in record.touches for start in starts)
+        if self.nan_in == "":
+            moved = ((e.type, raw) for _, address, raw in record.touches for e in memory if e.holds(address))
+            if any(len(raw) % own.itemsize == 0 and np.isnan(own.numbers(raw)).any() for own, raw in moved):
+                return True
         pairs = zip(record.declared, record.values, strict=True)
         return self.nan_in is None or any(
             bits and self.nan_in in ("", each.name) and _holds_nan(each.type, bits, lane) for each, bits in pairs

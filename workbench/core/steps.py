@@ -4,6 +4,9 @@ import functools
 from collections.abc import Sequence
 from typing import Any, overload
 
+import numpy as np
+
+from workbench.core.c_types import CType
 from workbench.core.card import WARP
 from workbench.core.job import Array
 from workbench.core.recording import Allocation, Bits, Declared, Record, Recording
@@ -34,10 +37,10 @@ class Step:
 
     @property
     def shared(self) -> dict[str, Array]:
-        """The block's shared variables, as they were at the last barrier."""
+        """The block's shared variables, as they were at the last barrier. What nothing had written is masked."""
         own = [each for each in self._memory if each.space == "shared"]
         held = zip(own, self._record.shared[1], strict=True) if self._record.shared else ()
-        return {each.name: each.type.numbers(raw[: each.type.size]).reshape(each.type.shape) for each, raw in held}
+        return {each.name: _masked(each.type, raw) for each, raw in held}
 
     @property
     def accesses(self) -> list[str]:
@@ -100,8 +103,9 @@ class Steps(Sequence[Step]):
         return "\n".join([*lines, *self.notes])
 
 
-def recording_of(steps: Steps) -> Recording:
-    return steps._recording
+def _masked(of: CType, raw: bytes) -> Array:
+    marks = np.frombuffer(raw, np.uint8)[len(raw) // 2 :][: of.size : of.itemsize]
+    return np.ma.masked_array(of.numbers(raw[: of.size]), marks != 0).reshape(of.shape)
 
 
 def shown(value: Any, most: int = 16, digits: int = 7) -> str:

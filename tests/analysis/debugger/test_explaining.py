@@ -164,6 +164,32 @@ def test_a_histograms_bin_misses_only_what_belongs_in_it():
     assert [run.explain("bins", at).missed for at in range(4)] == [[], [("x", 9)], [("x", 10)], [("x", 11)]]
 
 
+INTEGERS, FLOATS = np.array([3, 0, 9, 1], "i4"), np.array([90, 91, 92, 93], "f4")
+HEADLINES = {
+    "zeros among integers": ("s = 1; EACH s += x[i] * x[3 - i];", INTEGERS, lambda x: x @ x[::-1], "the right inputs"),
+    "an integer maximum": ("EACH if (i != 2) s = max(s, x[i]);", INTEGERS, np.max, "never used x[2]"),
+    "a meant repeat": ("EACH s += x[max(i, 1)] / 2;", FLOATS, lambda x: x[[1, 1, 2, 3]].sum(), "the right inputs"),
+    "overflow": ("EACH s += expf(x[i]); s = expf(x[0]) / s;", FLOATS, lambda x: 1 / np.exp(x - x[0]).sum(), "is nan"),
+    "a reference that ignores its input": ("s = 3 * x[0];", FLOATS, lambda x: 2 * FLOATS[0], "the right inputs"),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("name", HEADLINES)
+def test_a_headline_accuses_no_sound_read(name):
+    body, x, reference, headline = HEADLINES[name]
+    kind, body = "int" if x.dtype.kind == "i" else "float", body.replace("EACH", "for (int i = 0; i < 4; i++)")
+    source = f"__global__ void k({kind}* x, {kind}* y) {{ {kind} s = 0; {body} y[0] = s; }}"
+    run = wb.launch(source, grid=1, block=1, args=[x, wb.empty(1, x.dtype)], reference=lambda x: reference(x))
+    assert headline in run.explain("y").summary.split("\n")[0]
+
+
+def test_a_right_scatter_misses_nothing():
+    source = "__global__ void k(const int* to, const float* x, float* y) { y[to[threadIdx.x]] = x[threadIdx.x]; }"
+    args = [np.array([2, 0, 3, 1], "i4"), FLOATS, wb.empty(4)]
+    run = wb.launch(source, grid=1, block=4, args=args, reference=lambda to, x: x[np.argsort(to)])
+    assert run.explain("y", 2).missed == []
+
+
 def test_zeros_in_the_inputs_hide_nothing():
     args = [np.eye(4, dtype="f4"), np.eye(4, dtype="f4"), wb.empty((4, 4)), 4]
     run = wb.launch(WRONG["dropped tail"].source, grid=1, block=(4, 4), args=args, reference=np.matmul)

@@ -180,6 +180,36 @@ def test_a_finding_leads_to_its_thread_at_the_fault():
     assert not at.recording.notes
 
 
+def test_the_785_crash_leads_to_the_load_that_is_misaligned():
+    run = wb.run("linear", "packed", batch=1, inputs=785, outputs=8, pack_size=4, device="cpu")
+    at, _ = step_at(run, finding=0)
+    is_met = at.recording.fault and at.recording.fault.kind == "misaligned"
+    _, faulting = step_at(run, block=at.place[1], thread=at.place[2], step=at.step + (not is_met))
+    assert faulting.line == run.findings[0].line
+    assert is_met or any(each.startswith("reads w[1, 0]") for each in faulting.accesses)
+
+
+def test_an_atomic_shows_what_this_thread_found():
+    source = "__global__ void k(int* count, int* y) {\n int old = atomicAdd(count, 1);\n y[threadIdx.x] = old; }"
+    first = wb.launch(source, grid=1, block=8, args=[[0], wb.empty(8, "int32")], device="cpu").steps(thread=5)[0]
+    assert (first.variables["old"], first.accesses) == (5, ["updates count[0], which held 5"])
+
+
+def test_unwritten_shared_memory_is_masked_and_a_stored_nan_is_found():
+    source = """__global__ void k(float* x) {
+      __shared__ int t[3];
+      float4 v = make_float4(1, 2, 3, 4);
+      t[0] = -1;
+      float m[4] = {1, 2, 3, 4};
+      __syncthreads();
+      x[0] = x[0] / (t[0] + m[0] * v.x);
+    }"""
+    run = wb.launch(source, grid=1, block=1, args=[[0]], device="cpu")
+    assert [each.line for each in run.steps()] == [3, 4, 5, 6, 7]
+    assert run.steps()[-1].shared["t"].tolist() == [-1, None, None]
+    assert step_at(run, nan="")[1].line == 7
+
+
 def test_a_race_leads_to_the_step_before_it():
     source = TILED.replace("    __syncthreads();\n    for", "    for")
     at, step = step_at(run := launched(source))

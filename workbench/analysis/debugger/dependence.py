@@ -1,6 +1,7 @@
 """Which inputs an element of the NumPy reference depends on, found by changing some and running it again."""
 
 import bisect
+import contextlib
 import time
 from collections.abc import Callable, Mapping
 
@@ -18,7 +19,12 @@ _NOISE, _JITTER = 1e-11, 1e-4
 
 
 def dependence_of(
-    reference: Reference, outputs: slice, reached: Mapping[str, Array], is_steered: bool, is_wrong: bool
+    reference: Reference,
+    outputs: slice,
+    reached: Mapping[str, Array],
+    is_steered: bool,
+    is_oblivious: bool,
+    is_wrong: bool,
 ) -> Dependence | None:
     """`outputs` are the element's places in the flat output. `reached` names every input that is to be searched.
 
@@ -26,7 +32,7 @@ def dependence_of(
     both raising and lowering it change the element.
     """
     try:
-        probe = _Probe(reference, outputs, all if is_steered else any)
+        probe = _Probe(reference, outputs, all if is_steered else any, is_oblivious)
     except ValueError:
         return None
     missed, stray, notes = dict[str, Array](), dict[str, Array](), list[str]()
@@ -40,16 +46,35 @@ def dependence_of(
         # A sample may pass over a stray element, but never accuses a sound one.
         search = _Search(probe, name, is_thorough=False)
         if (found := search.among(reached[name], [])) is not None and not search.is_cut_short:
-            stray[name] = np.setdiff1d(reached[name], found)
+            # Where nothing of an input matters, the reference may be flat here, or ignore its argument.
+            is_telling = len(missed[name]) or (
+                len(found) and (is_oblivious or reference.inputs[name].dtype.kind == "f")
+            )
+            stray |= {name: np.setdiff1d(reached[name], found)} if is_telling else {}
     missed, stray = ({name: each for name, each in found.items() if len(each)} for found in (missed, stray))
     return Dependence(missed, stray, list(dict.fromkeys(notes)))
 
 
+def counted_again(reference: Reference, outputs: slice, reads: Mapping[str, Array], value: float) -> dict[str, Array]:
+    """The elements that reached a value by more ways than others, if counting them so often gives that value."""
+    for name in reference.inputs.keys() & reads.keys():
+        inputs, own = reference.widened(), reads[name]
+        if (times := own["times"] / own["times"].min()).max() > 1:
+            flat = inputs[name].reshape(-1)
+            flat[own["index"]] = flat[own["index"]] * times
+            with contextlib.suppress(ValueError):
+                if np.allclose(reference(inputs)[outputs], value, 1e-3, 0):
+                    return {name: own["index"][times > 1]}
+    return {}
+
+
 class _Probe:
-    def __init__(self, reference: Reference, outputs: slice, rule: Callable[..., bool]) -> None:
-        self._reference, self._outputs, self._rule = reference, outputs, rule
+    def __init__(self, reference: Reference, outputs: slice, rule: Callable[..., bool], is_oblivious: bool) -> None:
+        self._reference, self._outputs, self._rule, self._is_oblivious = reference, outputs, rule, is_oblivious
         self.rng, self._deadline = np.random.default_rng(0), time.monotonic() + _MOST_SECONDS
         self._inputs = reference.widened()
+        for each in self._inputs.values() if is_oblivious else ():
+            each[...] = np.where(each == 0, 1, each) if each.dtype.kind in "iu" and each.ndim else each
         usual = reference(self._inputs)
         # A zero would hide whatever it is multiplied by. Move it a little, unless the reference jumps at that.
         jittered = {name: self._jittered(each) for name, each in self._inputs.items()}
@@ -92,9 +117,12 @@ class _Probe:
             return [np.nan_to_num(flat, posinf=0, neginf=0) + way * change for way in (1, -1)]
         if flat.dtype.kind not in "iu":
             raise ValueError("It holds no numbers.")
-        # Integers may be indices, so they keep to their own range.
+        # Integers that may be indices keep to their own range.
         low = min(int(flat.min()), np.iinfo(flat.dtype).max - 2)
         high = max(int(flat.max()), low + 2)
+        if self._is_oblivious:
+            limits, beyond = np.iinfo(flat.dtype), int(self.rng.integers(1, 8))
+            low, high = max(low - beyond, limits.min), min(high + beyond, limits.max)
         return [np.where(flat == end, end + inward, end).astype(flat.dtype) for end, inward in ((high, -1), (low, 1))]
 
 

@@ -1,5 +1,6 @@
 """What an element's origin means, in words, and which lines to look at."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -7,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from workbench.analysis.debugger.suspects import Suspects
+from workbench.core.comparison import told_apart
 from workbench.core.job import Array, spelled
 from workbench.core.origin import Dependence, Element, Write, elements_named
 from workbench.core.provenance import SourceOfInstruction
@@ -68,7 +70,7 @@ def diagnosis_of(element: Element) -> Diagnosis:
         if dependence and dependence.missed:
             sentences.append(f"It never used {_all(element, dependence.missed, 'or')}, which other inputs would show.")
         return Diagnosis(headline, sentences, notes=notes)
-    sentences.insert(0, f"It is {number(element.value)}, and should be {number(element.expected)}.")
+    sentences.insert(0, "It is {}, and should be {}.".format(*told_apart(element.value, element.expected)))
     cause = _cause(element, own, dependence)
     return Diagnosis(cause.headline, sentences + cause.sentences, cause.lines, _advice(cause.lines, cause.what), notes)
 
@@ -98,9 +100,15 @@ def _cause(element: Element, own: str, dependence: Dependence | None) -> _Cause:
         sentences = ["What it lacks was loaded, and was lost on the way."] * were_loaded
         lines = suspects.of_left_out(missed, were_loaded)
         return _Cause(f"{own} never used {_all(element, missed, 'or')}", sentences, lines, "what is left out")
-    if repeated := _repeated(element):
+    if dependence and dependence.is_rounding:
+        sentences = ["It used the right inputs, and rounding alone can put it this far off."]
+        return _Cause(f"{own} is most likely right, but for rounding", sentences, [], "")
+    if dependence and (repeated := dependence.repeated):
         headline = f"{own} used {_all(element, repeated, 'and')} more often than the rest"
         return _Cause(headline, [], suspects.of_repeats(repeated), "how often an element is taken")
+    if isinstance(element.value, float) and not math.isfinite(element.value):
+        sentences = ["Look for an overflow, as of expf, a division by zero, or the root or logarithm of a negative."]
+        return _Cause(f"{own} is {element.value}", sentences, suspects.of_arithmetic(), "what is computed")
     headline = f"{own} used the right inputs, in the wrong way" if dependence else f"{own} is wrong"
     return _Cause(headline, [], suspects.of_arithmetic(), "what is computed, and what is paired with what")
 
@@ -113,13 +121,6 @@ def _rival_writers(element: Element) -> int:
     return len(np.unique(found.writes[rivals][["block", "thread"]])) * (len(np.unique(found.values[rivals])) > 1)
 
 
-def _repeated(element: Element) -> dict[str, Array]:
-    """Inputs that reached it by more ways than their fellows. That says little where the ways vary widely."""
-    found = {} if element.provenance.is_steered else element.provenance.reads
-    uneven = {name: each for name, each in found.items() if 1 < len(np.unique(each["times"])) <= _MOST_NAMED}
-    return {name: each["index"][each["times"] > each["times"].min()] for name, each in uneven.items()}
-
-
 def _unwritten(element: Element, own: str, notes: list[str]) -> Diagnosis:
     found, headline = element.provenance, f"Nobody wrote {own}"
     if found.nearest is None:
@@ -127,7 +128,8 @@ def _unwritten(element: Element, own: str, notes: list[str]) -> Diagnosis:
     write, launch = element.write(0), element.launches[_instruction(element, 0).launch]
     neighbour = named(element, element.buffer, found.nearest)
     sentences = [f"The nearest was {who(element, 0)}, which wrote {neighbour}{_on(write)}."]
-    for axis, name in enumerate("xyz"):
+    has_too_few = launch.blocks * launch.threads_per_block < math.prod(element.shapes[element.buffer])
+    for axis, name in enumerate("xyz" * has_too_few):
         threads = launch.grid[axis] * launch.block[axis]
         if (
             found.nearest < element.index

@@ -10,12 +10,13 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from workbench.analysis.debugger.dependence import dependence_of
+from workbench.analysis.debugger.dependence import counted_again, dependence_of
 from workbench.analysis.debugger.diagnosis import diagnosis_of
 from workbench.analysis.debugger.replayable import Replayable, in_worker, replayable, seconds_for
 from workbench.compiler.prepare import prepare
 from workbench.core.card import EMULATED
 from workbench.core.comparison import Comparison
+from workbench.core.conditioning import is_rounding
 from workbench.core.job import Job
 from workbench.core.origin import Dependence, Element, Origin
 from workbench.core.provenance import Provenance
@@ -107,6 +108,8 @@ def _dependence(
 ) -> Dependence | None:
     if checked is None or (reference := checked.expected.reference) is None or provenance.cut_short:
         return None
+    if provenance.is_steered and not is_wrong:
+        return Dependence()  # other values there are other cases, and may be no valid input at all
     nothing = np.zeros(0, np.int64)
     reached = {
         name: provenance.reads[name]["index"] if name in provenance.reads else nothing
@@ -119,4 +122,10 @@ def _dependence(
     is_left_alone = not provenance.write_count and any(
         each.name == buffer and each.contents is not None for each in found.job.buffers
     )
-    return dependence_of(reference, own, reached, provenance.is_steered or is_left_alone, is_wrong)
+    is_steered, is_oblivious = provenance.is_steered or is_left_alone, provenance.is_oblivious
+    known = dependence_of(reference, own, reached, is_steered, is_oblivious, is_wrong)
+    if known is None or known.missed or known.stray or not is_wrong:
+        return known
+    repeated = counted_again(reference, own, provenance.reads, checked.actual.flat[own.start])
+    rounds = not repeated and is_rounding(checked.actual, checked.expected.values, reference, uses_all_inputs=True)
+    return replace(known, repeated=repeated, is_rounding=rounds)

@@ -1,12 +1,14 @@
 """Going to a step: by its number, a line, a round, a barrier, a first NaN, an element or a finding."""
 
+import contextlib
+import itertools
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 from workbench.analysis.debugger.replayable import replayable
 from workbench.analysis.debugger.stepping import sought, thread_at
-from workbench.core.finding import Finding
+from workbench.core.finding import FaultingAccesses, Finding, cause_of
 from workbench.core.recording import Goal, Recording
 from workbench.core.result import Run, evidence
 
@@ -77,21 +79,22 @@ def _goal(run: Run, view: Mapping[str, Any], step: int) -> tuple[Goal, str]:
 
 def _at_finding(run: Run, finding: Finding) -> Position:
     """A finding does not name its launch, so each is tried that has its thread."""
-    nearest = None
+    places = []
     for position in range(len(evidence(run).launches)):
-        try:
-            place = thread_at(run, position, finding.block, finding.thread)
-        except ValueError:
-            continue
-        if finding.kind in _ENDS_A_LAUNCH and (found := sought(run, place, False, Goal(is_end=True))).fault:
+        with contextlib.suppress(ValueError):
+            places.append(thread_at(run, position, finding.block, finding.thread))
+    for place in places if finding.kind in _ENDS_A_LAUNCH else ():
+        found = sought(run, place, False, Goal(is_end=True))
+        if found.fault and (found.fault.kind, found.fault.line) == (finding.kind, finding.line):
             return Position(place, found, found.found)
-        if not nearest and (found := sought(run, place, False, Goal(line=finding.line))).found is not None:
-            remark = f"The next step is line {finding.line}. {finding.message}"
-            nearest = (
-                Position(place, found, found.found - 1, remark)
-                if found.found > found.first
-                else Position(place, found, found.found, finding.message)
-            )
-            if finding.kind not in _ENDS_A_LAUNCH:
-                break
-    return nearest or replace(position_for(run, {"step": 0}), remark="The replay does not reach that finding's line.")
+    # The fault is one that a launch survives, or the debug build does not meet it.
+    goals, cause = [Goal(line=finding.line)], cause_of(finding)
+    buffer = replayable(run).aliases.get((finding.buffer or "").partition("/")[0])
+    if buffer and isinstance(cause, FaultingAccesses) and cause.itemsize:
+        goals.insert(0, Goal(line=finding.line, touching=(buffer, cause.culprit // cause.itemsize)))
+    for goal, place in itertools.product(goals, places):
+        if (found := sought(run, place, False, goal)).found is not None:
+            if found.found == found.first:
+                return Position(place, found, found.found, finding.message)
+            return Position(place, found, found.found - 1, f"The next step is line {finding.line}. {finding.message}")
+    return replace(position_for(run, {"step": 0}), remark="The replay does not reach that finding's line.")

@@ -101,9 +101,12 @@ def _ways_on(element: Element) -> Iterator[Markup]:
     found = element.provenance
     dependence = (found.write_count and element.dependence()) or Dependence()
 
+    def thread_of(access: np.void) -> View:
+        launch = found.instructions[access["at"]].launch
+        return {"launch": launch, "block": int(access["block"]), "thread": int(access["thread"])}
+
     def to_step(text: str, access: np.void, buffer: str, index: int) -> Markup:
-        place = {"block": int(access["block"]), "thread": int(access["thread"])}
-        view = {"launch": found.instructions[access["at"]].launch, **place, "touching": [buffer, int(index)]}
+        view = {**thread_of(access), "touching": [buffer, int(index)]}
         return link(f"{text} {named(element, buffer, index)}", "steps", view)
 
     for buffer in list((dependence.stray or dependence.missed).keys() & found.reads.keys())[:2]:
@@ -116,3 +119,5 @@ def _ways_on(element: Element) -> Iterator[Markup]:
     if len(found.writes):
         index = element.index if found.nearest is None else found.nearest
         yield to_step("Step to the write of", found.writes[-1], element.buffer, index)
+    if found.write_count and element.value != element.value:
+        yield link("Step to its writer's first NaN", "steps", {**thread_of(found.writes[-1]), "nan": ""})

@@ -187,10 +187,8 @@ def _changed(step: Step, before: Step | None) -> list[str]:
 
 def _array(name: str, array: Array) -> Markup:
     """Its numbers, shaded by size. A long row is wrapped, and bytes that nothing wrote are dots."""
-    flat = array.reshape(-1)
+    flat, is_unset = np.ma.filled(array, 0).reshape(-1), np.ma.getmaskarray(array).reshape(-1)
     width = array.shape[-1] if array.ndim > 1 and array.shape[-1] > 1 else _WRAPPED_AT
-    is_unset = flat.view(np.uint8).reshape(len(flat), flat.itemsize).min(axis=1, initial=255) == 255
-    is_unset &= flat.dtype.kind == "f"
     sizes = np.nan_to_num(np.abs(flat.astype(float)), posinf=0)
     shares, values = (sizes / (sizes.max(initial=0) or 1)).tolist(), flat.tolist()
     rows = [

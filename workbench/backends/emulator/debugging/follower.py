@@ -56,7 +56,7 @@ class Follower(Observer):
     def __init__(self, readers_of: Callable[[Batch], Array]) -> None:
         self.graph = Graph()
         self.memory, self.makers, self.is_steered = TrackedMemory(self.graph), list[Maker](), False
-        self._readers_of = readers_of
+        self._readers_of, self.is_oblivious = readers_of, True
 
     def start_launch(self, launch: int, routines: Iterable[Routine]) -> None:
         self.breakpoints = in_order(each for routine in routines for each in self._hooks(launch, routine))
@@ -197,6 +197,7 @@ class Follower(Observer):
     def _load(self, maker: Maker, group: Group) -> None:
         size, fills = self._sizes(maker, targets := maker.operands[0])
         nodes, granule = self.memory.loaded(self._lanes, self._accesses, size)
+        self.is_oblivious &= not any(each.any() for each in self._present([*maker.bases, *maker.guards]))
         if self._present([*maker.bases, *maker.guards]) or self._accesses[0].region not in self.memory.inputs:
             nodes = self._with(nodes, [*maker.bases, *maker.guards])
         shares = nodes.reshape(-1, size // granule, len(self._lanes))

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from workbench.backends.emulator.execution.flow import Routine
-from workbench.backends.emulator.ptx.syntax import Instruction, Label, Name
+from workbench.backends.emulator.ptx.syntax import Immediate, Instruction, Label, Name
 from workbench.compiler.debug_info import Scope, SourceVariable
 
 
@@ -53,6 +53,10 @@ class LineTable:
             # A copy or a jump that the compiler added has no line, and only seems to have that of the text above it.
             follows_jump &= each.origin == origin and each.spelling.startswith(("mov", "bra"))
             origin = each.origin
+            # A constant that several lines use carries the first one's number.
+            is_constant = each.spelling.startswith("mov") and isinstance(each.operands[1], Immediate)
+            if is_constant and self._next_instruction(at) == at + 1:
+                continue
             if follows_jump or not origin or (header := self._headers.get(origin[0])) is None:
                 continue
             line, column, text = int(origin[1]), int(origin[2]), self._texts[header]

@@ -103,7 +103,14 @@ class _Following:
         by_buffer = {self._inputs[at].name: reads[owners == at] for at in np.unique(owners)}
         marks = np.split(follower.graph.loaded(self._first_elements[-1]), self._first_elements[1:-1])
         loaded = {each.name: np.flatnonzero(own) for each, own in zip(self._inputs, marks, strict=False)}
-        return replace(known, instructions=instructions, reads=by_buffer, loaded=loaded, is_steered=follower.is_steered)
+        return replace(
+            known,
+            instructions=instructions,
+            reads=by_buffer,
+            loaded=loaded,
+            is_steered=follower.is_steered,
+            is_oblivious=follower.is_oblivious and not follower.is_steered,
+        )
 
     def _run(self, position: int, kernel: Kernel) -> None:
         machine, (self._first, end) = (

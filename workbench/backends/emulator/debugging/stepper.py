@@ -120,6 +120,8 @@ class Stepper(Observer):
         self._batch, (at,) = batch, np.nonzero(batch.blocks == self._block)
         self._lane = int(at[0]) * batch.stride + self._thread if len(at) else -1
         self._state = WarpState(batch, self._lane) if len(at) else None
+        for region in batch.memory.shared:
+            region.track_writes(True)
 
     def finish(self) -> None:
         """Close the step in progress."""
@@ -159,10 +161,20 @@ class Stepper(Observer):
                 raw = b"".join(each.tobytes() for each in parts)
                 self._open.touches.append(Touch(access.site.verb, region.base + offset, raw))
 
+    def updated(self, access: Access, found: Array) -> None:
+        """Lanes take turns at an atomic, so the thread may not have found what was there at first."""
+        own = found[access.pointers.lanes == self._lane]
+        if len(own) and self._open and self._open.touches and self._open.touches[-1].verb == "updates":
+            self._open.touches[-1] = self._open.touches[-1]._replace(raw=own.tobytes())
+
     def barrier(self, lanes: Array, frame: Frame, instruction: Instruction, for_whole_block: bool) -> None:
         if self._open and self._lane in lanes:
             copy, regions = self._lane // self._batch.stride, self._batch.memory.shared
-            held = [each.data[copy * each.stride :][: each.size].tobytes() for each in regions]
+            spans = ((each, slice(copy * each.stride, copy * each.stride + each.size)) for each in regions)
+            held = [
+                e.data[at].tobytes() + (bytes(e.size) if e.unwritten is None else e.unwritten[at].tobytes())
+                for e, at in spans
+            ]
             before = self._shared[1] if self._shared else [b""] * len(held)
             kept = tuple(old if old == new else new for old, new in zip(before, held, strict=True))
             self._new_bytes += sum(len(new) for old, new in zip(before, kept, strict=True) if old is not new)

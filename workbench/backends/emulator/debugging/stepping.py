@@ -130,7 +130,7 @@ def _allocations(replay: Replay, machine: Machine, kernel: Kernel) -> Iterator[A
         number = narrow.get(buffer.name, number) if dtype.itemsize % 2 == 0 else number
         yield replace(_allocation(region, region.name, number, dtype.itemsize, buffer.shape), buffer=buffer.name)
     variables = [each for each in machine.memory.regions.values() if each.variable and each.space != "shared"]
-    for region in (*machine.memory.shared, *(each for each in variables if not each.name.startswith(("__", "$")))):
+    for region in (*machine.memory.shared, *(each for each in variables if not re.search(r"^__|\$", each.name))):
         layout, name = (
             machine.naming.layout(region),
             variable_name(region.variable.name) if region.variable else region.name,
