@@ -6,7 +6,16 @@ import pytest
 from support import ROOT
 
 PACKAGES = sorted(each.parent for each in (ROOT / "workbench").rglob("__init__.py"))
-OF_LIBRARIES = {"_asdict", "_dom_classes", "_exit", "_ipython_display_", "_replace", "_repr_mimebundle_"}
+OF_LIBRARIES = {
+    "_asdict",
+    "_dom_classes",
+    "_current_frames",
+    "_exit",
+    "_getframe",
+    "_ipython_display_",
+    "_replace",
+    "_repr_mimebundle_",
+}
 
 
 @pytest.mark.parametrize("package", PACKAGES, ids=lambda each: str(each.relative_to(ROOT)))
