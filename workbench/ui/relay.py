@@ -110,6 +110,6 @@ def join(thread: threading.Thread) -> None:
     """Wait for such a thread. The page cannot ask for its messages while a cell runs, so they are sent unasked."""
     relay = installed()
     while thread.is_alive():
-        thread.join(_FLUSH_SECONDS if relay else None)
+        thread.join(_FLUSH_SECONDS)  # on Windows, an interrupt cannot end a wait that has no limit
         if relay:
             relay.flush()
