@@ -20,6 +20,7 @@ _MOST_EMULATED_FLOPS = 3e9
 _MOST_EMULATED_THREADS = 8e6
 _MOST_EMULATED_OUTPUTS = 8e6
 _SHARE_FOR_A_CHECK, _KEPT_MULTIPLE = 1 / 40, 32
+_LANES_AT_FULL_PACE = 2048
 
 
 def refusal_on(device: Device, request: RunRequest, is_patient: bool) -> Refusal | None:
@@ -42,13 +43,19 @@ def checkable(request: RunRequest) -> RunRequest | None:
     """Smaller sizes for a request whose only obstacle is the emulator's pace. They keep their remainders."""
     if refusal(request, EMULATED) or not _too_slow(smaller := replace(request, source=None)):
         return None
-    while _too_slow(smaller, _SHARE_FOR_A_CHECK) and (
+    while _too_slow(smaller, _share_for_a_check(smaller)) and (
         halved := _halved(request.operation, smaller.values, _KEPT_MULTIPLE)
     ):
         if refusal(replace(smaller, values=halved), EMULATED):
             break
         smaller = replace(smaller, values=halved)
     return None if _too_slow(smaller) else replace(request, values=smaller.values)
+
+
+def _share_for_a_check(request: RunRequest) -> float:
+    """Less for a launch of few threads, since the emulator pays for each instruction however few lanes run it."""
+    threads = max(each.blocks * each.threads_per_block for each in build_job(request).launches)
+    return _SHARE_FOR_A_CHECK * max(1 / 16, min(1, threads / _LANES_AT_FULL_PACE))
 
 
 def _is_large(request: RunRequest, card: Card, is_patient: bool) -> bool:
