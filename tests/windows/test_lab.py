@@ -3,6 +3,7 @@ import os
 import re
 import subprocess
 import sys
+import threading
 import urllib.request
 
 import pytest
@@ -18,6 +19,7 @@ def test_start_py_serves_the_first_lesson_and_its_panels_code(tmp_path):
         while not (address := re.search(r"(http://127\.0\.0\.1:[1-9]\d*)/(\S*)\?token=(\w+)", said)):
             said += server.stdout.readline() or pytest.fail(said)
         origin, first, token = address.groups()
+        threading.Thread(target=server.stdout.read, daemon=True).start()  # a full pipe would stop the server
 
         def get(path, body=None):
             request = urllib.request.Request(f"{origin}/{path}", body, {"Authorization": f"token {token}"})
@@ -28,5 +30,5 @@ def test_start_py_serves_the_first_lesson_and_its_panels_code(tmp_path):
             assert json.loads(get(first.replace("lab/tree", "api/contents")))["content"]["cells"]
         finally:
             get("api/shutdown", b"")
-            server.communicate(timeout=120)
+            server.wait(timeout=120)
     assert server.returncode == 0

@@ -60,10 +60,11 @@ def test_host_code_is_stopped_at_its_line(tmp_path, line, kind, words):
     assert (words in run.findings[0].message, run.findings[0].file) == (True, str(tmp_path / "main.cpp"))
 
 
-def test_a_script_prints_what_it_did_on_a_card():
-    run = wb.execute(ROOT / "tests/programs/cases/pycuda_plain.py", device="cpu", quiet=True)
-    recorded = json.loads((ROOT / "tests/programs/recorded.json").read_bytes())["pycuda_plain.py"]
-    assert ({"stdout": run.stdout, "exit_code": run.exit_code}, run.findings) == (recorded, [])
+@pytest.mark.parametrize("name", ["pycuda_plain.py", "thrust_vectors.cu"])
+def test_it_prints_what_it_did_on_a_card(name):
+    run = wb.execute(ROOT / "tests/programs/cases" / name, device="cpu", quiet=True)
+    recorded = json.loads((ROOT / "tests/programs/recorded.json").read_bytes())[name]
+    assert (run.findings, {"stdout": run.stdout, "exit_code": run.exit_code}) == ([], recorded)
 
 
 def test_an_endless_script_is_stopped_at_its_line(tmp_path):

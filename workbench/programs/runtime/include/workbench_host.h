@@ -3,6 +3,11 @@
 #include <stddef.h>
 #include <typeinfo>
 
+#ifdef _WIN32
+// Thrust's headers mention it, and Windows's C library has none.
+extern "C" void* aligned_alloc(size_t alignment, size_t size);
+#endif
+
 namespace __wb {
 
 struct Bytes {
