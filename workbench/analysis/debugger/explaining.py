@@ -9,6 +9,7 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from workbench.analysis.debugger.dependence import counted_again, dependence_of
 from workbench.analysis.debugger.diagnosis import diagnosis_of
@@ -123,7 +124,9 @@ def _dependence(
         each.name == buffer and each.contents is not None for each in found.job.buffers
     )
     is_steered, is_oblivious = provenance.is_steered or is_left_alone, provenance.is_oblivious
-    known = dependence_of(reference, own, reached, is_steered, is_oblivious, is_wrong)
+    # On a busy machine, BLAS's threads take thirty times as long over a small product as one does.
+    with threadpool_limits(1):
+        known = dependence_of(reference, own, reached, is_steered, is_oblivious, is_wrong)
     if known is None or known.missed or known.stray or not is_wrong:
         return known
     repeated = counted_again(reference, own, provenance.reads, checked.actual.flat[own.start])
