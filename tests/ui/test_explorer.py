@@ -45,7 +45,7 @@ def test_an_exhibit_opens_on_its_explanation_and_every_tab_draws(name):
     }
     assert explorer._tab == expected[BUGS[name].kind]
     for tab in set(tabs_for(run)) - {"crash map"}:
-        assert re.search('<img|class="kw-page"', opened(explorer, tab)), tab
+        assert re.search('<img|class="kw-page( kw-origin)?"|class="kw-debugger"', opened(explorer, tab)), tab
 
 
 def test_only_the_open_tab_is_drawn_and_a_chosen_one_outlasts_an_edit(device):
