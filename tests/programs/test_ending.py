@@ -59,6 +59,7 @@ def test_endless_output_is_cut_off_at_the_limit(start, name):
 @pytest.mark.parametrize("name", ENDLESS)
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_output_comes_as_it_is_printed_and_stop_ends_everything(start, name, number):
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it, and so would its child
     with start(name, ENDLESS[name]) as process:
         assert process.stdout.readline() == "up\n"
         process.send_signal(number)
