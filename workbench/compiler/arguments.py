@@ -9,6 +9,7 @@ import numpy as np
 from workbench.compiler.kernel import Kernel
 from workbench.compiler.signature import Parameter
 from workbench.core.finding import Finding, Rejected
+from workbench.core.formats import BFLOAT16, as_native, kind_of
 from workbench.core.job import Argument, Array, Buffer, Launch, Pointer, Record, with_addresses
 
 
@@ -78,7 +79,7 @@ def buffer_names(launch: Launch, kernel: Kernel) -> dict[str, str]:
 
 def read_as_bytes(parameter: Parameter, buffer: Buffer) -> str | None:
     """A note that wider numbers go to a char*. No fault, since a kernel may mean to take them apart."""
-    if parameter.element_bytes != 1 or buffer.dtype.itemsize == 1 or buffer.dtype.kind not in "iuf":
+    if parameter.element_bytes != 1 or buffer.dtype.itemsize == 1 or kind_of(buffer.dtype) not in "iuf":
         return None
     return (
         f"{parameter.name} is {parameter.type_name} and its array is {buffer.dtype}, so the kernel sees "
@@ -87,9 +88,9 @@ def read_as_bytes(parameter: Parameter, buffer: Buffer) -> str | None:
 
 
 def format_in_bits(parameter: Parameter, buffer: Buffer) -> str | None:
-    """The 16-bit float that the kernel takes a buffer's elements for, unless they are NumPy's own float16."""
+    """The 16-bit float that the kernel takes a buffer's elements for, where they are given as bits."""
     is_narrow = parameter.kind in "fB" and parameter.element_bytes == 2
-    return parameter.type_name.removesuffix("*") if is_narrow and buffer.dtype.kind != "f" else None
+    return parameter.type_name.removesuffix("*") if is_narrow and kind_of(buffer.dtype) != "f" else None
 
 
 def _typed_argument(parameter: Parameter, value: Argument, buffers: dict[str, Buffer]) -> Argument:
@@ -152,7 +153,11 @@ def _typed_buffer(parameter: Parameter, buffer: Buffer) -> Buffer:
             f"Pass array.astype(np.{pairs})." if pairs else "Take float2* for complex64, or double2* for complex128."
         )
         raise _Mismatch(f"its array is {dtype}.", advice)
-    advice = "Pass its bits as uint16" if parameter.kind == "B" else f"Pass array.astype(np.{_dtype(parameter)})"
+    advice = (
+        "Pass array.astype(ml_dtypes.bfloat16)"
+        if parameter.kind == "B"
+        else f"Pass array.astype(np.{_dtype(parameter)})"
+    )
     raise _Mismatch(f"its array is {dtype}.", f"{advice}.")
 
 
@@ -172,7 +177,7 @@ def _dtype(parameter: Parameter) -> np.dtype[Any]:
 
 
 def _converted(values: Array, parameter: Parameter) -> Array:
-    dtype = _dtype(parameter)
+    dtype, values = _dtype(parameter), as_native(values)
     if values.dtype.kind not in "biufO":
         raise _Mismatch(f"it was given {values.dtype.name}.")
     if dtype.kind == "f":
@@ -186,7 +191,4 @@ def _converted(values: Array, parameter: Parameter) -> Array:
             limits = f"{low:.3g} to {high:.3g}" if dtype.kind == "f" else f"{low:,} to {high:,}"
             raise _Mismatch(f"{value:,} does not fit: the range is {limits}.")
     converted = values.astype(dtype)
-    if parameter.kind != "B":
-        return converted
-    bits = converted.view(np.uint32)
-    return np.asarray((bits + 0x7FFF + (bits >> 16 & 1)) >> 16).astype(np.uint16)
+    return converted.astype(BFLOAT16).view(np.uint16) if parameter.kind == "B" else converted

@@ -7,6 +7,7 @@ import numpy as np
 
 from workbench.core.conditioning import is_rounding
 from workbench.core.finding import Finding
+from workbench.core.formats import as_native, kind_of
 from workbench.core.job import POISON, Array, Launch
 from workbench.core.mismatch_patterns import places_of, values_of
 from workbench.core.reference import Reference
@@ -33,7 +34,7 @@ def told_apart(*numbers: object) -> list[str]:
 
 def unwritten_in(array: Array) -> Array:
     """Which elements still hold the poison. Only floats show it: a kernel may well write that integer."""
-    if array.dtype.kind != "f":
+    if kind_of(array.dtype) != "f":
         return np.zeros(array.shape, bool)
     poison = np.frombuffer(bytes([POISON]) * array.itemsize, f"u{array.itemsize}")
     return np.asarray(array.view(poison.dtype) == poison[0])
@@ -50,7 +51,7 @@ class Comparison:
 
     @classmethod
     def of(cls, name: str, actual: Array, expected: Expected) -> "Comparison":
-        actual = expected.as_numbers(actual)
+        actual = as_native(expected.as_numbers(actual))
         unwritten, excess = unwritten_in(actual), np.empty(actual.shape, np.float32)
         arrays: list[Array] = [
             each.reshape(-1) for each in (actual, expected.values, expected.tolerance, unwritten, excess)

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from workbench.core.formats import kind_of
 from workbench.core.job import Array
 from workbench.core.reference import Reference
 
@@ -18,7 +19,7 @@ def is_rounding(actual: Array, expected: Array, reference: Reference, uses_all_i
 
     An error as large as one term's share may be a dropped term, unless it is known that none was.
     """
-    floats = [name for name, each in reference.inputs.items() if each.dtype.kind == "f" and each.size]
+    floats = [name for name, each in reference.inputs.items() if kind_of(each.dtype) == "f" and each.size]
     if actual.dtype.kind != "f" or not floats or sum(reference.inputs[each].size for each in floats) > _MOST_ELEMENTS:
         return False
     got, wanted = actual.reshape(-1).astype(float), expected.reshape(-1).astype(float)

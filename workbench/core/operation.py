@@ -13,6 +13,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
+from workbench.core.formats import kind_of
+
 Values = Mapping[str, int]
 """A value for each of an operation's sizes and parameters."""
 Shape = str | int | Sequence[str | int]
@@ -58,7 +60,7 @@ class Operand:
     """Makes its contents, and may ask for `rng` and `shape`. Without it inputs are random and outputs unwritten."""
 
     def __post_init__(self) -> None:
-        if np.dtype(self.dtype).kind not in "iuf":
+        if kind_of(np.dtype(self.dtype)) not in "iuf":
             raise ValueError(f"An operand holds integers or floats, not {np.dtype(self.dtype)}.")
 
 

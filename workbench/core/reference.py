@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from workbench.core.formats import as_native, kind_of
 from workbench.core.job import Array
 
 
@@ -17,7 +18,7 @@ class Reference:
     def widened(self) -> dict[str, Array]:
         """Copies of the inputs, with floats as float64."""
         return {
-            name: each.astype(float if each.dtype.kind == "f" else each.dtype, order="C")
+            name: each.astype(float if kind_of(each.dtype) == "f" else each.dtype, order="C")
             for name, each in self.inputs.items()
         }
 
@@ -28,7 +29,7 @@ class Reference:
                 result = self.function({name: each.copy() for name, each in inputs.items()})
         except Exception as error:
             raise ValueError(f"The reference raised {type(error).__name__} on other inputs.") from error
-        return np.asarray(result).reshape(-1)
+        return as_native(np.asarray(result)).reshape(-1)
 
     def __reduce__(self) -> tuple[type[None], tuple[()]]:
         """Pickle as None: a user's function must not keep a Run from leaving its process."""

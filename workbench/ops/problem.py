@@ -10,6 +10,7 @@ from workbench.compiler.source.text import declared_kernels
 from workbench.core.card import EMULATED
 from workbench.core.comparison import Expected
 from workbench.core.finding import Finding
+from workbench.core.formats import BFLOAT16, kind_of
 from workbench.core.job import Array, Device, Job, Pointer
 from workbench.core.operation import Operation, Values, inputs_of, outputs_of, traits_of
 from workbench.core.request import RunRequest
@@ -118,7 +119,11 @@ class Problem:
             message = f"The kernel changed {spoiled[0]}, which is only an input. Write to the outputs alone."
             run = replace(run, findings=[Finding("mismatch", message, buffer=spoiled[0]), *run.findings], timing=None)
         notes += () if run.ok else self._likely_causes(request, job, run)
-        outputs = {name: comparison.actual for name, comparison in evidence(run).comparisons.items()}
+        narrow = {name for name, each in outputs_of(self.operation).items() if np.dtype(each.dtype) == BFLOAT16}
+        outputs = {
+            name: each.actual.astype(BFLOAT16) if name in narrow else each.actual
+            for name, each in evidence(run).comparisons.items()
+        }
         return replace(run, inputs=self.inputs, outputs=outputs, notes=notes)
 
     def _reference_for(
@@ -155,7 +160,7 @@ class Problem:
         inputs, given = inputs_of(self.operation), np.asarray(array)
         if name not in inputs:
             raise ValueError(f"{self.operation.name} has no input {name!r}. Its inputs are {', '.join(inputs)}.")
-        if given.dtype.kind not in "biuf":
+        if kind_of(given.dtype) not in "biuf":
             raise ValueError(f"{name} must hold real numbers, not {given.dtype}.")
         shape, dtype = shape_of(inputs[name], self.known), np.dtype(inputs[name].dtype)
         if given.shape != shape:
@@ -163,7 +168,7 @@ class Problem:
             raise ValueError(f"{name} has shape {given.shape}, but {sizes} needs {shape}.")
         with np.errstate(all="ignore"):
             converted = np.array(given, dtype, order="C")
-        if dtype.kind != "f" and (converted != given).any():
+        if kind_of(dtype) != "f" and (converted != given).any():
             raise ValueError(f"{name} must hold whole numbers that fit in {dtype}.")
         return converted
 

@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 
 from workbench.core.comparison import Expected
+from workbench.core.formats import as_native, from_bits, kind_of
 from workbench.core.job import Argument, Array, Buffer, Job, Pointer, Record
 from workbench.core.outcome import Outcome
 from workbench.core.reference import Reference
 
-# Relative to an element's size plus the array's typical size, by the bytes in a float.
-_TOLERANCES = {2: 4e-3, 4: 2e-5, 8: 1e-12}
-_NARROW = {"half": _TOLERANCES[2], "bfloat16": 8 * _TOLERANCES[2]}  # it has three bits fewer
+# Relative to an element's size plus the array's typical size.
+_TOLERANCES = {"bfloat16": 3.2e-2, "float16": 4e-3, "float32": 2e-5, "float64": 1e-12}
+_NARROW = {"half": _TOLERANCES["float16"], "bfloat16": _TOLERANCES["bfloat16"]}
 
 
 def expectations(
@@ -78,7 +79,7 @@ def _inputs(job: Job, outcome: Outcome) -> dict[str, Array]:
         ).pointers:
             # A list was given as numbers, so the reference gets numbers. Bits that were given stay bits.
             form = outcome.as_bits.get(name) if name in outcome.converted else None
-            found[name] = _from_bits(form, contents) if form else contents
+            found[name] = from_bits(form, contents) if form else as_native(contents)
     return found
 
 
@@ -122,25 +123,18 @@ def _expected(
 ) -> Expected:
     if values.size != np.prod(shape):
         raise ValueError(f"reference returned shape {values.shape} for an array of shape {shape}.")
-    values, as_numbers = values.reshape(shape), Expected.as_numbers
+    values, as_numbers = as_native(values).reshape(shape), Expected.as_numbers
     if form:
-        as_numbers = functools.partial(_from_bits, form)
+        as_numbers = functools.partial(from_bits, form)
         # A reference that gives integers means those very bits.
         is_bits = values.dtype.kind in "iu"
         values, usual = (as_numbers(values.astype(np.uint16)), 0.0) if is_bits else (values, _NARROW[form])
         dtype, tolerance = np.dtype(np.float32), usual if tolerance is None else tolerance
     elif dtype.kind == "c" and values.dtype.kind in "biufc":
         values, dtype, as_numbers = _as_pairs(values), np.finfo(dtype).dtype, _as_pairs
-    if dtype.kind not in "biuf" or values.dtype.kind not in "biuf":
+    if kind_of(dtype) not in "biuf" or values.dtype.kind not in "biuf":
         raise ValueError(f"reference can compare arrays of numbers, not {values.dtype} with {dtype}.")
     return Expected(values, relative_tolerance(values, dtype, tolerance), as_numbers)
-
-
-def _from_bits(form: str, array: Array) -> Array:
-    """16-bit floats as float32. An element that was never written stays so."""
-    bits = array.view(np.uint16)
-    wide = bits.astype(np.uint32) << 16 if form == "bfloat16" else bits.view("f2").astype("f4").view(np.uint32)
-    return np.where(bits == 0xFFFF, np.uint32(0xFFFFFFFF), wide).view(np.float32)
 
 
 def _as_pairs(array: Array) -> Array:
@@ -149,7 +143,7 @@ def _as_pairs(array: Array) -> Array:
 
 def relative_tolerance(values: Array, dtype: np.dtype[Any], share: float | None) -> Array:
     if share is None:
-        share = _TOLERANCES[dtype.itemsize] if dtype.kind == "f" else 0
+        share = _TOLERANCES.get(dtype.name, 0)
     if not share or not values.size:
         return np.broadcast_to(0.0, values.shape)
     sizes = np.nan_to_num(np.abs(values.astype(np.float64)), posinf=0)

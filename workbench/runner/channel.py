@@ -61,22 +61,22 @@ class _Pickler(pickle.Pickler):
         super().__init__(file, pickle.HIGHEST_PROTOCOL)
         self._folder = folder
 
-    def persistent_id(self, value: object) -> tuple[str, bool] | None:
-        """An array's file, and whether a workspace keeps that file."""
+    def persistent_id(self, value: object) -> tuple[str, bool, np.dtype[Any]] | None:
+        """An array's file, whether a workspace keeps that file, and its type: the file cannot name bfloat16."""
         if isinstance(value, np.memmap):
-            return str(value.filename), True
+            return str(value.filename), True, value.dtype
         if isinstance(value, np.ndarray) and value.nbytes > _LARGEST_INLINE_BYTES:
             path = self._folder / f"{uuid.uuid4().hex}.npy"
             np.save(path, value)
-            return str(path), False
+            return str(path), False, value.dtype
         return None
 
 
 class _Unpickler(pickle.Unpickler):
-    def persistent_load(self, reference: tuple[str, bool]) -> Any:
-        path, kept = reference
+    def persistent_load(self, reference: tuple[str, bool, np.dtype[Any]]) -> Any:
+        path, kept, dtype = reference
         array = np.load(path, mmap_mode="r" if kept else None)
         if not kept:
             with contextlib.suppress(PermissionError):  # a virus scanner has it open, so it goes with its folder
                 Path(path).unlink()
-        return array
+        return array.view(dtype)

@@ -10,6 +10,7 @@ import numpy as np
 
 from workbench.compiler.environment import specialised
 from workbench.compiler.source.text import instantiations, self_contained
+from workbench.core.formats import BFLOAT16
 from workbench.core.job import Argument, Array, Job, Launch, Pointer, Record
 from workbench.core.outcome import BoundLaunch
 from workbench.system.folders import write_atomically
@@ -40,7 +41,7 @@ def export(job: Job, bound: Sequence[BoundLaunch], converted: Mapping[str, Array
         name, contents = script.names[buffer.name], converted.get(buffer.name, buffer.contents)
         if contents is None:
             script.add(f"{name} = np.full({buffer.data_bytes}, 0xFF, np.uint8)  # unwritten")
-            script.add(f"{name} = {name}.view({_dtype(buffer.dtype)}).reshape({buffer.shape})")
+            script.add(f"{name} = {name}.view({_dtype(_portable(buffer.dtype))}).reshape({buffer.shape})")
         else:
             script.add(f"{name} = {script.array(name, contents)}")
         host = f"np.append({name}, np.zeros({buffer.spare_elements}, {name}.dtype))" if buffer.spare_elements else name
@@ -52,8 +53,10 @@ def export(job: Job, bound: Sequence[BoundLaunch], converted: Mapping[str, Array
     for launch, binding in zip(job.launches, bound, strict=True):
         script.add_launch(launch, binding)
     script.add("cuda.Context.synchronize()\n")
+    as_bits = {script.names[each.name] for each in passed if each.dtype == BFLOAT16}
     for name in (script.names[each.name] for each in passed if each.fetch and each.nbytes):
-        script.add(f'cuda.memcpy_dtoh({name}, {name}_gpu)\nprint("{name} =", {name})')
+        shown = f"({name}.astype(np.uint32) << 16).view(np.float32)" if name in as_bits else name
+        script.add(f'cuda.memcpy_dtoh({name}, {name}_gpu)\nprint("{name} =", {shown})')
 
     program, arrays_path = job.launches[0].program, path.with_suffix(".npz")
     source = program.with_macros(self_contained(bound[0].text, program.include_folders)) + instantiations(
@@ -89,6 +92,7 @@ class _Script:
         self.lines.append(line)
 
     def array(self, name: str, contents: Array) -> str:
+        contents = contents.view(_portable(contents.dtype))
         if contents.size <= _LONGEST_LITERAL and contents.dtype.kind in "biuf" and np.isfinite(contents).all():
             return f"np.array({contents.tolist()}, {_dtype(contents.dtype)})"
         self.saved[name] = contents
@@ -124,6 +128,11 @@ class _Script:
 def _is_opaque(value: Argument) -> bool:
     """Whether it must go as bytes, since PyCUDA has no format for it."""
     return isinstance(value, np.void | np.bool_ | np.float16)
+
+
+def _portable(dtype: np.dtype[np.generic]) -> np.dtype[np.generic]:
+    """The type in a script, which needs only NumPy and so holds bfloat16 as its bits."""
+    return np.dtype(np.uint16) if dtype == BFLOAT16 else dtype
 
 
 def _dtype(dtype: np.dtype[np.generic]) -> str:

@@ -47,7 +47,7 @@ class Workspace:
         self._folder = self._folder or ScratchFolder()
         path = self._folder.path / f"{uuid.uuid4().hex}.npy"
         np.save(path, array)
-        kept: Array = np.load(path, mmap_mode="r")
+        kept: Array = np.load(path, mmap_mode="r").view(array.dtype)
         return kept
 
     def call(self, patience: float, function: Callable[Concatenate[Host, P], T], *args: P.args, **named: P.kwargs) -> T:

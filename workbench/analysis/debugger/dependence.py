@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
+from workbench.core.formats import kind_of
 from workbench.core.job import Array
 from workbench.core.origin import Dependence
 from workbench.core.reference import Reference
@@ -48,7 +49,7 @@ def dependence_of(
         if (found := search.among(reached[name], [])) is not None and not search.is_cut_short:
             # Where nothing of an input matters, the reference may be flat here, or ignore its argument.
             is_telling = len(missed[name]) or (
-                len(found) and (is_oblivious or reference.inputs[name].dtype.kind == "f")
+                len(found) and (is_oblivious or kind_of(reference.inputs[name].dtype) == "f")
             )
             stray |= {name: np.setdiff1d(reached[name], found)} if is_telling else {}
     missed, stray = ({name: each for name, each in found.items() if len(each)} for found in (missed, stray))

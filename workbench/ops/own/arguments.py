@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from workbench.core.formats import as_native, kind_of
 from workbench.core.job import Array
 from workbench.ops.accuracy import random_input
 from workbench.ops.editing.formulas import parsed, value_of, whole_value
@@ -78,7 +79,7 @@ def _array(line: Line, fill: str, call: ast.Call) -> ArrayLine:
         dtype = np.dtype(options["dtype"].strip("'").removeprefix("np.")) if "dtype" in options else None
     except (TypeError, ValueError, SyntaxError):
         dtype = np.dtype(object)
-    if dtype is not None and dtype.kind not in "biufc":
+    if dtype is not None and kind_of(dtype) not in "biufc":
         raise ValueError(f"dtype must be a type of number, such as float32 or int32, not {options['dtype']}.")
     return ArrayLine(line, fill, tuple(map(ast.unparse, sizes)), dtype, options.get("below"))
 
@@ -104,14 +105,14 @@ def contents_of(
         return np.full(shape, array.fill == "ones", dtype)
     if array.fill == "arange":
         return (np.arange(count) % (bound or max(1, count))).reshape(shape)
-    if dtype.kind in "fc":
+    if kind_of(dtype) in "fc":
         return random_input(rng, shape)
     return rng.integers(0, bound or (2 if dtype.kind == "b" else 100), shape)
 
 
 def _like(given: Array, count: int, was: int | None, bound: int | None, rng: np.random.Generator) -> Array:
     """Elements like the caller's: in the same range, and counting, sorted or a permutation if theirs are."""
-    flat = given.reshape(-1)
+    flat = as_native(given).reshape(-1)
     if flat.dtype.kind not in "biuf" or not flat.size:
         return np.resize(flat, count)
     ordered, is_whole = np.sort(flat), flat.dtype.kind != "f"

@@ -12,6 +12,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from workbench.core.comparison import Expected, unwritten_in
+from workbench.core.formats import as_native, kind_of
 from workbench.core.job import Argument, Array, Job, Pointer
 from workbench.core.operation import Values, Variant, traits_of
 from workbench.core.outcome import Outcome
@@ -28,7 +29,7 @@ if TYPE_CHECKING:
     from workbench.ops.problem import Problem
 
 # Both sides have rounded, and neither is the truth.
-_BETWEEN_VERSIONS = {2: 1e-2, 4: 2e-4, 8: 1e-11}
+_BETWEEN_VERSIONS = {"bfloat16": 4e-2, "float16": 1e-2, "float32": 2e-4, "float64": 1e-11}
 _MOST_KEPT = 4
 
 
@@ -180,17 +181,17 @@ class Checker:
         if not run.ok:
             return f"itself fails here ({run.findings[0].kind})." if run.findings else f"is refused. {run.reason}"
         written = [each for each in job.buffers if each.name in self._written or each.name in outcome.changed]
-        arrays = {each.name: array_after(job, outcome, each.name) for each in written if each.dtype.kind in "biuf"}
+        arrays = {each.name: array_after(job, outcome, each.name) for each in written if kind_of(each.dtype) in "biuf"}
         return {name: self._expected(array) for name, array in arrays.items()}
 
     def _expected(self, array: Array) -> Expected:
         """Elements that the baseline left unwritten may hold anything."""
         assert self._baseline
         is_free, share = unwritten_in(array), self._call.tolerance
-        if share is None and array.dtype.kind == "f":
-            share = _BETWEEN_VERSIONS[array.itemsize]
+        share = _BETWEEN_VERSIONS.get(array.dtype.name) if share is None else share
 
         def as_numbers(actual: Array) -> Array:
+            actual = as_native(actual)
             return np.where(is_free, 0, actual).astype(actual.dtype) if is_free.any() else actual
 
         values = as_numbers(array).copy()

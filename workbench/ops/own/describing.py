@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from workbench.compiler.source.text import declared_kernels
+from workbench.core.formats import kind_of
 from workbench.core.job import Argument, Buffer, Pointer, Record
 from workbench.core.operation import is_reserved
 from workbench.ops.editing.formulas import names_in, tidied, value_of
@@ -202,7 +203,7 @@ def _typed(buffer: Buffer, parameter: Declared) -> Buffer | None:
         return None
     with np.errstate(all="ignore"):
         converted = buffer.contents.astype(parameter.dtype)
-    fits = parameter.dtype.kind == "f" or (buffer.dtype.kind != "f" and np.array_equal(converted, buffer.contents))
+    fits = kind_of(parameter.dtype) == "f" or (buffer.dtype.kind != "f" and np.array_equal(converted, buffer.contents))
     return Buffer.holding(buffer.name, converted) if fits else None
 
 
@@ -289,6 +290,6 @@ def _number(parameter: Declared, value: Any, call: Call) -> str | None:
     if parameter.is_pointer or not isinstance(value, int | float | np.number | np.bool_) or not np.isreal(value):
         return None
     if isinstance(value, float | np.floating):
-        is_flag = call.arguments is None and parameter.dtype is not None and parameter.dtype.kind != "f"
+        is_flag = call.arguments is None and parameter.dtype is not None and kind_of(parameter.dtype) != "f"
         return "1" if is_flag else str(value) if math.isfinite(value) else None
     return str(int(value))

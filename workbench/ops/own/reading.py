@@ -9,12 +9,14 @@ from typing import Any
 import numpy as np
 
 from workbench.compiler.source.text import declared_kernels, only_code, parameter_name, split_arguments
+from workbench.core.formats import BFLOAT16
 from workbench.core.typography import as_typed
 
 _DTYPES = {
     r"double[1-4]?": "f8",
     r"float[1-4]?": "f4",
     r"(?:__)?half2?": "f2",
+    r"(?:__)?nv_bfloat162?": BFLOAT16.name,
     r"bool": "?",
     r"u?int(8|16|32|64)_t": None,
     r"uchar[1-4]?|unsigned char": "u1",

@@ -22,6 +22,7 @@ from workbench.compiler.source.text import included_files
 from workbench.core.c_types import CType
 from workbench.core.card import WARP
 from workbench.core.finding import Finding, Rejected
+from workbench.core.formats import BFLOAT16, as_native, kind_of, roundoff_of
 from workbench.core.job import Array, Job, Pointer, Program
 from workbench.core.origin import elements_named
 from workbench.core.recording import Allocation, Recording, ThreadToRecord
@@ -107,9 +108,9 @@ def _differences(debug: Replay, fault: Finding | None, ordinary: Replay, usual: 
         yield f"{opening} this block meets {said[0]} here, and {said[1]} there."
     for buffer in () if fault or usual else debug.job.buffers:
         regions = debug.heap.buffers[buffer.name], ordinary.heap.buffers[buffer.name]
-        if buffer.dtype.kind in "iufc" and any(each.changed for each in regions):
-            here, there = (buffer.from_bytes(each.data).reshape(-1) for each in regions)
-            room = _ROUNDING * (buffer.dtype.kind in "fc")
+        if kind_of(buffer.dtype) in "iufc" and any(each.changed for each in regions):
+            here, there = (as_native(buffer.from_bytes(each.data)).reshape(-1) for each in regions)
+            room = max(_ROUNDING, 2 * roundoff_of(buffer.dtype)) if kind_of(buffer.dtype) in "fc" else 0
             scale = float(np.abs(there[np.isfinite(there)]).max(initial=0))
             if len(apart := np.flatnonzero(~np.isclose(here, there, room, room * scale, equal_nan=True))):
                 at = int(apart[0])
@@ -127,6 +128,7 @@ def _allocations(replay: Replay, machine: Machine, kernel: Kernel) -> Iterator[A
     for buffer in replay.job.buffers:
         region, dtype = replay.heap.buffers[buffer.name], buffer.dtype
         number = dtype.str[1:] if dtype.kind in "iufb" else f"f{dtype.itemsize // 2}" if dtype.kind == "c" else ""
+        number = "B2" if dtype == BFLOAT16 else number
         number = narrow.get(buffer.name, number) if dtype.itemsize % 2 == 0 else number
         yield replace(_allocation(region, region.name, number, dtype.itemsize, buffer.shape), buffer=buffer.name)
     variables = [each for each in machine.memory.regions.values() if each.variable and each.space != "shared"]
