@@ -15,6 +15,7 @@ from workbench.backends.emulator.execution.machine import Machine
 from workbench.backends.emulator.execution.observer import Observer
 from workbench.backends.emulator.execution.sampling import batches, sample_of
 from workbench.backends.emulator.memory.address_space import Heap
+from workbench.backends.emulator.metering.steering import steering_loads
 from workbench.backends.emulator.observers.inspection import always, inspectors
 from workbench.backends.emulator.observers.marked.rehearsal import Rehearsal
 from workbench.backends.emulator.observers.profiler import Profiler
@@ -128,10 +129,16 @@ class Emulation:
                 raise
         finally:
             self._effort += machine.effort
-            # With blocks of an earlier launch left out, this one computes on rubbish and may fault on that.
-            doubtful = None if self._all_blocks_ran or self._plan.hunts_fault or not fault else fault.kind
-            self._findings += [each for each in machine.findings.summary() if each.kind != doubtful]
+            doubtful = self._doubtful(machine, fault)
+            self._findings += [each for each in machine.findings.summary() if each.kind not in doubtful]
         return fault is None
+
+    def _doubtful(self, machine: Machine, fault: Finding | None) -> list[str]:
+        """The kinds of finding not to trust: with blocks of an earlier launch left out, this one has rubbish."""
+        if self._all_blocks_ran or self._plan.hunts_fault:
+            return []
+        is_steered = any(".global" in each.instruction.spelling for each in steering_loads(machine.routines.values()))
+        return [*([fault.kind] if fault else []), *["race"] * is_steered]
 
     def _schedule(self, machine: Machine) -> Iterator[tuple[Array, list[Observer]]]:
         """Yield batches with their observers. A sample's cost decides whether the rest are inspected."""

@@ -44,6 +44,8 @@ class Sampler:
         self._job, self._withheld, self._profile, self._report = job, withheld, profile, report
         self._seconds, self._deadline = seconds, time.monotonic() + seconds
         self._warm, self._has_leapt = set[str](), False
+        self._incomplete: set[str] = set()
+        """The buffers that were written by a launch of which only a part ran."""
 
     def workloads(self, kernels: Sequence[Kernel], resources: Sequence[Resources]) -> list[Workload]:
         """Raises Rejected and ContentsNeeded. A fault after a leap may be the leap's doing, so it is sought without."""
@@ -76,7 +78,7 @@ class Sampler:
 
     def _heap(self) -> Heap:
         heap = Heap(tracks_writes=False)
-        heap.symbols, self._warm = self._job.symbols, set()
+        heap.symbols, self._warm, self._incomplete = self._job.symbols, set(), set()
         for each in self._job.buffers:
             zeros = replace(
                 each, shape=(0,), contents=np.zeros(0, each.dtype), spare_elements=each.nbytes // each.dtype.itemsize
@@ -102,7 +104,7 @@ class Sampler:
         self, heap: Heap, launch: Launch, kernel: Kernel, resources: Resources, may_leap: bool, count: int
     ) -> tuple[Workload, float, int]:
         """With how much the blocks differ, and the effort that it took."""
-        machine, steered = Machine(heap, launch, kernel, bytearray()), set[str]()
+        machine, steered, incomplete = Machine(heap, launch, kernel, bytearray()), set[str](), set[str]()
         machine.deadline = self._deadline
         machine.pulse = lambda: self._report(Progress("Estimating", phase=Phase.EXECUTING))
 
@@ -110,6 +112,7 @@ class Sampler:
             if region.key in self._withheld:
                 raise ContentsNeeded(region.key)
             steered.add(region.name)
+            incomplete.update([region.name] * (region.key in self._incomplete))
 
         controls = (block.control for routine in machine.routines.values() for block in routine.blocks)
         waits_for_others = any(isinstance(each, Latch) and each.polls for each in controls)
@@ -117,10 +120,17 @@ class Sampler:
         meter = Meter(machine, sample.weights, self._profile.rates, may_leap, on_steering)
         try:
             machine.run(sample.blocks, [meter])
+            if errors := [each for each in machine.findings.summary() if each.severity == "error"]:
+                raise Rejected(*errors)
+        except Rejected:
+            if not (rubbish := sorted(incomplete)):
+                raise
+            said = f"{kernel.name} depends on what an earlier launch puts in {rubbish[0]}, and only some of that ran."
+            raise Rejected(Finding("unsupported", said)) from None
         finally:
             self._has_leapt |= bool(meter.leaps)
-        if errors := [each for each in machine.findings.summary() if each.severity == "error"]:
-            raise Rejected(*errors)
+        if len(sample.blocks) < launch.blocks or meter.leaps:
+            self._incomplete |= {name for name, each in heap.buffers.items() if each.changed}
         expansions = {block: own for each in machine.routines.values() for block, own in expansions_of(each).items()}
         for block, (warps, lanes) in meter.counts.items():
             for op, expansion in zip(block.decoded, expansions[block], strict=True):

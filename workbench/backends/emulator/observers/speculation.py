@@ -21,7 +21,7 @@ from workbench.backends.emulator.observers.happens_before import HappensBefore
 from workbench.backends.emulator.ptx.syntax import Name
 from workbench.core.job import Array
 
-_CHEAP = ("add", "sub", "mul", "mad", "fma", "min", "max", "neg", "abs", "cvt", "setp")
+_CHEAP = ("add", "sub", "mul", "mad", "fma", "min", "max", "neg", "abs", "cvt", "mov", "setp")
 _MOST_CHEAP_STEPS = 2
 
 _Guard = tuple[str, Block, int]
