@@ -9,14 +9,16 @@ from workbench.core.request import RunRequest
 from workbench.core.timing import Timing
 from workbench.ops.choosing import kernels_of
 from workbench.ops.jobs import refusal
+from workbench.ops.number_formats import every_format
 from workbench.ops.sizes import checked_values
 from workbench.ops.sources import text_of
 
+OPERATIONS = [each for operation in wb.operations.values() for each in every_format(operation)]
 
-@pytest.mark.parametrize("name", wb.operations)
-def test_the_recording_matches_todays_kernels(name):
+
+@pytest.mark.parametrize("operation", OPERATIONS, ids=lambda each: each.name)
+def test_the_recording_matches_todays_kernels(operation):
     """After changing a kernel's code or launches, record again: see docs/performance.md."""
-    operation = wb.operations[name]
     for preset in operation.presets.values():
         values = checked_values(operation, preset)
         for variant in kernels_of(operation):
@@ -33,9 +35,8 @@ def test_a_new_time_replaces_that_of_older_code(tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", wb.operations)
-def test_a_rung_that_is_slower_than_the_one_before_says_so(name):
-    operation = wb.operations[name]
+@pytest.mark.parametrize("operation", OPERATIONS, ids=lambda each: each.name)
+def test_a_rung_that_is_slower_than_the_one_before_says_so(operation):
     for label, preset in operation.presets.items():
         values = checked_values(operation, preset)
         timed = [

@@ -19,6 +19,7 @@ from workbench.ops import fitting
 from workbench.ops.choosing import kernels_of, resolve
 from workbench.ops.editing.variants import LAUNCH, edited, launch_text
 from workbench.ops.jobs import build_job, refusal
+from workbench.ops.number_formats import every_format
 from workbench.ops.sizes import checked_values
 from workbench.ops.watchdog import likely_seconds, watchdog_refusal
 from workbench.runner import capacity
@@ -54,8 +55,8 @@ def test_auto_always_has_a_rung_that_is_under_the_watchdog(card, name):
 @pytest.mark.parametrize("name", wb.operations)
 @pytest.mark.parametrize("card", LEARNERS_CARDS)
 def test_a_rung_compiles_and_fits_unless_the_card_lacks_its_instructions_or_the_memory(card, name):
-    card, operation, launches = CARDS[card], wb.operations[name], []
-    for variant in kernels_of(operation):
+    card, launches = CARDS[card], []
+    for operation, variant in ((e, variant) for e in every_format(wb.operations[name]) for variant in kernels_of(e)):
         is_too_new = variant.name == "warpgroups" or card.capability < NEEDS.get(variant.name, (0, 0))
         for request in at_presets(operation, variant.name, card):
             if not (obstacle := refusal(request, card)):

@@ -27,7 +27,9 @@ CONVOLUTIONS = [
     (1, 1, 2, 2, 3, 2, 3, 3),
     (1, 1, 1, 47, 53, 3, 1, 1),
 ]
-SHAPES = {1: LENGTHS, 2: MATRICES, 3: PRODUCTS, 8: CONVOLUTIONS}
+# batch, heads, length, depth, causal
+HEADS = [(1, 1, 1, 1, 1), (2, 3, 5, 7, 0), (1, 1, 97, 33, 1), (1, 1, 64, 128, 0), (1, 2, 35, 20, 1)]
+SHAPES = {1: LENGTHS, 2: MATRICES, 3: PRODUCTS, 5: HEADS, 8: CONVOLUTIONS}
 RUNGS = [
     (name, each.name) for name, operation in wb.operations.items() for each in kernels_of(operation) if not each.fault
 ]
@@ -65,6 +67,8 @@ def check_shapes(device, name, variant, numbers):
             assert run.status == "refused"
         elif variant == "warpgroups" and card_of(device).capability != HOPPER:
             assert run.reason.startswith("warpgroups needs")
+        elif (name, variant) == ("attention", "tensor_cores"):
+            assert run.reason.endswith("needs dtype bfloat16 or float16.")
         else:
             assert_clean(run, device)
 
@@ -140,7 +144,7 @@ def test_maxima_with_ties_and_nan(device, variant, x, first):
     assert wb.run("max", variant, arrays={"x": x}, device=device).outputs["result"] == x[first]
 
 
-@pytest.mark.parametrize("variant", ["naive", "work_efficient", "coarsened"])
+@pytest.mark.parametrize("variant", ["naive", "work_efficient", "coarsened", "single_pass"])
 def test_a_scan_of_several_levels(device, variant):
     run = wb.run("scan", variant, n=70_001, block_size=32, device=device, inspect=device == "cpu")
     assert_clean(run, device)

@@ -17,7 +17,7 @@ from workbench.core.profile import Profile
 from workbench.core.request import RunRequest
 from workbench.core.result import Run, evidence, without_arrays
 from workbench.core.time_model import VERSION, card_name
-from workbench.ops.catalogue import find_operation
+from workbench.ops.catalogue import operation_for
 from workbench.ops.choosing import find_variant, resolve
 from workbench.ops.jobs import build_job, refusal
 from workbench.ops.launching import bare_request
@@ -91,11 +91,11 @@ def _of_operation(
     source: str | None = None,
     arrays: Mapping[str, ArrayLike] | None = None,
     seed: int = 0,
-    **sizes: int,
+    **sizes: Any,
 ) -> Estimate:
     if source is not None:
         check_source(source)
-    found = find_operation(operation)
+    found, sizes = operation_for(operation, sizes)
     find_variant(found, variant)
     problem = Problem(found, checked_values(found, sizes_shown_by(found, arrays) | sizes), seed, arrays)
     # Of the card's kernels, those that the emulator can run.

@@ -9,6 +9,7 @@ from workbench.core.operation import Operation, Values
 from workbench.core.request import RunRequest
 from workbench.core.timing import Timing
 from workbench.ops.jobs import build_job, parameters_used, program_of
+from workbench.ops.sizes import size_words
 from workbench.system.cards import default_card, find_profile
 from workbench.system.recordings import Key, shipped_recording
 from workbench.system.recordings import Recording as Recording
@@ -21,12 +22,12 @@ def key_of(request: RunRequest) -> Key:
     launches = build_job(request, program=(program := program_of(request))).launches
     geometry = [(each.kernel, each.grid, each.block, each.shared, each.stream) for each in launches]
     digest = hashlib.sha256(json.dumps([code_digest(program.text), dict(program.defines), geometry]).encode())
-    names = *operation.sizes, *parameters_used(request)
-    return operation.name, variant.name, " ".join(f"{name}={values[name]}" for name in names), digest.hexdigest()[:12]
+    words = [*size_words(operation, values), *(f"{name}={values[name]}" for name in parameters_used(request))]
+    return operation.name, variant.name, " ".join(words), digest.hexdigest()[:12]
 
 
 def library_key(operation: Operation, values: Values) -> Key:
-    return operation.name, LIBRARY, " ".join(f"{name}={values[name]}" for name in operation.sizes), ""
+    return operation.name, LIBRARY, " ".join(size_words(operation, values)), ""
 
 
 def recorded_time(request: RunRequest) -> Timing | None:

@@ -13,6 +13,7 @@ from workbench.core.timing import format_time
 from workbench.experiments.benchmark import measure
 from workbench.experiments.versus_library import versus_library
 from workbench.ops.catalogue import find_operation, operations
+from workbench.ops.number_formats import every_format
 from workbench.runner.pool import find_gpu
 from workbench.system.recordings import Recording
 from workbench.system.status_line import StatusLine
@@ -56,6 +57,7 @@ def _against_the_library(line: StatusLine) -> tuple[bool, Table, Rows]:
 
 def _every_rung(options: Namespace, card: Card, line: StatusLine) -> tuple[bool, Table, Rows]:
     chosen = list(map(find_operation, options.operations)) or [*CEILINGS, *operations.values()]
+    chosen = [each for operation in chosen for each in every_format(operation)]
     recording = Recording.read(options.record) if options.record and options.record.exists() else Recording(card.name)
     if recording.card != card.name:
         raise ValueError(f"{options.record} holds times of {recording.card}, not {card.name}. Choose another file.")

@@ -13,8 +13,9 @@ from workbench.course.bugs.gallery import BUGS, find_bug, kinds_found
 from workbench.experiments import compare as experiments
 from workbench.experiments.cluster_sweep import sweep_on
 from workbench.experiments.results import Results, record_of
-from workbench.ops.catalogue import find_operation, operations
+from workbench.ops.catalogue import find_operation, operation_for, operations
 from workbench.ops.choosing import find_variant
+from workbench.ops.number_formats import stated_format
 from workbench.ops.problem import Problem
 from workbench.ops.sizes import checked_values, describe
 from workbench.runner.execution import Options
@@ -26,7 +27,8 @@ from workbench.system.status_line import StatusLine
 def run(options: Namespace) -> bool:
     settings, operation = settings_in(options.sizes), find_operation(options.operation)
     variant = find_variant(operation, settings.pop("variant", options.variant))
-    problem = Problem(operation, checked_values(operation, sizes_in(settings)), options.seed)
+    operation, sizes = operation_for(operation, sizes_in(settings))
+    problem = Problem(operation, checked_values(operation, sizes), options.seed)
     source, folders = (
         (read_source(options.source), (options.source.resolve().parent,)) if options.source else (None, ())
     )
@@ -34,7 +36,8 @@ def run(options: Namespace) -> bool:
         request = replace(problem.request(variant.name, workspace.device, source), include_folders=folders)
         result = problem.run(workspace, request, Options(timeout=options.timeout))
     if options.json:
-        print_json({"op": operation.name, "variant": variant.name, "sizes": problem.values} | run_fields(result))
+        sizes = {**problem.values, **stated_format(operation)}
+        print_json({"op": operation.name, "variant": variant.name, "sizes": sizes} | run_fields(result))
     else:
         print(f"{operation.name}, {listed(variant)}: {describe(operation, problem.values)}")
         print(f"{result.stdout}{result!r}")

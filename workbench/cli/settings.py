@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 from workbench.ops.typed_sizes import parse_size
 
@@ -26,13 +27,13 @@ def names_in(texts: Iterable[str]) -> list[str]:
     return [name for text in texts for name in text.split(",") if name]
 
 
-def sizes_in(settings: Mapping[str, str]) -> dict[str, int]:
-    return {name: parse_size(name, text) for name, text in settings.items()}
+def sizes_in(settings: Mapping[str, str]) -> dict[str, Any]:
+    return {name: text.lower() if name == "dtype" else parse_size(name, text) for name, text in settings.items()}
 
 
-def values_in(settings: Mapping[str, str]) -> dict[str, int | Sequence[int]]:
+def values_in(settings: Mapping[str, str]) -> dict[str, Any]:
     """A sweep's values: 1,2,4 is a list, 780..790 a range with both ends, and 64..512..64 has a step."""
-    return {name: _values(name, text) for name, text in settings.items()}
+    return {name: text.lower() if name == "dtype" else _values(name, text) for name, text in settings.items()}
 
 
 def _values(name: str, text: str) -> int | Sequence[int]:

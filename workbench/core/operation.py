@@ -171,6 +171,10 @@ class Operation:
     _library: Sequence[Callable[..., Any]] = ()
     """Its peers in PyTorch. Each takes `torch`, inputs and sizes by name. The first gives exactly its output; the
     others are let off a bias or a transposition, since the library picks its kernel by layout, and often badly."""
+    _formats: Sequence[str] = ()
+    """What `dtype=` may be, where its kernels are written for several formats."""
+    _switches: Sequence[str] = ()
+    """The sizes that are 0 or 1."""
 
     def __post_init__(self) -> None:
         _check_names(self)
@@ -208,6 +212,14 @@ def traits_of(variant: Variant) -> Traits:
 
 def library_routes(operation: Operation) -> Sequence[Callable[..., Any]]:
     return operation._library
+
+
+def formats_of(operation: Operation) -> Sequence[str]:
+    return operation._formats
+
+
+def switches_of(operation: Operation) -> Sequence[str]:
+    return operation._switches
 
 
 def pack_widths(operation: Operation) -> list[str]:

@@ -1,8 +1,9 @@
 """A sweep on a Dask cluster. A worker is sent names, sizes and a seed, and makes the arrays itself."""
 
 import contextlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from workbench.core.finding import Breakdown, Finding
 from workbench.core.operation import Values, listed
@@ -11,6 +12,8 @@ from workbench.experiments.cluster import spread
 from workbench.experiments.compare import Experiment, by_shape, planned_sweep, recorded_in
 from workbench.experiments.ladder import Rung
 from workbench.experiments.results import Results, record_of
+from workbench.ops.catalogue import operation_for
+from workbench.ops.number_formats import stated_format
 from workbench.ops.problem import checked_seed
 from workbench.runner.execution import Options
 from workbench.runner.pool import choose_device
@@ -20,6 +23,8 @@ from workbench.system.progress import ProgressMonitor
 @dataclass(frozen=True)
 class _Task:
     operation: str
+    dtype: Mapping[str, str]
+    """As a keyword, where the operation has a choice."""
     variants: Sequence[str] | None
     points: Sequence[Values]
     seed: int
@@ -34,13 +39,15 @@ def sweep_on(
     seed: int,
     device: str,
     timeout: float | None,
-    **sizes: int | Iterable[int],
+    **sizes: Any,
 ) -> Results:
-    experiment = Experiment.of(operation, variants, None, Options(timeout=timeout))
+    found, sizes = operation_for(operation, sizes)
+    experiment = Experiment.of(found, variants, None, Options(timeout=timeout))
     results, points = planned_sweep(experiment.operation, sizes, "gpu" if device == "gpu" else "cpu")
     shapes = by_shape(experiment.operation, points)
     tasks = {
-        at: _Task(operation, variants, each, checked_seed(seed), device, timeout) for at, each in enumerate(shapes)
+        at: _Task(operation, stated_format(found), variants, each, checked_seed(seed), device, timeout)
+        for at, each in enumerate(shapes)
     }
 
     def rungs() -> Iterator[Rung]:
@@ -64,5 +71,6 @@ def sweep_on(
 
 
 def _swept(task: _Task, monitor: ProgressMonitor | None) -> list[Rung]:
-    experiment = Experiment.of(task.operation, task.variants, None, Options(timeout=task.timeout))
+    operation, _ = operation_for(task.operation, task.dtype)
+    experiment = Experiment.of(operation, task.variants, None, Options(timeout=task.timeout))
     return list(experiment.over(task.points, choose_device(task.device), task.seed, monitor, any_ran=True))

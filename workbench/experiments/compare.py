@@ -18,7 +18,7 @@ from workbench.experiments.combinations import combinations_of
 from workbench.experiments.ladder import Rung, rung_of, time_numpy
 from workbench.experiments.results import Record, Results, record_of
 from workbench.experiments.trials import checked, estimated
-from workbench.ops.catalogue import find_operation
+from workbench.ops.catalogue import find_operation, operation_for
 from workbench.ops.choosing import find_variant, kernels_of, resolve
 from workbench.ops.jobs import parameters_used
 from workbench.ops.own.kernel import OwnKernel, has_reference
@@ -51,6 +51,7 @@ def compare(
         own, sizes = combinations_of(ladder, variants)
         experiment = Experiment.of(own, None, None, Options(inspect, timeout)).as_kept(but=())
     else:
+        operation, sizes = operation_for(operation, sizes)
         experiment = Experiment.of(operation, variants, sources, Options(inspect, timeout))
     values = checked_values(experiment.operation, sizes_shown_by(experiment.operation, arrays) | sizes)
     problem = Problem(experiment.operation, values, seed, arrays)
@@ -76,6 +77,7 @@ def sweep(
         own, sizes = ladder.operation(), dict(ladder.asked)
         experiment = Experiment.of(own, variants, None, Options(inspect, timeout)).as_kept(but=sizes)
     else:
+        operation, sizes = operation_for(operation, sizes)
         experiment = Experiment.of(operation, variants, sources, Options(inspect, timeout))
     results, points = planned_sweep(experiment.operation, sizes, choose_device(device))
     with contextlib.suppress(KeyboardInterrupt):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from workbench.core.job import Device
-from workbench.core.operation import Operation, Values, dimensions_of, inputs_of, pack_widths
+from workbench.core.operation import Operation, Values, dimensions_of, inputs_of, pack_widths, switches_of
 from workbench.core.request import RunRequest
 from workbench.core.result import Run
 from workbench.experiments.compare import Experiment
@@ -26,7 +26,8 @@ def axes_for(operation: Operation) -> list[tuple[str, str | None]]:
     An operation with nothing but one size has a map of one row.
     """
     innermost = [dimensions_of(each)[-1] for each in inputs_of(operation).values() if dimensions_of(each)]
-    sizes = sorted(operation.sizes, key=lambda name: name not in innermost[:1])
+    lengths = [name for name in operation.sizes if name not in switches_of(operation)]
+    sizes = sorted(lengths, key=lambda name: name not in innermost[:1])
     others = sorted([*operation.parameters, *sizes], key=lambda name: name not in pack_widths(operation))
     if len(others) == 1:
         return [(across, None) for across in sizes]

@@ -12,6 +12,7 @@ from workbench.core.operation import Operation, Values
 from workbench.core.result import Run, evidence
 from workbench.core.timing import Timing, format_time
 from workbench.experiments.ladder import Rung
+from workbench.ops.number_formats import stated_format
 from workbench.ops.own.kernel import OwnKernel, has_reference
 from workbench.ops.sizes import bytes_moved, describe, flops_of
 from workbench.system.tables import aligned, as_csv, saved
@@ -75,6 +76,7 @@ class Results:
         return {
             "variant": rung.name,
             **rung.values,
+            **stated_format(self._record.operation),
             "status": run.status,
             "verdict": rung.verdict,
             "time_us": timing and timing.median_us,

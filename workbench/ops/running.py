@@ -1,12 +1,13 @@
 """`wb.run`: an operation, checked against NumPy."""
 
 from collections.abc import Mapping
+from typing import Any
 
 from numpy.typing import ArrayLike
 
 from workbench.core.operation import Operation
 from workbench.core.result import Run
-from workbench.ops.catalogue import find_operation
+from workbench.ops.catalogue import operation_for
 from workbench.ops.choosing import find_variant
 from workbench.ops.problem import Problem
 from workbench.ops.sizes import checked_values, sizes_shown_by
@@ -26,12 +27,12 @@ def run(
     device: str = "auto",
     inspect: bool | None = None,
     timeout: float | None = None,
-    **sizes: int,
+    **sizes: Any,
 ) -> Run:
     """Runs a variant. `source` replaces its text, and `arrays` some or all of the random inputs."""
     if source is not None:
         check_source(source)
-    found = find_operation(operation)
+    found, sizes = operation_for(operation, sizes)
     find_variant(found, variant)
     problem = Problem(found, checked_values(found, sizes_shown_by(found, arrays) | sizes), seed, arrays)
     options = Options(inspect, timeout)

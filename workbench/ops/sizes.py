@@ -7,7 +7,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from workbench.core.calling import call_by_name
-from workbench.core.operation import Operand, Operation, Values, dimensions_of, inputs_of, outputs_of
+from workbench.core.operation import (
+    Operand,
+    Operation,
+    Values,
+    dimensions_of,
+    inputs_of,
+    outputs_of,
+    switches_of,
+)
+from workbench.ops.number_formats import stated_format
 from workbench.ops.own.kernel import OwnKernel
 
 _LARGEST_SIZE = 2**31 - 1
@@ -21,10 +30,14 @@ def checked_values(operation: Operation, given: Mapping[str, object]) -> dict[st
     """The given sizes and parameters, with defaults for the rest."""
     defaults = {**operation.sizes, **{name: each.default for name, each in operation.parameters.items()}}
     if unknown := [name for name in given if name not in defaults]:
-        raise ValueError(f"{operation.name} has no {unknown[0]!r}. It takes {', '.join(defaults)}.")
+        takes = ", ".join([*defaults, *stated_format(operation)])
+        raise ValueError(f"{operation.name} has no {unknown[0]!r}. It takes {takes}.")
+    given = {name: int(e) if name in switches_of(operation) and isinstance(e, bool) else e for name, e in given.items()}
     values = {name: _whole(name, given.get(name, default)) for name, default in defaults.items()}
     for name in operation.sizes:
         least = 0 if name in operation.may_be_zero else 1
+        if name in switches_of(operation) and values[name] not in (0, 1):
+            raise ValueError(f"{name} must be 0 or 1, not {values[name]:,}.")
         if not least <= values[name] <= _LARGEST_SIZE:
             raise ValueError(f"{name} must be from {least} to {_LARGEST_SIZE:,}, not {values[name]:,}.")
     for name, parameter in operation.parameters.items():
@@ -74,8 +87,15 @@ def sizes_shown_by(operation: Operation, arrays: Mapping[str, ArrayLike] | None)
 def describe(operation: Operation, values: Values, parameters: Container[str] | None = None) -> str:
     """Sizes and parameters in words. `parameters` names those to mention; None is all."""
     sizes = [f"{name} {values[name]:,}" for name in operation.sizes if name in values]
+    sizes += stated_format(operation).values()
     chosen = [name for name in operation.parameters if name in values and (parameters is None or name in parameters)]
     return ", ".join(sizes + [f"{spelling(operation, name)} {values[name]}" for name in chosen])
+
+
+def size_words(operation: Operation, values: Values) -> list[str]:
+    """The sizes and the format, each as name=value."""
+    sizes = {name: values[name] for name in operation.sizes}
+    return [f"{name}={value}" for name, value in (sizes | stated_format(operation)).items()]
 
 
 def spelling(operation: Operation, name: str) -> str:

@@ -6,7 +6,7 @@ from workbench.core.card import H100, WATCHDOG_SECONDS, Card
 from workbench.core.request import RunRequest
 from workbench.core.result import Refusal
 from workbench.ops.catalogue import operations
-from workbench.ops.sizes import flops_of
+from workbench.ops.sizes import flops_of, size_words
 from workbench.ops.sources import is_edited
 from workbench.system.recordings import shipped_recording
 
@@ -36,6 +36,6 @@ def watchdog_refusal(request: RunRequest, card: Card) -> Refusal | None:
 
 def likely_seconds(request: RunRequest, values: Mapping[str, int], card: Card) -> float | None:
     """The recorded time at these sizes, scaled by the card's multiprocessors. None where there is none."""
-    name, sizes = (request.operation.name, request.variant.name), {f"{e}={values[e]}" for e in request.operation.sizes}
+    name, sizes = (request.operation.name, request.variant.name), set(size_words(request.operation, values))
     times = [us for key, (us, _) in shipped_recording().times.items() if key[:2] == name and sizes <= {*key[2].split()}]
     return _SLOWER * max(1, H100.multiprocessors / card.multiprocessors) * min(times) / 1e6 if times else None

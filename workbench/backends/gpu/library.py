@@ -9,6 +9,7 @@ import torch
 
 from workbench.backends.gpu.drivers.base import Stream
 from workbench.core.calling import bound_by_name
+from workbench.core.formats import BFLOAT16
 from workbench.core.job import Array
 
 
@@ -21,8 +22,7 @@ def prepared(
     torch.backends.cudnn.benchmark = True
     torch.cuda.empty_cache()
     named = {"torch": torch} | {
-        name: torch.from_numpy(np.array(each)).cuda() if np.ndim(each) else np.asarray(each).item()
-        for name, each in values.items()
+        name: _tensor(each).cuda() if np.ndim(each) else np.asarray(each).item() for name, each in values.items()
     }
     calls = [bound_by_name("library", each, named) for each in routes]
 
@@ -31,5 +31,12 @@ def prepared(
             call()
 
     result = calls[0]()
-    output = (result[0] if isinstance(result, tuple) else result).cpu().numpy()
-    return output, [functools.partial(queue, each) for each in calls]
+    output = (result[0] if isinstance(result, tuple) else result).cpu()
+    output = output.float() if output.dtype == torch.bfloat16 else output
+    return output.numpy(), [functools.partial(queue, each) for each in calls]
+
+
+def _tensor(array: Array) -> Any:
+    if array.dtype == BFLOAT16:
+        return torch.from_numpy(np.array(array).view(np.int16)).view(torch.bfloat16)
+    return torch.from_numpy(np.array(array))

@@ -2,11 +2,15 @@
 
 from workbench.core.result import Run
 from workbench.course.bugs import in_kernels as bugs_in_kernels
+from workbench.course.bugs import in_ladders as bugs_in_ladders
 from workbench.course.bugs import in_layers as bugs_in_layers
 from workbench.course.bugs import in_libraries as bugs_in_libraries
 from workbench.course.bugs.bug import Bug
 
-BUGS = {each.operation.name: each for each in (*bugs_in_layers.BUGS, *bugs_in_libraries.BUGS, *bugs_in_kernels.BUGS)}
+BUGS = {
+    each.operation.name: each
+    for each in (*bugs_in_layers.BUGS, *bugs_in_libraries.BUGS, *bugs_in_kernels.BUGS, *bugs_in_ladders.BUGS)
+}
 
 
 def find_bug(name: str) -> Bug:

@@ -28,7 +28,7 @@ from workbench.experiments.tuning.candidates import (
 )
 from workbench.experiments.tuning.tuning import CLEAR_LOSS, Entry, Tuning, tuning_progress
 from workbench.experiments.tuning.verdicts import CandidateResult, one_line
-from workbench.ops.catalogue import find_operation
+from workbench.ops.catalogue import operation_for
 from workbench.ops.fitting import refusal_on
 from workbench.ops.jobs import build_job
 from workbench.ops.own.checking import unchecked_notes
@@ -66,7 +66,8 @@ def tune(
     """Finds the fastest right kernel at one shape, among the variants, their parameters and your `sources`."""
     if ladder := ladder_of(operation, sizes, sources):
         operation, sources, sizes = ladder.operation(), None, dict(ladder.asked)
-    search = Search(find_operation(operation), variants, sources, sizes, device, budget, cache, seed, timeout)
+    found, sizes = operation_for(operation, sizes)
+    search = Search(found, variants, sources, sizes, device, budget, cache, seed, timeout)
     with (
         StatusLine() as line,
         contextlib.suppress(KeyboardInterrupt),

@@ -15,6 +15,7 @@ from workbench.experiments.tuning.candidates import candidate_label, is_own
 from workbench.experiments.tuning.verdicts import CandidateResult, Verdict
 from workbench.ops.jobs import build_job
 from workbench.ops.launching import launch_keywords
+from workbench.ops.number_formats import stated_format
 from workbench.ops.own.kernel import OwnKernel
 from workbench.ops.sizes import describe
 from workbench.ops.sources import text_of
@@ -71,7 +72,7 @@ class Tuning:
 
     def to_json(self, path: str | os.PathLike[str] | None = None) -> str:
         head = {"version": _VERSION, "operation": self._operation.name, "device": self.device}
-        sizes = {name: self._values[name] for name in self._operation.sizes}
+        sizes = {name: self._values[name] for name in self._operation.sizes} | stated_format(self._operation)
         found = {"complete": self.complete, "best": self.best, "notes": self.notes, "rows": self.rows}
         return saved(json.dumps(head | {"card": card_of(self.device).name, "sizes": sizes} | found, indent=2), path)
 

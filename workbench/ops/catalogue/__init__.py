@@ -2,21 +2,27 @@
 
 from collections.abc import Mapping
 from types import MappingProxyType
+from typing import Any
 
-from workbench.core.operation import Operation
+from workbench.core.operation import Operation, formats_of
 from workbench.ops.catalogue import (
+    attention,
     convolution,
     elementwise,
+    irregular,
     linear,
     linear_gradients,
     matmul,
     moments,
+    normalisation,
     patterns,
+    quantised,
     reductions,
     softmax,
     training,
     vectors,
 )
+from workbench.ops.number_formats import in_format
 
 _FAMILIES = (
     linear,
@@ -30,6 +36,10 @@ _FAMILIES = (
     convolution,
     training,
     patterns,
+    normalisation,
+    attention,
+    quantised,
+    irregular,
 )
 
 operations: Mapping[str, Operation] = MappingProxyType(
@@ -43,3 +53,14 @@ def find_operation(operation: str | Operation) -> Operation:
     if not isinstance(operation, str) or operation not in operations:
         raise ValueError(f"There is no operation {operation!r}. The choices are: {', '.join(operations)}.")
     return operations[operation]
+
+
+def operation_for(operation: str | Operation, sizes: Mapping[str, Any]) -> tuple[Operation, dict[str, Any]]:
+    """The operation in the format that `dtype`, among the sizes, asks for; and the other sizes."""
+    found, others = find_operation(operation), dict(sizes)
+    return in_format(found, others.pop("dtype")) if formats_of(found) and "dtype" in others else found, others
+
+
+def is_in_catalogue(operation: Operation) -> bool:
+    """Whether it is a built-in operation, in any format, with no other variants."""
+    return operation.name in operations and operation.variants is operations[operation.name].variants

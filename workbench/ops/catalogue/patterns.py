@@ -29,6 +29,15 @@ def _scan(n: int, block_size: int, section: int, x: str | Unwritten = "x", y: st
     return [first, *_scan(sections, block_size, section, totals, scanned), last]
 
 
+def _single_pass(n: int, block_size: int) -> list[Launch]:
+    tiles = ceil_div(n, 32 * block_size)
+    args = {"statuses": empty(tiles + 1, "uint64"), "tiles": tiles}
+    return [
+        Launch(kernel="clear", threads=tiles + 1, block=block_size, args=args),
+        Launch(kernel="scan", grid=tiles, block=block_size, args=args),
+    ]
+
+
 def _histogram(n: int, bins: int, block_size: int, shared: int = 0) -> list[Launch]:
     counting = replace(striding(ceil_div(n, 4), block_size), kernel="histogram", shared=shared)
     return [Launch(kernel="clear", threads=bins, block=block_size), counting]
@@ -63,8 +72,9 @@ OPERATIONS = (
                 "A pack per thread, and shuffles between them.",
                 lambda n, block_size, pack_size: _scan(n, block_size, pack_size * block_size),
             ),
+            rung("scan/single_pass", "Each block looks back for the sum before it.", _single_pass),
         ),
-        presets=lengths(24),
+        presets=lengths(24, 26),
     ),
     Operation(
         "histogram",

@@ -7,7 +7,7 @@ from typing import Any
 from workbench.core.operation import Operation, Values, Variant, traits_of
 from workbench.core.request import RunRequest
 from workbench.core.result import Run, timed_request
-from workbench.ops.catalogue import find_operation
+from workbench.ops.catalogue import operation_for
 from workbench.ops.choosing import find_variant, resolve
 from workbench.ops.editing.variants import edited
 from workbench.ops.own.kernel import OwnKernel
@@ -49,7 +49,7 @@ def panel(
         sizes, variant = {**request.values, **sizes}, variant or request.asked_for
         source = keywords_of(request, request.values).get("source") if source is None else source
         operation = _unedited(request.operation)
-    found = find_operation(operation)
+    found, sizes = operation_for(operation, sizes)
     if not isinstance(beside, Mapping | None):
         raise ValueError('beside must be a dict of a variant and sizes, such as {"variant": "naive"}.')
     pinned = None if beside is None else _pinned(found, device, *_checked(found, **{**sizes, **beside}))

@@ -18,10 +18,11 @@ from workbench.experiments.results import Record, Results, results_title
 from workbench.experiments.tuning.candidates import candidate_label
 from workbench.experiments.tuning.search import Search
 from workbench.experiments.tuning.tuning import Tuning, ranking, tuning_progress, usual_values
-from workbench.ops.catalogue import operations
+from workbench.ops.catalogue import is_in_catalogue
 from workbench.ops.choosing import find_variant, kernels_of, resolve
 from workbench.ops.editing.launch_text import LAUNCH, BadLine
 from workbench.ops.jobs import build_job, parameters_used, refusal
+from workbench.ops.number_formats import stated_format
 from workbench.ops.own.arguments import ARGUMENTS
 from workbench.ops.own.kernel import OwnKernel
 from workbench.ops.problem import Problem
@@ -84,8 +85,12 @@ class Panel(LivePanel):
             operation.name, opening.variant, self._remembered_as(opening.values), source, opening.drafts
         )
         self._opens_drafts, self._is_open, self._pressed = opening.drafts and not texts, False, "run"
-        self._opening = f"wb.panel({repr(operation.name) if operation in operations.values() else operation.name}"
-        self._fixed_options = {"device": opening.device != "auto" and opening.device, "timeout": self._options.timeout}
+        self._opening = f"wb.panel({repr(operation.name) if is_in_catalogue(operation) else operation.name}"
+        self._fixed_options = {
+            **stated_format(operation),
+            "device": opening.device != "auto" and opening.device,
+            "timeout": self._options.timeout,
+        }
         self._controls = Controls(operation, *self._asked_for, self._selection_changed)
         self._source = SourcePane(operation.name, opening.drafts, self._selection_changed, self._start_run)
         self._edits = self._new_edits()
@@ -370,7 +375,7 @@ class Panel(LivePanel):
             self._progress.value = tag("b", "kw-headline", markup.headline(self._run))
 
     def _show_error(self, error: Exception) -> None:
-        is_theirs = isinstance(error, ValueError) and self._operation not in operations.values()
+        is_theirs = isinstance(error, ValueError) and not is_in_catalogue(self._operation)
         title = "Check the call" if isinstance(self._operation, OwnKernel) else "Check the operation's description"
         self._show_page(markup.notice(title, str(error)) if is_theirs else markup.failure(error))
 

@@ -1,0 +1,17 @@
+// floatX is the arrays' format, which dtype= chooses. Only loads and stores use it: sums
+// are kept in float, since a 16-bit sum soon grows too large to notice another term.
+#pragma once
+
+#define FLOAT32 0
+#define BFLOAT16 1
+#define FLOAT16 2
+
+#if DTYPE == BFLOAT16
+#include <cuda_bf16.h>
+using floatX = __nv_bfloat16;
+#elif DTYPE == FLOAT16
+#include <cuda_fp16.h>
+using floatX = __half;
+#else
+using floatX = float;
+#endif
