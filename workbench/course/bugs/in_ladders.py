@@ -21,7 +21,7 @@ def _broken(
     variant = find_variant(operation, rung[1])
     assert isinstance(variant, Variant)
     file = f"{Path(variant.source).parent.name}/{variant.name}"
-    return like(operation, name, forms(file, variant.launch, breaking), shows, hides, **changed)
+    return like(operation, name, forms(file, variant.launch, breaking), shows, hides, _formats=(), **changed)
 
 
 BUGS = (
@@ -96,8 +96,9 @@ BUGS = (
     Bug(
         "Padding that is sorted too",
         "The sort is right for every power of two from 2,048 up, and loses keys at other lengths.",
-        "Zeros fill the last tile, and are ranked among the real keys. Padding must be the largest key.",
-        "mismatch",
+        "Zeros fill the last tile and are ranked among the real keys, so two keys are sent to one place. "
+        "Padding must be the largest key.",
+        "race",
         _broken("sorted_padding", ("sort", "staged"), {": 0x7fffffff;": ": 0;"}, {"n": 2000}, {"n": 2048}),
     ),
 )
