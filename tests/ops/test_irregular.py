@@ -69,3 +69,14 @@ def test_a_sample_still_finds_a_later_launchs_own_fault():
     source = edited("balanced", "atomicAdd(&y[row]", "atomicAdd(&y[row + rows]", "spmv")
     guess = wb.estimate("spmv", "balanced", source=source, rows=1 << 16, nonzeros=1 << 18)
     assert [each.kind for each in guess.findings] == ["out-of-bounds"]
+
+
+@pytest.mark.slow
+def test_a_small_job_whose_launches_steer_each_other_is_run_whole_for_its_estimate():
+    guess = wb.estimate("sort", "digits", n=300)
+    assert (guess.reason, guess.us > 0) == (None, True)
+
+
+def test_a_value_that_a_selection_passes_over_does_not_reach_an_element():
+    origin = wb.run("scan", "single_pass", n=1100, block_size=64, device="cpu").explain("y", 3)
+    assert sorted(each.index for each in origin.reads) == [0, 1, 2, 3]

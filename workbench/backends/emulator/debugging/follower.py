@@ -146,7 +146,8 @@ class Follower(Observer):
             return self._load
         if op.store and op.name in ("st", "wmma", "atom", "red"):
             return self._update if op.store.verb == "updates" else self._store
-        return {"mov": self._move, "cp": self._copy, "ldmatrix": self._load_matrices}.get(op.name, self._compute)
+        rules = {"mov": self._move, "selp": self._select, "cp": self._copy, "ldmatrix": self._load_matrices}
+        return rules.get(op.name, self._compute)
 
     def _compute(self, maker: Maker, group: Group) -> None:
         spelling = maker.op.instruction.spelling
@@ -172,6 +173,15 @@ class Follower(Observer):
             is_dropped = ((nodes[0] == 0) & (left == 0) | (nodes[1] == 0) & (right == 0)) & (left * right == 0)
             nodes = [each * ~is_dropped for each in nodes]
         return nodes
+
+    def _select(self, maker: Maker, group: Group) -> None:
+        """Where no input decides the choice, what was not chosen goes no further."""
+        (target,), (first,), (second,), (condition,) = maker.operands
+        if not condition:
+            return self._compute(maker, group)
+        takes_first, is_open = group[condition].astype(bool), self._get(condition, 1) != 0
+        sides = [self._get(first, 1) * (is_open | takes_first), self._get(second, 1) * (is_open | ~takes_first)]
+        return self._set(target, self._with(self.graph.join(sides), [condition, *maker.guards]))
 
     def _move(self, maker: Maker, group: Group) -> None:
         targets, sources = maker.operands

@@ -33,6 +33,7 @@ _LANES, _MOST_BLOCKS = 4096, 32
 # Blocks that differ by this share of their mean are sampled again, more widely, if that is quick.
 _UNEVEN, _MOST_UNEVEN_BLOCKS, _EFFORT_FOR_UNEVEN = 0.15, 128, 4e8
 _FRESH_LAUNCHES = 16
+_MOST_LANES_RUN_WHOLE = 1 << 16
 
 
 class ContentsNeeded(Exception):
@@ -43,17 +44,17 @@ class Sampler:
     def __init__(self, job: Job, withheld: Collection[str], profile: Profile, seconds: float, report: Report) -> None:
         self._job, self._withheld, self._profile, self._report = job, withheld, profile, report
         self._seconds, self._deadline = seconds, time.monotonic() + seconds
-        self._warm, self._has_leapt = set[str](), False
+        self._warm, self._has_leapt, self._has_met_rubbish = set[str](), False, False
         self._incomplete: set[str] = set()
         """The buffers that were written by a launch of which only a part ran."""
 
     def workloads(self, kernels: Sequence[Kernel], resources: Sequence[Resources]) -> list[Workload]:
-        """Raises Rejected and ContentsNeeded. A fault after a leap may be the leap's doing, so it is sought without."""
+        """Raises Rejected and ContentsNeeded. A fault may be a short cut's doing, so it is sought again with fewer."""
         try:
             try:
                 return self._all(kernels, resources, may_leap=True)
             except Rejected as rejection:
-                if not self._has_leapt:
+                if not (self._has_leapt or self._has_met_rubbish):
                     raise
                 with contextlib.suppress(OutOfTime):
                     return self._all(kernels, resources, may_leap=False)
@@ -90,6 +91,8 @@ class Sampler:
     def _evened(self, heap: Heap, launch: Launch, kernel: Kernel, resources: Resources, may_leap: bool) -> Workload:
         lanes = resources.warps_per_block * WARP
         count, warm = max(1, min(_LANES // lanes, _MOST_BLOCKS)), self._warm
+        if self._has_met_rubbish and launch.blocks * lanes <= _MOST_LANES_RUN_WHOLE:
+            count = launch.blocks
         workload, unevenness, effort = self._sampled(heap, launch, kernel, resources, may_leap, count)
         more = int(min(_MOST_UNEVEN_BLOCKS, 8 * _LANES // lanes, count * _EFFORT_FOR_UNEVEN / effort))
         if unevenness > _UNEVEN and launch.blocks > count + 4 and more > 2 * count and len(self._job.launches) == 1:
@@ -125,6 +128,7 @@ class Sampler:
         except Rejected:
             if not (rubbish := sorted(incomplete)):
                 raise
+            self._has_met_rubbish = True
             said = f"{kernel.name} depends on what an earlier launch puts in {rubbish[0]}, and only some of that ran."
             raise Rejected(Finding("unsupported", said)) from None
         finally:
