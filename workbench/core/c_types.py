@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from workbench.core.formats import BFLOAT16
 from workbench.core.job import Array
 
 POINTER = "P8"
@@ -30,7 +31,7 @@ class CType:
     def numbers(self, raw: bytes) -> Array:
         """The numbers in some bytes, flat. A struct's are its words."""
         if self.number == "B2":
-            return (np.frombuffer(raw, np.uint16).astype(np.uint32) << 16).view(np.float32)
+            return np.frombuffer(raw, BFLOAT16).astype(np.float32)
         return np.frombuffer(raw, {POINTER: "u8", "": f"u{math.gcd(len(raw), 4)}"}.get(self.number, self.number))
 
     def value(self, raw: bytes, known: bytes, pointer: Callable[[int], object]) -> Any:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from workbench.core.formats import kind_of
+from workbench.core.formats import kind_of, roundoff_of
 from workbench.core.job import Array
 from workbench.core.reference import Reference
 
@@ -26,7 +26,7 @@ def is_rounding(actual: Array, expected: Array, reference: Reference, uses_all_i
     if not np.abs(got - wanted).max() <= _LARGEST_SHARE * np.abs(wanted).max() < math.inf:
         return False
     rng, inputs = np.random.default_rng(0), reference.widened()
-    roundoff = float(np.finfo(np.promote_types(actual.dtype, np.float32)).eps) / 2
+    roundoff = roundoff_of(np.promote_types(actual.dtype, np.float32))
     largest = max(floats, key=lambda name: inputs[name].size)
 
     def moved(*ways: int) -> Array:

@@ -23,9 +23,10 @@ def roundoff_of(dtype: DTypeLike) -> float:
     return float(_limits_of(dtype).eps) / 2
 
 
-def one_rounding(values: Array, dtype: DTypeLike) -> Array:
-    """How far each value may move when it is stored in a format."""
-    return np.asarray(roundoff_of(dtype) * np.abs(values) + float(_limits_of(dtype).smallest_subnormal))
+def with_one_rounding(tolerance: Array, values: Array, dtype: DTypeLike) -> Array:
+    """The tolerance of values once they are stored in a narrower format."""
+    rounding = roundoff_of(dtype) * (np.abs(values) + tolerance) + float(_limits_of(dtype).smallest_subnormal)
+    return np.asarray(tolerance + rounding)
 
 
 def from_bits(form: str, array: Array) -> Array:

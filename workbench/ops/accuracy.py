@@ -8,7 +8,7 @@ import numpy as np
 
 from workbench.core.calling import call_by_name
 from workbench.core.comparison import Expected
-from workbench.core.formats import as_native, kind_of, one_rounding, roundoff_of
+from workbench.core.formats import as_native, kind_of, roundoff_of, with_one_rounding
 from workbench.core.job import Array
 from workbench.core.operation import Operand, Operation, Values, outputs_of
 from workbench.core.reference import Reference
@@ -113,6 +113,4 @@ def tolerance_of_sum(total: Array, squares: Array, terms: Any, dtype: np.dtype[A
         # Then they may all fall one way. The terms' magnitudes add up to at most sqrt(terms × squares).
         tolerance = np.fmax(tolerance, terms * roundoff * np.sqrt(terms * squares))
     tolerance = tolerance + terms * float(np.finfo(accumulator).smallest_subnormal)
-    if dtype != accumulator:
-        tolerance += one_rounding(np.abs(total) + tolerance, dtype)
-    return np.asarray(tolerance)
+    return np.asarray(tolerance) if dtype == accumulator else with_one_rounding(tolerance, total, dtype)

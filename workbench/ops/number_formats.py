@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from workbench.core.calling import call_by_name
-from workbench.core.formats import one_rounding
+from workbench.core.formats import with_one_rounding
 from workbench.core.job import Array
 from workbench.core.operation import Operand, Operation, formats_of, inputs_of, outputs_of
 
@@ -35,8 +35,7 @@ def in_format(operation: Operation, dtype: Any) -> Operation:
         return {key: replace(each, dtype=name) if each.dtype == "float32" else each for key, each in operands.items()}
 
     def tolerance(**known: Any) -> Array:
-        summed = call_by_name("tolerance", own, known)
-        return np.asarray(summed + one_rounding(np.abs(known["expected"]) + summed, name))
+        return with_one_rounding(call_by_name("tolerance", own, known), known["expected"], name)
 
     return replace(
         operation,

@@ -92,10 +92,13 @@ def describe(operation: Operation, values: Values, parameters: Container[str] | 
     return ", ".join(sizes + [f"{spelling(operation, name)} {values[name]}" for name in chosen])
 
 
+def stated_sizes(operation: Operation, values: Values) -> dict[str, int | str]:
+    """The sizes and the format, without the parameters."""
+    return {**{name: values[name] for name in operation.sizes}, **stated_format(operation)}
+
+
 def size_words(operation: Operation, values: Values) -> list[str]:
-    """The sizes and the format, each as name=value."""
-    sizes = {name: values[name] for name in operation.sizes}
-    return [f"{name}={value}" for name, value in (sizes | stated_format(operation)).items()]
+    return [f"{name}={value}" for name, value in stated_sizes(operation, values).items()]
 
 
 def spelling(operation: Operation, name: str) -> str:

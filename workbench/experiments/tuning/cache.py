@@ -13,9 +13,9 @@ from workbench.compiler.nvcc import nvcc_identity
 from workbench.core.job import Device
 from workbench.core.setup import Build
 from workbench.experiments.tuning.verdicts import CandidateResult, Verdict
-from workbench.ops.number_formats import stated_format
 from workbench.ops.own.kernel import OwnKernel
 from workbench.ops.problem import Problem
+from workbench.ops.sizes import stated_sizes
 from workbench.runner.pool import card_of, gpu_setup
 from workbench.system.folders import cache_folder, move_aside, write_atomically
 
@@ -32,7 +32,7 @@ class TuningCache:
                 _nvcc_in_use() if device == "gpu" else "cost model 1",  # in a file's name; each entry has its own
             ],
             "operation": operation.name,
-            "sizes": {name: problem.values[name] for name in operation.sizes} | stated_format(operation),
+            "sizes": stated_sizes(operation, problem.values),
             # A user may change what their own operation means, and keep its name.
             "reference": None if is_built_in(operation) else _digest_of_reference(problem),
         }

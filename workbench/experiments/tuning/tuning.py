@@ -15,9 +15,8 @@ from workbench.experiments.tuning.candidates import candidate_label, is_own
 from workbench.experiments.tuning.verdicts import CandidateResult, Verdict
 from workbench.ops.jobs import build_job
 from workbench.ops.launching import launch_keywords
-from workbench.ops.number_formats import stated_format
 from workbench.ops.own.kernel import OwnKernel
-from workbench.ops.sizes import describe
+from workbench.ops.sizes import describe, stated_sizes
 from workbench.ops.sources import text_of
 from workbench.runner.pool import card_of
 from workbench.system.cards import find_profile
@@ -72,7 +71,7 @@ class Tuning:
 
     def to_json(self, path: str | os.PathLike[str] | None = None) -> str:
         head = {"version": _VERSION, "operation": self._operation.name, "device": self.device}
-        sizes = {name: self._values[name] for name in self._operation.sizes} | stated_format(self._operation)
+        sizes = stated_sizes(self._operation, self._values)
         found = {"complete": self.complete, "best": self.best, "notes": self.notes, "rows": self.rows}
         return saved(json.dumps(head | {"card": card_of(self.device).name, "sizes": sizes} | found, indent=2), path)
 

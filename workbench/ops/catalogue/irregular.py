@@ -8,7 +8,18 @@ import numpy as np
 from workbench.core.job import Array
 from workbench.core.operation import Launch, Operand, Operation
 from workbench.ops.accuracy import tolerance_of_sum
-from workbench.ops.catalogue.parts import BLOCK_SIZE, TILE, by_work, ceil_div, lengths, matrices, rung, tiles
+from workbench.ops.catalogue.parts import (
+    BLOCK_SIZE,
+    TILE,
+    by_work,
+    ceil_div,
+    lengths,
+    matrices,
+    rung,
+    thread_per_row,
+    tiles,
+    warp_per_row,
+)
 from workbench.ops.values import Unwritten, empty
 
 _KEYS_IN_A_TILE = 2048
@@ -105,16 +116,8 @@ OPERATIONS = (
         tolerance=_sparse_tolerance,
         flops=lambda nonzeros: 2 * nonzeros,
         variants=(
-            rung(
-                "spmv/thread_per_row",
-                "A thread walks a row's nonzeros.",
-                lambda rows, block_size: Launch(threads=rows, block=block_size),
-            ),
-            rung(
-                "spmv/warp_per_row",
-                "A warp shares a row.",
-                lambda rows, block_size: Launch(threads=32 * rows, block=block_size),
-            ),
+            rung("spmv/thread_per_row", "A thread walks a row's nonzeros.", thread_per_row),
+            rung("spmv/warp_per_row", "A warp shares a row.", warp_per_row),
             rung(
                 "spmv/balanced",
                 "Every warp takes as many nonzeros.",

@@ -41,6 +41,14 @@ def striding(items: int, block_size: int) -> Launch:
     return Launch(threads=min(max(1, ceil_div(items, 4)), FULL_CARD_THREADS), block=block_size)
 
 
+def thread_per_row(rows: int, block_size: int) -> Launch:
+    return Launch(threads=rows, block=block_size)
+
+
+def warp_per_row(rows: int, block_size: int) -> Launch:
+    return Launch(threads=32 * rows, block=block_size)
+
+
 def tiles(cols: int, rows: int, tile: int, **more: Any) -> Launch:
     return Launch(threads=(cols, rows), block=(tile, tile), **more)
 

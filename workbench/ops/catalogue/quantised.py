@@ -5,9 +5,18 @@ from typing import Any
 import numpy as np
 
 from workbench.core.job import Array
-from workbench.core.operation import Launch, Operand, Operation
+from workbench.core.operation import Operand, Operation
 from workbench.ops.accuracy import tolerance_of_sum
-from workbench.ops.catalogue.parts import BLOCK_SIZE, FULL_CARD_THREADS, by_work, ceil_div, matrices, rung
+from workbench.ops.catalogue.parts import (
+    BLOCK_SIZE,
+    FULL_CARD_THREADS,
+    by_work,
+    ceil_div,
+    matrices,
+    rung,
+    thread_per_row,
+    warp_per_row,
+)
 
 _GROUP = 128
 
@@ -48,20 +57,12 @@ OPERATIONS = (
         tolerance=_tolerance,
         flops=lambda rows, cols: 2 * rows * cols,
         variants=(
-            rung(
-                "matvec_int4/thread_per_row",
-                "A thread unpacks a whole row.",
-                lambda rows, block_size: Launch(threads=rows, block=block_size),
-            ),
-            rung(
-                "matvec_int4/warp_per_row",
-                "A word of weights to a lane.",
-                lambda rows, block_size: Launch(threads=32 * rows, block=block_size),
-            ),
+            rung("matvec_int4/thread_per_row", "A thread unpacks a whole row.", thread_per_row),
+            rung("matvec_int4/warp_per_row", "A word of weights to a lane.", warp_per_row),
             rung(
                 "matvec_int4/several_rows",
                 "Each x that is loaded serves four rows.",
-                lambda rows, block_size: Launch(threads=32 * ceil_div(rows, 4), block=block_size),
+                lambda rows, block_size: warp_per_row(ceil_div(rows, 4), block_size),
             ),
         ),
         auto=by_work(lambda rows: 32 * rows, "warp_per_row", "several_rows", FULL_CARD_THREADS // 4),

@@ -14,6 +14,8 @@ from workbench.ops.catalogue.parts import (
     matrices,
     rung,
     summing,
+    thread_per_row,
+    warp_per_row,
 )
 from workbench.ops.values import empty
 
@@ -23,10 +25,6 @@ _COMMON: dict[str, Any] = {
     "parameters": {"block_size": BLOCK_SIZE, "pack_size": PACK_SIZE},
     "presets": matrices((150, 785, "for a laptop"), (6000, 785, "the 785 layer"), (4096, 25088, "for a GPU")),
 }
-
-
-def _warp_per_row(rows: int, block_size: int) -> Launch:
-    return Launch(threads=32 * rows, block=block_size)
 
 
 def _split_rows(rows: int, cols: int, block_size: int, pack_size: int) -> list[Launch]:
@@ -52,13 +50,9 @@ OPERATIONS = (
         terms=lambda cols: cols,
         flops=lambda rows, cols: 2 * rows * cols,
         variants=(
-            rung(
-                "matvec/thread_per_output",
-                "One thread per row.",
-                lambda rows, block_size: Launch(threads=rows, block=block_size),
-            ),
-            rung("matvec/warp_per_output", "One warp per row.", _warp_per_row),
-            rung("matvec/packed", "One warp per row, PACK_SIZE floats to a lane.", _warp_per_row),
+            rung("matvec/thread_per_output", "One thread per row.", thread_per_row),
+            rung("matvec/warp_per_output", "One warp per row.", warp_per_row),
+            rung("matvec/packed", "One warp per row, PACK_SIZE floats to a lane.", warp_per_row),
         ),
         **_COMMON,
     ),
@@ -80,7 +74,7 @@ OPERATIONS = (
             rung(
                 "matvec_transposed/warp_per_output",
                 "One warp per column.",
-                lambda cols, block_size: _warp_per_row(cols, block_size),
+                lambda cols, block_size: warp_per_row(cols, block_size),
             ),
             rung("matvec_transposed/packed", "Packs along the rows, which are split between blocks.", _split_rows),
         ),
@@ -103,8 +97,8 @@ OPERATIONS = (
                 "One thread per output.",
                 lambda rows, cols, block_size: Launch(threads=rows * cols, block=block_size),
             ),
-            rung("outer/warp_per_row", "One warp per row of outputs.", _warp_per_row),
-            rung("outer/packed", "One warp per row, PACK_SIZE floats to a lane.", _warp_per_row),
+            rung("outer/warp_per_row", "One warp per row of outputs.", warp_per_row),
+            rung("outer/packed", "One warp per row, PACK_SIZE floats to a lane.", warp_per_row),
         ),
         **_COMMON,
     ),

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from workbench.backends.context import Error, Span
+from workbench.core.formats import BFLOAT16
 from workbench.core.job import Array
 from workbench.programs.session.calls import Failure
 from workbench.programs.session.copies import Place
@@ -177,7 +178,7 @@ class Blas:
         raw = self._session.copies.read(matrix.place) if span.extent else np.zeros(0, np.uint8)
         values = raw.view(dtype).reshape(span.height, span.width // dtype.itemsize)
         if matrix.kind == _BFLOAT16:
-            values = (values.astype(np.uint32) << 16).view(np.float32)
+            values = values.view(BFLOAT16).astype(np.float32)
         values = values.astype(
             np.float64 if dtype.kind == "i" else np.promote_types(values.dtype, np.float32), copy=False
         )

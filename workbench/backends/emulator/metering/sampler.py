@@ -107,15 +107,14 @@ class Sampler:
         self, heap: Heap, launch: Launch, kernel: Kernel, resources: Resources, may_leap: bool, count: int
     ) -> tuple[Workload, float, int]:
         """With how much the blocks differ, and the effort that it took."""
-        machine, steered, incomplete = Machine(heap, launch, kernel, bytearray()), set[str](), set[str]()
+        machine, steered = Machine(heap, launch, kernel, bytearray()), dict[str, str | None]()
         machine.deadline = self._deadline
         machine.pulse = lambda: self._report(Progress("Estimating", phase=Phase.EXECUTING))
 
         def on_steering(region: Region) -> None:
             if region.key in self._withheld:
                 raise ContentsNeeded(region.key)
-            steered.add(region.name)
-            incomplete.update([region.name] * (region.key in self._incomplete))
+            steered[region.name] = region.key
 
         controls = (block.control for routine in machine.routines.values() for block in routine.blocks)
         waits_for_others = any(isinstance(each, Latch) and each.polls for each in controls)
@@ -126,7 +125,7 @@ class Sampler:
             if errors := [each for each in machine.findings.summary() if each.severity == "error"]:
                 raise Rejected(*errors)
         except Rejected:
-            if not (rubbish := sorted(incomplete)):
+            if not (rubbish := sorted(name for name, key in steered.items() if key in self._incomplete)):
                 raise
             self._has_met_rubbish = True
             said = f"{kernel.name} depends on what an earlier launch puts in {rubbish[0]}, and only some of that ran."
