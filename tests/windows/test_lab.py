@@ -4,9 +4,11 @@ import re
 import subprocess
 import sys
 import threading
+import time
 import urllib.request
 
 import pytest
+from lab import listens
 from support import ROOT
 
 
@@ -20,6 +22,11 @@ def test_start_py_serves_the_first_lesson_and_its_panels_code(tmp_path):
             said += server.stdout.readline() or pytest.fail(said)
         origin, first, token = address.groups()
         threading.Thread(target=server.stdout.read, daemon=True).start()  # a full pipe would stop the server
+        deadline = time.monotonic() + 120
+        while not listens({"port": int(origin.rpartition(":")[2])}):  # Jupyter announces its port before it listens
+            assert server.poll() is None
+            assert time.monotonic() < deadline
+            time.sleep(0.1)
 
         def get(path, body=None):
             request = urllib.request.Request(f"{origin}/{path}", body, {"Authorization": f"token {token}"})
