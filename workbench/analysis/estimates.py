@@ -17,6 +17,7 @@ from workbench.core.profile import Profile
 from workbench.core.request import RunRequest
 from workbench.core.result import Run, evidence, without_arrays
 from workbench.core.time_model import VERSION, card_name
+from workbench.ops.auto import by_estimate
 from workbench.ops.catalogue import operation_for
 from workbench.ops.choosing import find_variant, resolve
 from workbench.ops.jobs import build_job, refusal
@@ -101,7 +102,7 @@ def _of_operation(
     # Of the card's kernels, those that the emulator can run.
     card = replace(profile.card, capability=min(profile.card.capability, EMULATED.capability))
     request = (
-        resolve(found, variant, problem.values, card, problem.given)
+        by_estimate(resolve(found, variant, problem.values, card, problem.given), profile, problem.given)
         if source is None
         else problem.request(variant, "cpu", source)
     )

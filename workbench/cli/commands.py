@@ -13,6 +13,7 @@ from workbench.course.bugs.gallery import BUGS, find_bug, kinds_found
 from workbench.experiments import compare as experiments
 from workbench.experiments.cluster_sweep import sweep_on
 from workbench.experiments.results import Results, record_of
+from workbench.ops.auto import by_estimate, profile_of
 from workbench.ops.catalogue import find_operation, operation_for, operations
 from workbench.ops.choosing import find_variant
 from workbench.ops.number_formats import stated_format
@@ -34,7 +35,9 @@ def run(options: Namespace) -> bool:
     )
     with Workspace(choose_device(options.device)) as workspace:
         request = replace(problem.request(variant.name, workspace.device, source), include_folders=folders)
-        result = problem.run(workspace, request, Options(timeout=options.timeout))
+        result = problem.run(
+            workspace, by_estimate(request, profile_of(workspace.device)), Options(timeout=options.timeout)
+        )
     if options.json:
         sizes = {**problem.values, **stated_format(operation)}
         print_json({"op": operation.name, "variant": variant.name, "sizes": sizes} | run_fields(result))

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from workbench.core import queueing as causes
+from workbench.core.card import WARP
 from workbench.core.counters import COSTS
 from workbench.core.estimate import Estimate
 from workbench.core.profile import Profile
@@ -77,6 +78,13 @@ def estimate_of_workloads(workloads: Sequence[Workload], profile: Profile) -> Es
         notes,
         _costs=costs_counted,
     )
+
+
+def least_high_us(moved_bytes: int, flops: int, profile: Profile) -> float:
+    """The top of the range of a kernel on the roofline. Only tensor cores can come in under it."""
+    rates = profile.rates
+    flops_per_us = 2 * WARP * profile.card.multiprocessors * rates.cycles_per_us / rates.float_cycles
+    return rates.launch_us * _OF_LAUNCHES + USUAL_FACTOR * max(moved_bytes / rates.dram_bytes, flops / flops_per_us)
 
 
 def _total(costs: Costs) -> float:

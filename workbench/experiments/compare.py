@@ -18,6 +18,7 @@ from workbench.experiments.combinations import combinations_of
 from workbench.experiments.ladder import Rung, rung_of, time_numpy
 from workbench.experiments.results import Record, Results, record_of
 from workbench.experiments.trials import checked, estimated
+from workbench.ops.auto import by_estimate, profile_of
 from workbench.ops.catalogue import find_operation, operation_for
 from workbench.ops.choosing import find_variant, kernels_of, resolve
 from workbench.ops.jobs import parameters_used
@@ -180,6 +181,8 @@ class Experiment:
             for point, variant in itertools.product(points, self.variants):
                 values = {**point, **self.settings.get(variant.name, {})}
                 request = resolve(self.operation, variant.name, values, card_of(device), problem.given)
+                if request.variant.name not in self.sources:
+                    request = by_estimate(request, profile_of(device), problem.given, monitor)
                 request = replace(request, source=self.sources.get(request.variant.name))
                 key = request.variant.name, *((name, values[name]) for name in parameters_used(request))
                 if key not in runs:

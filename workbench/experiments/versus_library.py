@@ -8,6 +8,7 @@ from workbench.analysis.recorded import LIBRARY, key_of, library_key
 from workbench.core.operation import Operation, Values
 from workbench.core.result import Run, without_arrays
 from workbench.experiments.benchmark import Wanted, measure_at
+from workbench.ops.auto import by_estimate, profile_of
 from workbench.ops.catalogue import operations
 from workbench.ops.choosing import resolve
 from workbench.ops.sizes import checked_values
@@ -48,7 +49,7 @@ def versus_library() -> Iterator[LibraryComparison]:
     comparisons, shapes = list(_shapes()), []
     for compared in comparisons:
         operation, values = compared.operation, checked_values(compared.operation, compared.sizes)
-        request = resolve(operation, compared.variant, values, card_of("gpu"))
+        request = by_estimate(resolve(operation, compared.variant, values, card_of("gpu")), profile_of("gpu"))
         wanted: Wanted = {library_key(operation, values): None, key_of(request): request}
         compared.variant = request.variant.name
         shapes.append((operation, values, wanted))

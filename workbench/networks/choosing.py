@@ -10,6 +10,7 @@ from workbench.core.request import RunRequest
 from workbench.experiments.tuning.candidates import with_sources
 from workbench.experiments.tuning.search import Search
 from workbench.experiments.tuning.tuning import Tuning, ranking, tuning_progress
+from workbench.ops.auto import by_estimate, profile_of
 from workbench.ops.choosing import find_variant, most_like, out_of_range, resolve
 from workbench.ops.jobs import parameters_used
 from workbench.ops.sizes import checked_values
@@ -67,6 +68,7 @@ def choose(
         search = Search(operation, None, sources, {**sizes, **parameters}, options.device, timeout=options.timeout)
         return _tuned(search, arrays, options), search.tuning
     request = replace(resolve(operation, variant or "auto", values, card_of(options.device), arrays), source=source)
+    request = by_estimate(request, profile_of(options.device), arrays, options.monitor)
     why = f"{request.rule}: {request.why}" if request.rule else "you asked for it"
     used = parameters_used(request) if parameters else []
     why += "".join(f"; it has no use for {name.upper()}" for name in parameters if name not in used)

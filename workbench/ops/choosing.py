@@ -18,7 +18,7 @@ from workbench.ops.sources import text_of
 
 def find_variant(operation: Operation, name: str) -> Variant | Dispatch:
     if name == "auto":
-        rungs = _sound(operation) or kernels_of(operation)
+        rungs = sound_rungs(operation) or kernels_of(operation)
         highest = rungs[-1].name, f"it is the {'highest' if rungs[1:] else 'only'} rung"
         return Dispatch("auto", "The best sound variant for the shape.", operation.auto or (lambda: highest))
     for variant in operation.variants:
@@ -43,7 +43,7 @@ def resolve(
         return refusal(RunRequest(operation, each, values), card) or out_of_range(each, arrays or {})
 
     if name == "auto" and (obstacle := obstacle_to(chosen)):
-        able = (each for each in reversed(_sound(operation)) if not obstacle_to(each))
+        able = (each for each in reversed(sound_rungs(operation)) if not obstacle_to(each))
         if fallback := next(able, None):
             chosen, reason = fallback, str(obstacle).rstrip(".")
     return RunRequest(operation, chosen, values, rule=name, why=reason, card=card)
@@ -75,5 +75,5 @@ def kernels_of(operation: Operation) -> list[Variant]:
     return [each for each in operation.variants if isinstance(each, Variant)]
 
 
-def _sound(operation: Operation) -> list[Variant]:
+def sound_rungs(operation: Operation) -> list[Variant]:
     return [each for each in kernels_of(operation) if not each.fault]

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from workbench.core.operation import Operation
 from workbench.core.result import Run
+from workbench.ops.auto import by_estimate, profile_of
 from workbench.ops.catalogue import operation_for
 from workbench.ops.choosing import find_variant
 from workbench.ops.problem import Problem
@@ -37,4 +38,5 @@ def run(
     problem = Problem(found, checked_values(found, sizes_shown_by(found, arrays) | sizes), seed, arrays)
     options = Options(inspect, timeout)
     with Workspace(choose_device(device)) as workspace:
-        return problem.run(workspace, problem.request(variant, workspace.device, source), options)
+        request = problem.request(variant, workspace.device, source)
+        return problem.run(workspace, by_estimate(request, profile_of(workspace.device), problem.given), options)

@@ -18,6 +18,7 @@ from workbench.experiments.results import Record, Results, results_title
 from workbench.experiments.tuning.candidates import candidate_label
 from workbench.experiments.tuning.search import Search
 from workbench.experiments.tuning.tuning import Tuning, ranking, tuning_progress, usual_values
+from workbench.ops.auto import as_estimated_before, by_estimate, profile_of
 from workbench.ops.catalogue import is_in_catalogue
 from workbench.ops.choosing import find_variant, kernels_of, resolve
 from workbench.ops.editing.launch_text import LAUNCH, BadLine
@@ -182,7 +183,7 @@ class Panel(LivePanel):
         self._source.footer.value = ""
         try:
             values = self._controls.values()
-            chosen = resolve(self._operation, variant.name, values, card).variant
+            chosen = self._chosen(values).variant
             self._source.open_tabs(self._edits.documents(chosen.name))
             obstacle = refusal(request := self._request(), card)
         except ValueError as error:
@@ -216,11 +217,15 @@ class Panel(LivePanel):
             marks = [Finding("launch", str(blamed), line=blamed.line)] if blamed and blamed.tab == tab else []
             self._source.mark(tab, marks)
 
+    def _chosen(self, values: Values) -> RunRequest:
+        request = resolve(self._operation, self._controls.variant.value, values, card_of(self._device))
+        return as_estimated_before(request, profile_of(self._device))
+
     def _request(self) -> RunRequest:
         """What the controls and the editor ask for. Raises ValueError where the sizes are not valid."""
         operation = self._edits.operation()
         with_derived(operation, values := self._controls.values())
-        request = resolve(self._operation, self._controls.variant.value, values, card_of(self._device))
+        request = self._chosen(values)
         variant = next(each for each in kernels_of(operation) if each.name == request.variant.name)
         return replace(request, operation=operation, variant=variant, source=self._source.edit)
 
@@ -278,11 +283,13 @@ class Panel(LivePanel):
             if unrun:
                 pinned = self._log.run(unrun, monitor)
                 publish(lambda: setattr(self._explorer, "_pinned", pinned))
-            context = self._log.run(request, monitor)
+            if (chosen := by_estimate(request, profile_of(self._device), monitor=monitor)).variant != request.variant:
+                publish(self._selection_changed)
+            context = self._log.run(chosen, monitor)
 
             def show() -> None:
                 self._explorer._show(context)
-                self._now_showing(request, context.run)
+                self._now_showing(chosen, context.run)
 
             publish(show)
             self._log.follow_up(context, monitor)
