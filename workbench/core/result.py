@@ -52,7 +52,7 @@ class Evidence:
     comparisons: Mapping[str, Comparison] = field(default_factory=dict)
     inspection: Inspection | None = None
     can_be_emulated: bool = False
-    export: Callable[[Path], None] | None = None
+    export: Callable[[Path, str], None] | None = None
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -75,11 +75,11 @@ class Run:
     driver: DriverName | None = None
     """What drove the card, for a run that reached one."""
 
-    def export(self, path: str | os.PathLike[str]) -> None:
-        """Write a standalone PyCUDA script that repeats the launch. Larger arrays go in an .npz beside it."""
+    def export(self, path: str | os.PathLike[str], *, to: Literal["pycuda", "torch"] = "pycuda") -> None:
+        """Write a PyCUDA script or a PyTorch extension that repeats the launch, with larger arrays in an .npz."""
         if self._evidence.export is None:
             raise ValueError("This run never reached a launch, so there is nothing to export.")
-        self._evidence.export(Path(path))
+        self._evidence.export(Path(path), to)
 
     def explain(self, name: str, index: int | Sequence[int] = 0, *, timeout: float | None = None) -> Origin:
         """Who wrote an element of an output or a parameter, which inputs reached it, and which should have."""

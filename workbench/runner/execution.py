@@ -2,18 +2,20 @@
 
 import functools
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from workbench.backends.plan import Plan
 from workbench.core.comparison import Comparison, Expected
 from workbench.core.finding import Rejected
 from workbench.core.job import Array, Job, Pointer
-from workbench.core.outcome import Outcome
+from workbench.core.outcome import BoundLaunch, Outcome
 from workbench.core.request import RunRequest
 from workbench.core.result import Refusal, Run, refused, with_evidence
 from workbench.runner.capacity import refusal_of
-from workbench.runner.export import export
+from workbench.runner.export import export_to_pycuda
+from workbench.runner.export_torch import export_to_torch
 from workbench.runner.host import Host
 from workbench.runner.pool import card_of, gpu_setup, missing_gpu
 from workbench.runner.replay import emulate, emulate_apart, explained, joined, needs_explaining
@@ -100,8 +102,15 @@ def _judged(workspace: Workspace, request: RunRequest, job: Job, reference: Refe
         comparisons=comparisons,
         has_dynamic_shared=any(each.has_dynamic_shared for each in bound),
         can_be_emulated=bool(bound) and all(each.kind != "launch" for each in outcome.findings),
-        export=functools.partial(export, job, bound, outcome.converted) if bound else None,
+        export=functools.partial(_export, job, bound, outcome.converted) if bound else None,
     )
+
+
+def _export(job: Job, bound: Sequence[BoundLaunch], converted: Mapping[str, Array], path: Path, to: str) -> None:
+    writers = {"pycuda": export_to_pycuda, "torch": export_to_torch}
+    if not isinstance(to, str) or to not in writers:
+        raise ValueError(f'to must be "pycuda" or "torch", not {to!r}.')
+    writers[to](job, bound, converted, path)
 
 
 def _inspected(run: Run, emulated: Outcome) -> Run:

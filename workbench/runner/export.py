@@ -1,9 +1,9 @@
-"""Writes a job as a PyCUDA script that needs nothing of the workbench."""
+"""Writes a job as a PyCUDA script that needs nothing of the workbench. Other exports share its parts."""
 
 import io
 import keyword
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +11,7 @@ import numpy as np
 from workbench.compiler.environment import specialised
 from workbench.compiler.source.text import instantiations, self_contained
 from workbench.core.formats import BFLOAT16
-from workbench.core.job import Argument, Array, Job, Launch, Pointer, Record
+from workbench.core.job import Argument, Array, Buffer, Job, Launch, Pointer, Program, Record
 from workbench.core.outcome import BoundLaunch
 from workbench.system.folders import write_atomically
 
@@ -31,19 +31,11 @@ module = SourceModule(SOURCE, options={options!r}, no_extern_c=True{arch})
 '''
 
 
-def export(job: Job, bound: Sequence[BoundLaunch], converted: Mapping[str, Array], path: Path) -> None:
-    has_records = any(isinstance(value, Record) for each in job.launches for value in each.args)
-    if has_records or any(each.pointers for each in job.buffers):
-        raise ValueError("A launch with wb.struct or wb.pointers cannot be exported.")
-    script = _Script(bound)
+def export_to_pycuda(job: Job, bound: Sequence[BoundLaunch], converted: Mapping[str, Array], path: Path) -> None:
+    script = Script(job, bound)
     passed = [each for each in job.buffers if each.name in script.names]
     for buffer in passed:
-        name, contents = script.names[buffer.name], converted.get(buffer.name, buffer.contents)
-        if contents is None:
-            script.add(f"{name} = np.full({buffer.data_bytes}, 0xFF, np.uint8)  # unwritten")
-            script.add(f"{name} = {name}.view({_dtype(_portable(buffer.dtype))}).reshape({buffer.shape})")
-        else:
-            script.add(f"{name} = {script.array(name, contents)}")
+        name = script.add_array(buffer, converted)
         host = f"np.append({name}, np.zeros({buffer.spare_elements}, {name}.dtype))" if buffer.spare_elements else name
         script.add(f"{name}_gpu = cuda.to_device({host})" if buffer.nbytes else f"{name}_gpu = cuda.mem_alloc(1)")
     for symbol in job.symbols:
@@ -51,42 +43,57 @@ def export(job: Job, bound: Sequence[BoundLaunch], converted: Mapping[str, Array
             entry = bound[0].symbol_entries[symbol.name]
             script.add(f"cuda.memcpy_htod(module.get_global({entry!r})[0], {script.array(entry, contents)})")
     for launch, binding in zip(job.launches, bound, strict=True):
-        script.add_launch(launch, binding)
+        _add_launch(script, launch, binding)
     script.add("cuda.Context.synchronize()\n")
     as_bits = {script.names[each.name] for each in passed if each.dtype == BFLOAT16}
     for name in (script.names[each.name] for each in passed if each.fetch and each.nbytes):
         shown = f"({name}.astype(np.uint32) << 16).view(np.float32)" if name in as_bits else name
         script.add(f'cuda.memcpy_dtoh({name}, {name}_gpu)\nprint("{name} =", {shown})')
 
-    program, arrays_path = job.launches[0].program, path.with_suffix(".npz")
-    source = program.with_macros(self_contained(bound[0].text, program.include_folders)) + instantiations(
-        each.kernel for each in bound
+    program = job.launches[0].program
+    source = exported_source(program, bound[0]) + instantiations(each.kernel for each in bound)
+    opening = _OPENING.format(
+        pathlib="\nfrom pathlib import Path\n" if script.saved else "",
+        source=string_literal(source),
+        options=program.compiler_options(),
+        arch=f", arch={target!r}" if (target := target_needed(program)) else "",
     )
-    pathlib = "\nfrom pathlib import Path\n" if script.saved else ""
-    target = specialised("sm_90", program)
-    arch = f", arch={target!r}" if target.endswith("a") else ""
-    options = program.compiler_options()
-    text = _OPENING.format(pathlib=pathlib, source=_string_literal(source), options=options, arch=arch)
-    if script.saved:
-        text += 'saved = np.load(Path(__file__).with_suffix(".npz"))\n'
-        packed = io.BytesIO()
-        np.savez(packed, allow_pickle=False, **script.saved)
-        write_atomically(arrays_path, packed.getvalue())
-    write_atomically(path, "\n".join([text, *script.lines, ""]).encode())
+    script.write(path, opening)
 
 
-class _Script:
-    def __init__(self, bound: Sequence[BoundLaunch]) -> None:
+def exported_source(program: Program, launch: BoundLaunch) -> str:
+    """The source with its macros and its own headers written into it."""
+    return program.with_macros(self_contained(launch.text, program.include_folders))
+
+
+def target_needed(program: Program) -> str | None:
+    """The target to name, where the one that a compiler would choose for the card will not do."""
+    return target if (target := specialised("sm_90", program)).endswith("a") else None
+
+
+def unused_name(wanted: str, taken: Collection[str]) -> str:
+    name = re.sub(r"\W", "", wanted)
+    while not name.isidentifier() or keyword.iskeyword(name) or name in taken:
+        name = f"{name}_" if name.isidentifier() else f"_{name}"
+    return name
+
+
+class Script:
+    """The lines of Python that repeat a job, and the arrays that are saved beside them."""
+
+    def __init__(self, job: Job, bound: Sequence[BoundLaunch], reserved: Collection[str] = ()) -> None:
+        has_records = any(isinstance(value, Record) for each in job.launches for value in each.args)
+        if has_records or any(each.pointers for each in job.buffers):
+            raise ValueError("A launch with wb.struct or wb.pointers cannot be exported.")
         self.lines: list[str] = []
         self.saved: dict[str, Array] = {}
         self.names: dict[str, str] = {}
         """Each buffer's variable, named after its parameter where it has no better name."""
+        taken = {*_OWN_NAMES, *reserved, "int", "float", "bytes", "print", "file"}
         for parameter, _, value in (each for launch in bound for each in launch.arguments):
             if isinstance(value, Pointer) and value.buffer not in self.names:
-                name = re.sub(r"\W", "", value.buffer if value.buffer.isidentifier() else parameter)
-                while keyword.iskeyword(name) or name in {*_OWN_NAMES, "int", "print", "file", *self.names.values()}:
-                    name += "_"
-                self.names[value.buffer] = name
+                wanted = value.buffer if value.buffer.isidentifier() else parameter
+                self.names[value.buffer] = unused_name(wanted, {*taken, *self.names.values()})
 
     def add(self, line: str) -> None:
         self.lines.append(line)
@@ -98,31 +105,48 @@ class _Script:
         self.saved[name] = contents
         return f'saved["{name}"]'
 
-    def add_launch(self, launch: Launch, binding: BoundLaunch) -> None:
-        arguments, end = [], 0
-        for _, offset, value in binding.arguments:
-            # PyCUDA aligns numbers and pointers itself, but not bytes.
-            padding = bytes(offset - end) if _is_opaque(value) else b""
-            arguments.append(self._argument(value, padding))
-            end = offset + (value.nbytes if isinstance(value, np.generic) else 8)
-        self.add(f'\nkernel = module.get_function("{binding.entry}")')
-        if launch.shared:
-            self.add(f"kernel.set_attribute(cuda.function_attribute.MAX_DYNAMIC_SHARED_SIZE_BYTES, {launch.shared})")
-        arguments += [
-            f"grid={launch.grid}",
-            f"block={launch.block}",
-            *([f"shared={launch.shared}"] * bool(launch.shared)),
-        ]
-        self.add(f"kernel({', '.join(arguments)})")
+    def add_array(self, buffer: Buffer, converted: Mapping[str, Array]) -> str:
+        """Make a NumPy array of what a buffer starts with, and give its variable."""
+        name, contents = self.names[buffer.name], converted.get(buffer.name, buffer.contents)
+        if contents is None:
+            self.add(f"{name} = np.full({buffer.data_bytes}, 0xFF, np.uint8)  # unwritten")
+            self.add(f"{name} = {name}.view({_dtype(_portable(buffer.dtype))}).reshape({buffer.shape})")
+        else:
+            self.add(f"{name} = {self.array(name, contents)}")
+        return name
 
-    def _argument(self, value: Argument, padding: bytes) -> str:
-        if isinstance(value, Pointer):
-            allocation = f"{self.names[value.buffer]}_gpu"
-            return f"np.uintp(int({allocation}) + {value.offset_bytes})" if value.offset_bytes else allocation
-        number = np.asarray(value)
-        if _is_opaque(value):
-            return f'np.frombuffer(bytes.fromhex("{(padding + number.tobytes()).hex()}"), np.uint8)'
-        return f"{_dtype(number.dtype)}({number.item() if np.isfinite(number) else repr(str(number))})"
+    def write(self, path: Path, opening: str, indent: str = "") -> None:
+        lines = self.lines
+        if self.saved:
+            lines = ['saved = np.load(Path(__file__).with_suffix(".npz"))', *lines]
+            packed = io.BytesIO()
+            np.savez(packed, allow_pickle=False, **self.saved)
+            write_atomically(path.with_suffix(".npz"), packed.getvalue())
+        write_atomically(path, "\n".join([opening, *(indent + each for each in lines), ""]).encode())
+
+
+def _add_launch(script: Script, launch: Launch, binding: BoundLaunch) -> None:
+    arguments, end = [], 0
+    for _, offset, value in binding.arguments:
+        # PyCUDA aligns numbers and pointers itself, but not bytes.
+        padding = bytes(offset - end) if _is_opaque(value) else b""
+        arguments.append(_argument(script, value, padding))
+        end = offset + (value.nbytes if isinstance(value, np.generic) else 8)
+    script.add(f'\nkernel = module.get_function("{binding.entry}")')
+    if launch.shared:
+        script.add(f"kernel.set_attribute(cuda.function_attribute.MAX_DYNAMIC_SHARED_SIZE_BYTES, {launch.shared})")
+    arguments += [f"grid={launch.grid}", f"block={launch.block}", *([f"shared={launch.shared}"] * bool(launch.shared))]
+    script.add(f"kernel({', '.join(arguments)})")
+
+
+def _argument(script: Script, value: Argument, padding: bytes) -> str:
+    if isinstance(value, Pointer):
+        allocation = f"{script.names[value.buffer]}_gpu"
+        return f"np.uintp(int({allocation}) + {value.offset_bytes})" if value.offset_bytes else allocation
+    number = np.asarray(value)
+    if _is_opaque(value):
+        return f'np.frombuffer(bytes.fromhex("{(padding + number.tobytes()).hex()}"), np.uint8)'
+    return f"{_dtype(number.dtype)}({number.item() if np.isfinite(number) else repr(str(number))})"
 
 
 def _is_opaque(value: Argument) -> bool:
@@ -139,6 +163,6 @@ def _dtype(dtype: np.dtype[np.generic]) -> str:
     return f"np.{dtype.name}" if dtype.kind in "iuf" else f"np.dtype({dtype.descr if dtype.names else dtype.str!r})"
 
 
-def _string_literal(text: str) -> str:
+def string_literal(text: str) -> str:
     escaped = text.replace("\\", "\\\\").replace('"""', '\\"\\"\\"').replace("\r", "")
     return f'"""\\\n{escaped.rstrip()}\n"""'
