@@ -15,6 +15,12 @@ def errors(run):
     return [(finding.kind, finding.line) for finding in run.findings if finding.severity == "error"]
 
 
+def assert_found(run, kind, line, words, severity="error"):
+    """Among the findings is this one, on any line if that is None."""
+    alike = [each for each in run.findings if (each.kind, each.severity) == (kind, severity)]
+    assert any(words in each.message and line in (None, each.line) for each in alike), run.findings
+
+
 def line_of(source, fragment):
     (line,) = [number for number, text in enumerate(source.splitlines(), start=1) if fragment in text]
     return line

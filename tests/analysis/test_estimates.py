@@ -103,7 +103,7 @@ def test_data_that_steers_a_kernel_is_used_and_widens_the_range():
 def test_an_operation_is_estimated_at_a_size_that_cannot_be_emulated():
     guess = wb.estimate("matmul", "shared_tiles", m=4096, n=4096, k=4096)
     assert guess.low_us < 15_245 < guess.high_us  # as recorded
-    assert "lacks warpgroups" in wb.estimate("matmul", "warpgroups", m=4096, n=4096, k=4096).reason
+    assert "time model does not know" in wb.estimate("matmul", "warpgroups", m=4096, n=4096, k=4096).reason
 
 
 def test_other_cards_are_slower_and_marked_as_unchecked():

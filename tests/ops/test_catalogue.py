@@ -65,7 +65,7 @@ def check_shapes(device, name, variant, numbers):
         run = wb.run(name, variant, seed=seed, device=device, inspect=device == "cpu", **sizes, **parameters)
         if variant == "fully_connected" and shape[3:6] + shape[7:] != (shape[5],) * 3 + (0,):
             assert run.status == "refused"
-        elif variant == "warpgroups" and card_of(device).capability != HOPPER:
+        elif variant == "warpgroups" and device == "gpu" and card_of(device).capability != HOPPER:
             assert run.reason.startswith("warpgroups needs")
         elif (name, variant) == ("attention", "tensor_cores"):
             assert run.reason.endswith("needs dtype bfloat16 or float16.")

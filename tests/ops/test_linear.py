@@ -13,7 +13,7 @@ from workbench.ops.jobs import program_of, refusal
 from workbench.ops.sizes import checked_values
 
 PACKED_LOAD = line_of(source_of("packed"), "reinterpret_cast")
-SOUND = [variant.name for variant in LINEAR.variants if not variant.fault and variant.name != "warpgroups"]
+SOUND = [variant.name for variant in LINEAR.variants if not variant.fault]
 
 
 def test_785_crashes_and_the_next_run_at_788_passes(device):

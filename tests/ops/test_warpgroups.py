@@ -32,6 +32,12 @@ def hopper(gpu):
 
 
 @pytest.mark.parametrize("name", NAMES)
+def test_the_emulator_runs_them_and_finds_nothing(name):
+    run = wb.run(name, "warpgroups", device="cpu", inspect=True, **at(name, 140, 70, 101))
+    assert (run.status, run.findings, run.inspected) == ("passed", [], "full")
+
+
+@pytest.mark.parametrize("name", NAMES)
 def test_they_assemble_with_no_spill_and_no_wait_between_products(name):
     if not front_end().assembles:
         pytest.skip("needs NVIDIA's assembler")
@@ -57,7 +63,6 @@ def test_only_hopper_gets_them(name, capability, chosen):
 def test_long_split_and_ragged_sums(hopper, name, shape):
     run = wb.run(name, "warpgroups", device="gpu", **at(name, *shape))
     assert (run.status, run.findings) == ("passed", [])
-    assert "not inspected" in run.notes[-1]
 
 
 def test_an_exported_script_builds_for_hopper(hopper, tmp_path):

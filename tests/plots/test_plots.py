@@ -1,4 +1,5 @@
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -66,8 +67,10 @@ def test_a_run_with_nothing_to_draw_says_so(plot):
 
 
 def test_a_comparison_draws_no_bar_for_a_rung_that_it_did_not_run_and_says_if_the_library_is_faster():
+    linear = wb.operations["linear"]
+    linear = linear.with_variants(replace(linear.variants[0], name="picky", refuse=lambda: "needs other sizes"))
     sizes = {"batch": 16, "inputs": 13, "outputs": 50}
-    figure = wb.plots.results(wb.compare("linear", ["naive", "warpgroups"], device="cpu", **sizes), "time")
+    figure = wb.plots.results(wb.compare(linear, ["naive", "picky"], device="cpu", **sizes), "time")
     assert any(each.get_text().startswith("refused: ") for each in figure.axes[0].texts)
     naive, library = (bar.get_width() for bar in figure.axes[0].patches[:2])
     assert ("library is faster" in figure.headline) == (library < naive)

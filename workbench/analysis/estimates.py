@@ -122,7 +122,7 @@ def estimate_request(
     profile = profile or find_profile()
     reason = too_long(request.source or "") or refusal(request, profile.card)
     if not reason and tuple(request.variant.capability or ()) > EMULATED.capability:
-        reason = f"The emulator lacks {request.variant.name}'s instructions."
+        reason = f"The time model does not know {request.variant.name}'s instructions."
     if reason:
         return Estimate(card_name(profile), reason=str(reason))
     job = build_job(replace(request, card=profile.card), problem.scalars)

@@ -11,6 +11,7 @@ from workbench.backends.plan import Plan
 from workbench.compiler.kernel import Module
 from workbench.core.job import Array, Launch
 from workbench.core.outcome import Outcome
+from workbench.core.tensor_map import TensorMap
 from workbench.core.texture import Texture
 
 
@@ -96,6 +97,9 @@ class Context(Protocol):
         """Load a module, and give its variables' addresses."""
 
     def create_texture(self, texture: Texture) -> int: ...
+
+    def encode(self, tensor: TensorMap) -> bytes:
+        """A CUtensorMap, in the device's own format. Raises Rejected."""
 
     def execute(self, launch: Launch, plan: Plan, watched: Sequence[str], is_exact: bool) -> Executed:
         """Run a launch to its end. `watched` are the buffers of which it must be known whether they changed."""

@@ -9,6 +9,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from workbench.compiler.base import Compilation, Compiler
+from workbench.compiler.environment import settled
 from workbench.compiler.source.text import included_files
 from workbench.core.job import Program
 from workbench.system.folders import cache_folder, write_atomically
@@ -22,6 +23,7 @@ def cached(
     compiler: Compiler, program: Program, target: str, names: Sequence[str], compile_anew: Callable[..., Compilation]
 ) -> Compilation:
     """The stored compilation, or else that of `compile_anew(program, target, names)`, stored if it succeeded."""
+    target = settled(target, program)
     key = key_for(program, compiler.identity(), target, names)
     if stored := load(key):
         fields = json.loads(stored)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from workbench.compiler.advice import header_for
 from workbench.compiler.source.text import with_headers, without_comments
+from workbench.core.card import EMULATED_TARGET
 from workbench.core.job import Program
 from workbench.system.folders import KERNELS
 
@@ -17,6 +18,18 @@ EMPTY_HEADERS = [
     "numeric", "omp.h", "random", "sstream", "stdbool.h", "stddef.h", "stdexcept", "stdio.h", "stdlib.h",
     "string", "string.h", "sys/time.h", "time.h", "unistd.h", "utility", "vector",
 ]  # fmt: skip
+_OF_HOPPER = re.compile(
+    r"\b(wgmma|setmaxnreg|stmatrix|elect|mapa)\.|cp[._]async[._]bulk|mbarrier[._]try_wait|expect_tx|fence[._]proxy"
+    r"|\b(barrier_arrive|memcpy_async)_tx\b|\b__cluster|\bthis_cluster\b|barrier\.cluster|%n?cluster|\bCUtensorMap\b"
+)
+
+
+def settled(target: str, program: Program) -> str:
+    """The target itself, unless it is the emulator's, which depends on the source."""
+    if not target.endswith(EMULATED_TARGET):
+        return target
+    needs_hopper = _OF_HOPPER.search(without_comments(with_headers(program.text, program.include_folders)))
+    return target.removesuffix(EMULATED_TARGET) + ("90" if needs_hopper else "80")
 
 
 def specialised(target: str, program: Program) -> str:

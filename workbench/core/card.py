@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from workbench.core.job import Dim3
 
-WARP = 32
+WARP, WARPGROUP = 32, 128
 SECTOR_BYTES, BANK_BYTES, BANKS = 32, 4, 32
 HOPPER = (9, 0)
 WATCHDOG_SECONDS = 2.0
@@ -36,5 +36,12 @@ class Card:
 
 
 H100 = Card("an H100", capability=HOPPER, shared_bytes_per_block=227 * 1024)
-# An H100's limits, and the instructions of compute capability 8.0.
+# An H100's limits, and the instructions of compute capability 8.0. Hopper's are kept for the code that asks for them.
 EMULATED = replace(H100, name="the emulator", capability=(8, 0))
+EMULATED_TARGET = "80+"
+"""The emulator's architecture, as a compiler is told it: 80, or 90 for a source that needs that."""
+
+
+def capability_for(card: Card, wanted: tuple[int, ...] | None) -> tuple[int, int]:
+    """The card's capability, for code that wants this one."""
+    return HOPPER if card == EMULATED and wanted and tuple(wanted) > card.capability else card.capability

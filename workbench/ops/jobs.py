@@ -11,7 +11,7 @@ import numpy as np
 from workbench.compiler.source.text import declared_kernels, with_headers, without_comments
 from workbench.core import job
 from workbench.core.calling import call_by_name
-from workbench.core.card import EMULATED, Card
+from workbench.core.card import EMULATED, Card, capability_for
 from workbench.core.job import Argument, Array, Buffer, Dim3, Job, Pointer, Program, Record
 from workbench.core.operation import Launch, Values, Variant, inputs_of, outputs_of, traits_of
 from workbench.core.request import RunRequest
@@ -96,9 +96,10 @@ def refusal(request: RunRequest, card: Card) -> Refusal | None:
 
 def _needs(request: RunRequest, card: Card) -> Iterator[str | None]:
     variant = request.variant
-    if variant.capability and card.capability < tuple(variant.capability):
-        yield "needs compute capability {}.{}; {} has {}.{}".format(*variant.capability, card.name, *card.capability)
-    if traits_of(variant).no_later_card and card.capability != variant.capability:
+    capability = capability_for(card, variant.capability)
+    if variant.capability and capability < tuple(variant.capability):
+        yield "needs compute capability {}.{}; {} has {}.{}".format(*variant.capability, card.name, *capability)
+    if traits_of(variant).no_later_card and capability != variant.capability:
         yield f"needs instructions that later cards such as {card.name} no longer have"
     if variant.refuse:
         need = call_by_name(f"{variant.name}'s refuse", variant.refuse, with_derived(request.operation, request.values))

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from workbench.compiler.source.text import declared_kernels
-from workbench.core.card import EMULATED
+from workbench.core.card import HOPPER
 from workbench.core.comparison import Expected
 from workbench.core.finding import Finding
 from workbench.core.formats import BFLOAT16, kind_of
@@ -107,7 +107,7 @@ class Problem:
         if keep:
             self.keep_in(workspace)
         job = build_job(request, self.contents | self._kept)
-        is_emulated = tuple(variant.capability or ()) <= EMULATED.capability
+        is_emulated = tuple(variant.capability or ()) <= HOPPER
         options = options if is_emulated else replace(options, inspect=False, explain=False)
         reference, unchecked = self._reference_for(workspace, request, job, options)
         run, outcome = execute(workspace, request, job, options, reference)

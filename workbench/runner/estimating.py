@@ -9,7 +9,7 @@ from workbench.compiler.kernel import Kernel
 from workbench.compiler.launch_checks import check_limits
 from workbench.compiler.prepare import prepare
 from workbench.compiler.resources import Resources, resources_of
-from workbench.core.card import EMULATED, WARP
+from workbench.core.card import EMULATED_TARGET, WARP
 from workbench.core.estimate import Estimate
 from workbench.core.finding import Rejected
 from workbench.core.job import Array, Job
@@ -84,7 +84,7 @@ def _sample(
             for launch, each in zip(job.launches, kernels, strict=True)
         ]
     else:
-        job, kernels, _ = host.compile(prepare, job, f"sm_{EMULATED.architecture}")
+        job, kernels, _ = host.compile(prepare, job, f"sm_{EMULATED_TARGET}")
         resources = [host.compile(resources_of, each, card) for each in job.launches]
         for launch, kernel, own in zip(job.launches, kernels, resources, strict=True):
             check_limits(launch, replace(kernel, registers=own.registers), card)

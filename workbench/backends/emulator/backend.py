@@ -11,7 +11,7 @@ from workbench.backends.emulator.execution.machine import Machine
 from workbench.backends.emulator.memory.address_space import Heap
 from workbench.backends.plan import Plan
 from workbench.compiler.kernel import Kernel
-from workbench.core.card import EMULATED
+from workbench.core.card import EMULATED, EMULATED_TARGET
 from workbench.core.finding import Finding
 from workbench.core.job import Array, Buffer, Launch, Program
 from workbench.core.outcome import Outcome
@@ -19,7 +19,7 @@ from workbench.system.progress import Progress, Report
 
 
 class Emulator:
-    card, target, stopwatch, setup = EMULATED, f"sm_{EMULATED.architecture}", None, None
+    card, target, stopwatch, setup = EMULATED, f"sm_{EMULATED_TARGET}", None, None
 
     def __init__(self, report: Report) -> None:
         self._report, self.notes = report, list[str]()

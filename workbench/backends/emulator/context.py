@@ -23,6 +23,7 @@ from workbench.compiler.kernel import Kernel, Module
 from workbench.core.attributes import ATTRIBUTES, EMULATED_MEMORY_BYTES
 from workbench.core.finding import FaultingAccesses, Finding, Rejected, cause_of
 from workbench.core.job import Array, Job, Launch, Pointer
+from workbench.core.tensor_map import TensorMap
 from workbench.core.texture import Texture
 from workbench.system.limits import how_to_raise, limits
 from workbench.system.progress import Report
@@ -133,6 +134,11 @@ class EmulatedContext:
     def create_texture(self, texture: Texture) -> int:
         self._heap.textures[handle := len(self._heap.textures) + 1] = texture
         return handle
+
+    def encode(self, tensor: TensorMap) -> bytes:
+        if feature := tensor.beyond_the_emulator():
+            raise Rejected(unsupported(f"a tensor map with {feature}"))
+        return tensor.for_the_emulator()
 
     def execute(self, launch: Launch, plan: Plan, watched: Sequence[str], is_exact: bool) -> Executed:
         kernel, buffers = self._kernels[launch.program.module_key, launch.kernel], self._heap.buffers

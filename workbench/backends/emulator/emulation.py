@@ -13,7 +13,6 @@ from workbench.backends.emulator.execution.decoding import unsupported
 from workbench.backends.emulator.execution.findings import Findings
 from workbench.backends.emulator.execution.machine import Machine
 from workbench.backends.emulator.execution.observer import Observer
-from workbench.backends.emulator.execution.sampling import batches, sample_of
 from workbench.backends.emulator.memory.address_space import Heap
 from workbench.backends.emulator.metering.steering import steering_loads
 from workbench.backends.emulator.observers.inspection import always, inspectors
@@ -99,7 +98,11 @@ class Emulation:
             self._machines[id(launch)] = machine
             machine.findings, machine.effort, machine.printed = Findings(), 0, self._printed
         started = time.monotonic()
-        rehearsal = Rehearsal(self._heap, machine, kernel, self._report) if self._plan.inspection else None
+        rehearsal = (
+            Rehearsal(self._heap, machine, kernel, self._report)
+            if self._plan.inspection and not machine.is_for_hopper
+            else None
+        )
         self._deadline += (compiling := time.monotonic() - started)
         machine.deadline, machine.pulse = deadline + compiling, self._pulse
         machine.most_effort = self._plan.effort - self._effort
@@ -147,23 +150,19 @@ class Emulation:
         sample = np.zeros(0, np.int64)
         if (observers or plan.hunts_fault) and launch.blocks * machine.lanes_per_block > _ALWAYS_WHOLE_LANES:
             # Blocks that wait for each other rely on starting in order.
-            in_order = np.arange(min(most, launch.blocks))
-            sample = (
-                in_order
-                if machine.blocks_interact
-                else sample_of(launch.grid, _SAMPLE_LANES // machine.lanes_per_block)
-            )
+            some = _SAMPLE_LANES // machine.lanes_per_block
+            sample = machine.clusters.first(most) if machine.blocks_interact else machine.clusters.sample(some)
 
         if len(sample):
             counted = self._profiler.thread_instructions
-            for blocks in np.array_split(sample, -(-len(sample) // most)):
+            for blocks in machine.clusters.split(sample, most):
                 yield blocks, observers
             whole = (self._profiler.thread_instructions - counted) * launch.blocks / len(sample)
             if whole > plan.inspection or not fits:
                 observers = []
                 machine.findings.counts_are_complete = len(sample) == launch.blocks
         if observers or plan.needs_results or plan.hunts_fault:
-            for blocks in batches(launch.blocks, most, without=sample):
+            for blocks in machine.clusters.batches(most, without=sample):
                 yield blocks, observers
 
     def _foresee(self, launch: Launch, is_inspected: bool) -> None:

@@ -22,9 +22,10 @@ from workbench.backends.gpu.textures import CardTexture
 from workbench.backends.plan import Plan
 from workbench.compiler.arguments import argument_bytes
 from workbench.compiler.kernel import Module
-from workbench.core.finding import Rejected
+from workbench.core.finding import Finding, Rejected
 from workbench.core.job import Array, Launch, Pointer
 from workbench.core.outcome import Outcome
+from workbench.core.tensor_map import MAP_BYTES, TensorMap
 from workbench.core.texture import Texture
 from workbench.system.progress import Phase, Progress, Report
 
@@ -123,6 +124,30 @@ class GpuContext:
         shared = next((each.array for each in self._textures if each.texture.buffer == texture.buffer), None)
         self._textures.append(CardTexture(texture, shared))
         return self._textures[-1].handle
+
+    def encode(self, tensor: TensorMap) -> bytes:
+        wide, narrow = driver.cuuint64_t, driver.cuuint32_t
+        try:
+            encoded = checked(
+                driver.cuTensorMapEncodeTiled(
+                    driver.CUtensorMapDataType(tensor.data_type),
+                    len(tensor.sizes),
+                    tensor.address,
+                    list(map(wide, tensor.sizes)),
+                    list(map(wide, (*tensor.pitches, 0))),
+                    list(map(narrow, tensor.box)),
+                    list(map(narrow, tensor.steps)),
+                    driver.CUtensorMapInterleave(tensor.interleave),
+                    driver.CUtensorMapSwizzle(tensor.swizzle),
+                    driver.CUtensorMapL2promotion(tensor.promotion),
+                    driver.CUtensorMapFloatOOBfill(tensor.fills_with_nan),
+                )
+            )
+        except DriverFailed as failure:
+            raise Rejected(
+                Finding("argument", f"The driver makes no such tensor map for this card: {failure}")
+            ) from None
+        return ctypes.string_at(encoded.getPtr(), MAP_BYTES)
 
     def execute(self, launch: Launch, plan: Plan, watched: Sequence[str], is_exact: bool) -> Executed:
         spans = {name: Span(self._allocations[name].address, self._allocations[name].nbytes) for name in watched}

@@ -29,7 +29,7 @@ _AS_NVCC = [
     "-D__grid_constant__=",
 ]
 _STAND_INS = {
-    r"cooperative_groups(?:/\w+)?\.h|mma\.h|cub/.*|cuda/(?:barrier|pipeline)|cuda_(?:pipeline|awbarrier)\w*\.h"
+    r"cooperative_groups(?:/\w+)?\.h|mma\.h|cub/.*|cuda/(?:barrier|pipeline|ptx)|cuda_(?:pipeline|awbarrier)\w*\.h"
     r"|device_(?:atomic_)?functions\.h|sm_\d+\w+\.h": "workbench_device_only.h",
     r"(?:nvtx3/)?nvToolsExt\.h|cuda_profiler_api\.h": "workbench_profiling.h",
     r"thrust/system/cuda/execution_policy\.h": "thrust/execution_policy.h",

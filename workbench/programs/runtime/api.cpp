@@ -246,6 +246,31 @@ SERVE(cudaCreateSurfaceObject, (cudaSurfaceObject_t * surface, const cudaResourc
 ACCEPT(cudaDestroyTextureObject, (cudaTextureObject_t))
 ACCEPT(cudaDestroySurfaceObject, (cudaSurfaceObject_t))
 
+// Tensor maps. Their one call is the driver's, which a program either links to or asks the runtime for.
+DEFINE(int, cuTensorMapEncodeTiled,
+       (void* map, int type, unsigned rank, void* start, const uint64_t* sizes, const uint64_t* pitches,
+        const uint32_t* box, const uint32_t* steps, int interleave, int swizzle, int promotion, int fill)) {
+  unsigned axes = rank <= 5 ? rank : 0;
+  auto each = [](auto* numbers, unsigned count) {
+    std::vector<Value> values(numbers, numbers + count);
+    return list(values.data(), count);
+  };
+  return call("arrays.encode_tensor_map",
+              {map, start, type, swizzle,
+               list({each(sizes, axes), each(pitches, axes ? axes - 1 : 0), each(box, axes), each(steps, axes)}),
+               interleave, promotion, fill});
+}
+DEFINE(cudaError_t, cudaGetDriverEntryPointByVersion,
+       (const char* name, void** function, unsigned, unsigned long long, cudaDriverEntryPointQueryResult* status)) {
+  *function = strcmp(name, "cuTensorMapEncodeTiled") ? nullptr : (void*)cuTensorMapEncodeTiled;
+  if (status) *status = *function ? cudaDriverEntryPointSuccess : cudaDriverEntryPointSymbolNotFound;
+  return *function ? cudaSuccess : cudaError_t(call("refuse", {text("Asking for any other function of the driver")}));
+}
+DEFINE(cudaError_t, cudaGetDriverEntryPoint,
+       (const char* name, void** function, unsigned long long flags, cudaDriverEntryPointQueryResult* status)) {
+  return cudaGetDriverEntryPointByVersion(name, function, 0, flags, status);
+}
+
 // Streams, events and graphs
 SERVE(cudaStreamCreate, (cudaStream_t * stream), "streams.create", out(stream), 0)
 SERVE(cudaStreamCreateWithFlags, (cudaStream_t * stream, unsigned flags), "streams.create", out(stream), flags)

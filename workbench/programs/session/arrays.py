@@ -1,10 +1,13 @@
-"""CUDA arrays, copies in three dimensions, textures and surfaces. An array is plain rows here, known by its address."""
+"""CUDA arrays, copies in three dimensions, textures, surfaces and tensor maps. An array is plain rows here."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from workbench.backends.context import Error, Span
+from workbench.core.tensor_map import TensorMap
 from workbench.core.texture import AddressMode, Texture
 from workbench.programs.session.calls import Failure
 from workbench.programs.session.copies import BY_ADDRESS
@@ -101,6 +104,22 @@ class Arrays:
         if resource[0] != _ARRAY:
             raise Failure(Error.InvalidValue, "A surface needs an array from cudaMallocArray.")
         return self._session.context.create_texture(replace(self._of(resource), is_surface=True))
+
+    def encode_tensor_map(
+        self, target: int, address: int, data_type: int, swizzle: int, axes: Sequence[Sequence[int]], *options: int
+    ) -> None:
+        sizes, pitches, box, steps = map(tuple, axes)
+        interleave, promotion, fill = options
+        tensor = TensorMap(address, data_type, swizzle, sizes, pitches, box, steps, interleave, promotion, fill)
+        if mistake := next(tensor.mistakes(), None):
+            raise Failure(Error.InvalidValue, mistake)
+        if mistake := next(tensor.misalignments(), None):
+            raise Failure(Error.InvalidValue, mistake, "misaligned")
+        if found := self._session.memory.locate(address):
+            found.itemsize = tensor.element_bytes
+            tensor = replace(tensor, address=found.address + found.offset_of(address))
+        raw = self._session.context.encode(tensor)
+        self._session.client.write(Span(target, len(raw)), np.frombuffer(raw, np.uint8))
 
     def _of(self, resource: Sequence[Any]) -> Texture:
         kind, address, *rest = resource

@@ -12,7 +12,7 @@ from workbench.compiler.launch_checks import warps_with_registers
 from workbench.compiler.resources import Resources
 from workbench.compiler.source.flattening import FlatSource
 from workbench.core.attributes import SHARED_BYTES_WITHOUT_OPT_IN
-from workbench.core.card import WARP, Card
+from workbench.core.card import EMULATED, EMULATED_TARGET, WARP, Card
 from workbench.core.finding import Finding, Rejected, with_fixed_launch
 from workbench.core.job import Program
 from workbench.programs.session.calls import Failure
@@ -63,7 +63,7 @@ def placed_in(finding: Finding, source: FlatSource) -> Finding:
 
 
 def _compiled_for(program: Program, kernels: Sequence[str], card: Card) -> Module:
-    return compile_module(program, kernels, f"sm_{nearest_architecture(card)}")
+    return compile_module(program, kernels, f"sm_{EMULATED_TARGET if card == EMULATED else nearest_architecture(card)}")
 
 
 def compiled(workspace: Workspace, program: Program, kernels: Sequence[str], card: Card, source: FlatSource) -> Module:

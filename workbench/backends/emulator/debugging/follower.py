@@ -4,6 +4,7 @@ A register's nodes come as [piece, lane]. It has several pieces where it packs s
 """
 
 import functools
+import itertools
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
@@ -20,10 +21,11 @@ from workbench.backends.emulator.execution.group import Group
 from workbench.backends.emulator.execution.observer import Observer
 from workbench.backends.emulator.execution.rendezvous import SyncPoint
 from workbench.backends.emulator.instructions.call import Call, Return, words_of
-from workbench.backends.emulator.instructions.matrix import fragments_of_product
+from workbench.backends.emulator.instructions.matrix import Fragment, fragments_of_product
+from workbench.backends.emulator.instructions.warpgroup import SharedOperand, leaders_of, product_of
 from workbench.backends.emulator.memory.access import Access
 from workbench.backends.emulator.ptx.syntax import Address, Name, Operand, type_bytes
-from workbench.backends.emulator.ptx.values import dtype_of, reinterpret
+from workbench.backends.emulator.ptx.values import dtype_of, reinterpret, spread
 from workbench.core.card import WARP
 from workbench.core.job import Array
 
@@ -90,6 +92,13 @@ class Follower(Observer):
     def copy_started(self, access: Access) -> None:
         self._destinations.append(access)
 
+    def bulk_copy_started(self, access: Access, origins: Array) -> None:
+        """Like any asynchronous copy, it counts from its start."""
+        reads = [each for each in self._accesses if each.site.verb == "reads"]
+        nodes, granule = self.memory.read_by_engine(reads, 8) if reads else (np.zeros((1, 1), np.int32), 1)
+        nodes = np.broadcast_to(nodes[:, origins] * (origins >= 0), (access.site.width // granule, len(origins)))
+        self.memory.put(access, nodes, granule)
+
     def shuffled(self, lanes: Array, sources: Array) -> None:
         self._deliver(lanes, self._offered[:, sources])
 
@@ -142,6 +151,10 @@ class Follower(Observer):
         op, spelling = maker.op, maker.op.instruction.spelling
         if op.name == "mma" or spelling.startswith("wmma.mma"):
             return self._multiply
+        if spelling.startswith("wgmma.mma_async"):
+            return self._multiply_by_warpgroup
+        if op.name == "stmatrix":
+            return self._store_matrices
         if op.site or spelling.startswith("wmma.load"):
             return self._load
         if op.store and op.name in ("st", "wmma", "atom", "red"):
@@ -255,18 +268,39 @@ class Follower(Observer):
         for position, name in enumerate(targets):
             self._set(name, matrices[:, position].reshape(-1, 2).T)
 
+    def _store_matrices(self, maker: Maker, group: Group) -> None:
+        sources = maker.operands[1]
+        matrices = np.stack([self._get(name, 2).T.reshape(-1, 8, 8) for name in sources], axis=1)
+        rows = (matrices.swapaxes(2, 3) if ".trans" in maker.op.instruction.spelling else matrices).reshape(-1, 8).T
+        self.memory.store(self._lanes[self._lanes % WARP < 8 * len(sources)], self._accesses, rows, 2)
+
     def _multiply(self, maker: Maker, group: Group) -> None:
-        """An element of D comes from a row of A, a column of B and an element of C."""
         result, *fragments = fragments_of_product(Decoding(maker.op.instruction, maker.op.function))
-        matrices = []
-        for fragment, names in zip(fragments, maker.operands[1:], strict=True):
-            elements = np.vstack([self._get(name, fragment.per_register) for name in names])
-            matrices.append(np.zeros((len(self._lanes) // WARP, fragment.rows, fragment.columns), np.int32))
-            matrices[-1][:, *fragment.places] = elements[: fragment.places[0].shape[1]].T.reshape(
-                -1, *fragment.places[0].shape
-            )
-        rows, columns = (self.graph.folded(np.moveaxis(each, 2, 0))[0] for each in matrices[:2])
-        total = self.graph.join([matrices[2], rows[:, :, None], columns[:, None, :]])
+        self._product(maker, result, *map(self._matrices, fragments, maker.operands[1:]))
+
+    def _multiply_by_warpgroup(self, maker: Maker, group: Group) -> None:
+        product = product_of(Decoding(maker.op.instruction, maker.op.function))
+        reads = itertools.groupby(self._accesses, lambda each: each.site)
+        *a, b = (self._in_shared(e, list(own)) for e, (_, own) in zip(product.in_shared, reads, strict=True))
+        a += [self._matrices(product.a, maker.operands[1])] if isinstance(product.a, Fragment) else []
+        keeps = spread(product.reader_of_keeps(maker.op)(group) != 0, len(self._lanes))[::WARP, None, None]
+        sums = self._matrices(product.result, maker.operands[0]) * keeps
+        self._product(maker, product.result, a[0], b[leaders_of(self._lanes, self._stride)[1]], sums)
+
+    def _in_shared(self, operand: SharedOperand, accesses: list[Access]) -> Array:
+        nodes, _ = self.memory.read_by_engine(accesses, operand.fragment.size)
+        return operand.arranged(self._in_pieces(nodes, accesses[0].site.width // operand.fragment.size).T)
+
+    def _matrices(self, fragment: Fragment, names: Sequence[str]) -> Array:
+        elements = np.vstack([self._get(name, fragment.per_register) for name in names])
+        matrices = np.zeros((len(self._lanes) // WARP, fragment.rows, fragment.columns), np.int32)
+        matrices[:, *fragment.places] = elements[: fragment.places[0].shape[1]].T.reshape(-1, *fragment.places[0].shape)
+        return matrices
+
+    def _product(self, maker: Maker, result: Fragment, a: Array, b: Array, c: Array) -> None:
+        """An element of D comes from a row of A, a column of B and an element of C."""
+        rows, columns = (self.graph.folded(np.moveaxis(each, 2, 0))[0] for each in (a, b))
+        total = self.graph.join([c, rows[:, :, None], columns[:, None, :]])
         elements = total[:, *result.places].reshape(len(self._lanes), -1).T
         for name, share in zip(maker.operands[0], np.split(elements, len(maker.operands[0])), strict=True):
             self._set(name, share)

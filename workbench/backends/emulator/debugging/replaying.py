@@ -11,7 +11,6 @@ from workbench.backends.emulator.execution.decoding import Step, unsupported
 from workbench.backends.emulator.execution.flow import Block
 from workbench.backends.emulator.execution.machine import Machine
 from workbench.backends.emulator.execution.observer import Observer
-from workbench.backends.emulator.execution.sampling import batches
 from workbench.backends.emulator.memory.address_space import Heap
 from workbench.backends.emulator.memory.regions import Region
 from workbench.backends.emulator.ptx.syntax import Unsupported
@@ -52,11 +51,13 @@ class Replay:
 
     def run(self, machine: Machine, observers: Sequence[Observer] = (), only: Array | None = None) -> None:
         """Run a launch's blocks, or only these, in the batches of a whole run. Raises Rejected."""
-        total, most = machine.launch.blocks, machine.blocks_per_batch
-        size = len(next(batches(total, most, _NO_BLOCKS)))
-        chosen = None if only is None else np.split(only, np.flatnonzero(np.diff(only // size)) + 1)
+        clusters, most = machine.clusters, machine.blocks_per_batch
+        size, chosen = len(next(clusters.batches(most, _NO_BLOCKS))) // clusters.size, None
+        if only is not None:
+            only = clusters.completed(only)
+            chosen = np.split(only, np.flatnonzero(np.diff(clusters.holding(only) // size)) + 1)
         try:
-            for blocks in filter(len, chosen or batches(total, most, _NO_BLOCKS)):
+            for blocks in filter(len, chosen or clusters.batches(most, _NO_BLOCKS)):
                 machine.run(blocks, observers)
         except OutOfTime as stop:
             message = f"The replay was stopped after {self._seconds:g} s. Try smaller sizes, or a larger timeout=."

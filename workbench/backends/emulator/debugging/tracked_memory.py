@@ -40,9 +40,20 @@ class TrackedMemory:
     def store(self, lanes: Array, accesses: Sequence[Access], nodes: Array, granule: int) -> None:
         """The reverse of `loaded`."""
         for access, place in zip(accesses, _places(lanes, accesses, granule), strict=True):
-            shadow = self._shadow(access.region)
-            cells = shadow.cells(access, granule)
-            shadow.numbers[cells] = nodes[place].repeat(granule // shadow.granule, axis=0)
+            self.put(access, nodes[place], granule)
+
+    def read_by_engine(self, accesses: Sequence[Access], finest: int) -> tuple[Array, int]:
+        """Like `loaded`, for one read by the copy engine or the tensor cores, with a column for each of its parts."""
+        granule = min(finest, *(min(self._granule(each.region), each.site.width) for each in accesses))
+        nodes = np.zeros((accesses[0].site.width // granule, sum(len(e.pointers.lanes) for e in accesses)), np.int32)
+        for each in accesses:
+            nodes[:, slice(None) if each.selection is None else each.selection] = self._read(each, granule)
+        return nodes, granule
+
+    def put(self, access: Access, nodes: Array, granule: int) -> None:
+        shadow = self._shadow(access.region)
+        cells = shadow.cells(access, granule)
+        shadow.numbers[cells] = nodes.repeat(granule // shadow.granule, axis=0)
 
     def update(self, access: Access, operands: Array, found: Array, replaces: bool) -> Array:
         """An atomic, whose lanes take turns in order. Gives the nodes of what they found."""

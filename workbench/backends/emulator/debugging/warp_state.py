@@ -5,7 +5,6 @@ import numpy as np
 from workbench.backends.emulator.execution.batch import Batch
 from workbench.backends.emulator.execution.group import Frame, Group
 from workbench.backends.emulator.memory.access import Access
-from workbench.backends.emulator.memory.regions import slot_of
 from workbench.backends.emulator.ptx.values import as_bits, spread
 from workbench.compiler.debug_info import SourceVariable
 from workbench.core.card import WARP
@@ -81,7 +80,7 @@ class WarpState:
         return self._in_memory[start, variable]
 
     def _at(self, address: int, size: int) -> Bits | None:
-        region = self._batch.memory.regions.get(slot_of(address))
+        region = self._batch.memory.regions.get(self._batch.memory.slot_of(address))
         if region is None or not 0 <= (offset := address - region.base) <= region.size - size:
             return None
         known = (

@@ -6,7 +6,7 @@ from workbench.backends.emulator.execution import faults
 from workbench.backends.emulator.execution.group import Group
 from workbench.backends.emulator.memory.access import NO_BASE, Access, Pointers
 from workbench.backends.emulator.memory.address_space import SLACK_BYTES
-from workbench.backends.emulator.memory.regions import slot_of, slots_of
+from workbench.backends.emulator.memory.regions import of_rank, rank_in
 from workbench.backends.emulator.memory.site import Site
 from workbench.backends.emulator.ptx.values import UNSIGNED, spread
 from workbench.core.job import Array
@@ -26,17 +26,31 @@ def resolve(group: Group, site: Site, bases: Array | None = None) -> list[Access
     if access := _within_one_region(group, site, pointers):
         return [access]
     addresses = spread(pointers.relative, len(group.lanes)) + pointers.lowest
-    slots = slots_of(addresses + site.address.offset)
+    addresses, owners = _in_the_cluster(group, site, addresses)
+    slots = group.batch.memory.slots_of(addresses + site.address.offset)
     accesses = []
     for slot in np.unique(slots):
         selection = np.flatnonzero(slots == slot)
-        access = _within_one_region(group, site, Pointers(addresses[selection], group.lanes[selection]))
+        pointers = Pointers(addresses[selection], group.lanes[selection], None if owners is None else owners[selection])
+        access = _within_one_region(group, site, pointers)
         if access:
             access.selection = selection
         elif not (parts := _into_the_slack(group, site, int(slot), addresses, selection)):
             raise faults.memory_fault(group, site, addresses + site.address.offset)
         accesses += [access] if access else parts
     return accesses
+
+
+def _in_the_cluster(group: Group, site: Site, addresses: Array) -> tuple[Array, Array | None]:
+    """Addresses as each block knows its own shared memory, and which block each means if any is another's."""
+    batch, size = group.batch, group.batch.machine.clusters.size
+    if not batch.machine.maps_addresses or (ranks := rank_in(addresses + site.address.offset)).max() < 0:
+        return addresses, None
+    if (is_missing := ranks >= size).any():
+        raise faults.no_such_rank(group, site, is_missing)
+    blocks = group.lanes // batch.stride
+    own = of_rank(addresses + site.address.offset, -1) - site.address.offset
+    return own, np.where(ranks < 0, blocks, blocks - blocks % size + ranks)
 
 
 def _into_the_slack(group: Group, site: Site, slot: int, addresses: Array, selection: Array) -> list[Access]:
@@ -93,7 +107,8 @@ def store(group: Group, site: Site, values: list[Array], bases: Array | None = N
 
 def _within_one_region(group: Group, site: Site, pointers: Pointers) -> Access | None:
     lowest = pointers.lowest + site.address.offset
-    region = group.batch.memory.regions.get(slot_of(lowest))
+    memory = group.batch.memory
+    region = memory.regions.get(memory.slot_of(lowest))
     if region is None or (lowest | pointers.varying_bits) & site.width - 1 or not site.may_touch(region):
         return None
     start = lowest - region.base

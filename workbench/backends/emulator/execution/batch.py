@@ -12,6 +12,7 @@ from workbench.backends.emulator.execution.observer import Observer
 from workbench.backends.emulator.execution.scheduler import Scheduler
 from workbench.backends.emulator.memory.address_space import GRID_WORKSPACE
 from workbench.backends.emulator.memory.in_flight import InFlight
+from workbench.backends.emulator.memory.transactions import Transactions
 from workbench.core.card import EMULATED, WARP
 from workbench.core.finding import Finding, Kind, Rejected, Severity
 from workbench.core.job import Array, Dim3
@@ -44,6 +45,9 @@ class Batch:
         self._special: dict[str, Array] = {}
         self.memory.start_batch(len(blocks), self.width)
         self.in_flight = InFlight(self.width)
+        self.transactions = Transactions(self.width)
+        self.cluster_arrivals, self.cluster_waits = np.zeros((2, self.width), np.int32)
+        """How often each lane has passed the two halves of its cluster's barrier."""
         self.observers: Sequence[Observer] = observers
         self.scheduler = Scheduler(self)
         self.early_arrivals = np.zeros(len(blocks) * NAMED_BARRIERS, np.int64)
@@ -116,6 +120,8 @@ class Batch:
         if name.startswith("%envreg"):
             workspace = self.memory.symbols.get(GRID_WORKSPACE, 0)  # only a cooperative launch has one
             return {"%envreg1": workspace >> 32, "%envreg2": workspace & 0xFFFFFFFF}.get(name, 0)
+        if "cluster" in name and (found := self.machine.clusters.special_register(name, self.blocks)) is not None:
+            return np.repeat(found, self.stride) if np.ndim(found) else found
         known: dict[str, Array | int] = {
             "%laneid": thread % WARP,
             "%warpid": thread // WARP,

@@ -3,7 +3,7 @@
 import numpy as np
 
 from workbench.backends.emulator.execution.group import Group
-from workbench.backends.emulator.memory.regions import Region, slot_of, slots_of
+from workbench.backends.emulator.memory.regions import Region
 from workbench.backends.emulator.memory.site import Site
 from workbench.compiler.layouts import Layout
 from workbench.core.finding import FaultingAccesses, Kind, Rejected
@@ -17,7 +17,7 @@ def usable_bytes(region: Region, group: Group) -> int:
 
 
 def memory_fault(group: Group, site: Site, addresses: Array, is_survived: bool = False) -> Rejected:
-    batch, slots = group.batch, slots_of(addresses)
+    batch, slots = group.batch, group.batch.memory.slots_of(addresses)
     inside = np.zeros(len(addresses), bool)
     for slot in np.unique(slots).tolist():
         if (each := batch.memory.regions.get(slot)) and site.may_touch(each):
@@ -32,12 +32,13 @@ def memory_fault(group: Group, site: Site, addresses: Array, is_survived: bool =
     faulty = misaligned if kind == "misaligned" else ~inside
     first = int(np.argmax(faulty))
     lane, address = int(group.lanes[first]), int(addresses[first])
-    region = batch.memory.regions.get(slot_of(address))
+    region = batch.memory.regions.get(batch.memory.slot_of(address))
     if region is None and site.space == "shared":
         # An unsigned index that went below zero has carried the address out of its array's stretch.
-        region = batch.memory.regions.get(slot_of(address % 2**32))
-    opening = f"{batch.who(lane).capitalize()} {site.verb} {site.width} byte{'s' * (site.width > 1)} at"
-    count = int(np.count_nonzero(faulty))
+        region = batch.memory.regions.get(batch.memory.slot_of(address % 2**32))
+    engine = {None: "", "wgmma": "'s wgmma"}.get(site.awaited_by, "'s bulk copy")
+    opening = f"{batch.who(lane).capitalize()}{engine} {site.verb} {site.width} byte{'s' * (site.width > 1)} at"
+    count = len(np.unique(group.lanes[faulty]))
     if region is None or not site.may_touch(region):
         message = f"{opening} address {address % 2**64:#x}, {_wild(address, site, region)}"
         return Rejected(batch.finding(kind, message, site.line, lane, count=count))
@@ -64,6 +65,15 @@ def memory_fault(group: Group, site: Site, addresses: Array, is_survived: bool =
         advice = " The launch's shared= is in bytes, not elements." if size else " Give its size in bytes as shared=."
         message, details["_for_caller"] = message + advice, advice
     return Rejected(batch.finding(kind, message, site.line, lane, **details))
+
+
+def no_such_rank(group: Group, site: Site, is_faulty: Array) -> Rejected:
+    batch, lanes, size = group.batch, np.unique(group.lanes[is_faulty]), group.batch.machine.clusters.size
+    advice = f"Its ranks end at {size - 1}." if size > 1 else "Give the kernel __cluster_dims__."
+    message = (
+        f"{batch.who(lanes[0]).capitalize()} {site.verb} the shared memory of a block that its cluster lacks. {advice}"
+    )
+    return Rejected(batch.finding("out-of-bounds", message, site.line, lanes[0], count=len(lanes)))
 
 
 def _alignment_advice(region: Region, accesses: FaultingAccesses) -> str:

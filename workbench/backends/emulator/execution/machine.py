@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from workbench.backends.emulator.execution.batch import Batch, OutOfTime
+from workbench.backends.emulator.execution.clusters import Clusters
 from workbench.backends.emulator.execution.findings import Findings
 from workbench.backends.emulator.execution.flow import Routine
 from workbench.backends.emulator.execution.latch import Latch, LoopCounts
@@ -63,6 +64,12 @@ class Machine:
         self.blocks_interact = any(isinstance(block.control, Latch) and block.control.polls for block in blocks)
         self.blocks_interact |= any(op.name in ("membar", "fence") for block in blocks for op in block.decoded)
         self.has_barriers = any(op.name in ("bar", "barrier") for block in blocks for op in block.decoded)
+        spellings = " ".join(op.instruction.spelling for block in blocks for op in block.decoded)
+        self.has_products, self.has_bulk_copies = "wgmma." in spellings, "cp.async.bulk" in spellings
+        self.has_tensor_copies = "cp.async.bulk.tensor" in spellings
+        self.maps_addresses = "mapa" in spellings or "multicast" in spellings
+        self.clusters = Clusters(self.kernel.function.cluster, launch.grid)
+        self.is_for_hopper = self.has_products or self.has_bulk_copies or self.clusters.size > 1
         for name, label in buffer_names(launch, kernel).items():
             heap.buffers[name].name = label
 
@@ -70,7 +77,7 @@ class Machine:
         _check_room(stack_bytes, module)
         if stack_bytes > self.kernel.stack_bytes + 15:
             stack_bytes += _RECURSION_STACK_BYTES
-        self.memory = Memory(heap, launch.program.module_key, stack_bytes)
+        self.memory = Memory(heap, launch.program.module_key, stack_bytes, packs_shared=self.has_products)
         for name in module.functions:
             self.memory.add_function(name)
         inner = [each for routine in self.routines.values() for each in routine.function.variables]
@@ -105,7 +112,9 @@ class Machine:
         if self.is_overdue():
             raise OutOfTime
         with np.errstate(all="ignore"):
-            Batch(self, blocks, observers).scheduler.run()
+            Batch(self, self.clusters.completed(blocks), observers).scheduler.run()
+        for observer in observers:
+            observer.finish_batch()
 
     def is_overdue(self) -> bool:
         now = time.monotonic()

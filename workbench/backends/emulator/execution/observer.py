@@ -27,6 +27,9 @@ class Observer:
     def start_batch(self, batch: "Batch") -> None:
         """Later events' lanes are of this batch."""
 
+    def finish_batch(self) -> None:
+        """All its threads have ended, without a fault."""
+
     def executed(self, group: Group, block: "Block") -> None:
         """The group is about to run a basic block."""
 
@@ -38,6 +41,9 @@ class Observer:
 
     def copy_started(self, access: Access) -> None:
         """An asynchronous copy may write here from now on. It is `accessed` at its wait."""
+
+    def bulk_copy_started(self, access: Access, origins: Array) -> None:
+        """The same for the copy engine. Each piece is that one of those that it has just read, or with -1 zeros."""
 
     def barrier(self, lanes: Array, frame: Frame, instruction: Instruction, for_whole_block: bool) -> None:
         """The lanes pass a __syncthreads, or a named barrier."""
@@ -55,4 +61,4 @@ class Observer:
         """The lanes pass a memory fence."""
 
     def signalled(self, site: Site, lanes: Array) -> None:
-        """The lanes arrive at a barrier in shared memory, or test one."""
+        """The lanes arrive at a barrier in shared memory or at their cluster's, or test one."""

@@ -104,7 +104,7 @@ def _apart(batch: Batch, lane: int, other: Waiters) -> str:
     )
 
 
-@decodes("bar", "barrier", when=r"\.arrive")
+@decodes("bar", "barrier", when=r"(?<!cluster)\.arrive")
 def arrive(op: Decoding) -> Step:
     op.ignore("cta|aligned|arrive")
     read_name = op.source(0, "u32")
@@ -118,11 +118,18 @@ def arrive(op: Decoding) -> Step:
     return step
 
 
+@decodes("fence", when=r"^fence\.proxy\.")
+def proxy_fence(op: Decoding) -> Step:
+    """It orders no threads, only a thread's stores and the copy engine. An observer finds one that is missing."""
+    op.ignore(".*")
+    return lambda group: None
+
+
 @decodes("membar", "fence")
 def fence(op: Decoding) -> Step:
     """Tell the observers of a fence. Memory here is always coherent, so it does nothing else."""
     within_block = op.flag("cta")
-    op.ignore("gl|gpu|sys|sc|acq_rel|acquire|release")
+    op.ignore("gl|gpu|sys|cluster|sc|acq_rel|acquire|release|mbarrier_init")
 
     def step(group: Group) -> None:
         for observer in group.batch.observers:

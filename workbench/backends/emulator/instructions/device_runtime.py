@@ -7,7 +7,6 @@ from collections.abc import Callable
 import numpy as np
 
 from workbench.backends.emulator.execution.group import Group
-from workbench.backends.emulator.memory.regions import slot_of
 from workbench.backends.emulator.ptx.values import joined_words
 from workbench.core.finding import Rejected
 from workbench.core.job import Array
@@ -19,7 +18,7 @@ _LONGEST_STRING = 1 << 16
 
 def _bytes_at(group: Group, lane: int, address: int, most: int) -> bytes:
     """Read a lane's memory. Empty where the address is in no region."""
-    region = group.batch.memory.regions.get(slot_of(address))
+    region = group.batch.memory.regions.get(group.batch.memory.slot_of(address))
     if region is None or not 0 <= (offset := address - region.base) < region.size:
         return b""
     start = offset + region.stride * {"local": lane, "shared": lane // group.batch.stride}.get(region.space, 0)

@@ -1,4 +1,4 @@
-"""Tensor-core instructions: mma, wmma and ldmatrix.
+"""Tensor-core instructions: mma, wmma, ldmatrix and stmatrix.
 
 One layout serves every fragment. A matrix is cut into pieces of 8 rows; in each piece, four lanes share a row and hold
 a run of neighbouring elements each. The pieces go down the matrix first, then across. B is held transposed. This is
@@ -68,13 +68,14 @@ class Fragment:
         packed = np.ascontiguousarray(elements).view(dtype_of(self.register_type))
         return [packed[:, position % packed.shape[1]].copy() for position in range(count)]
 
-    def matrices(self, elements: Array) -> Array:
+    def values(self, elements: Array) -> Array:
         if self.type in FORMATS:
-            values = FORMATS[self.type].widen(elements & _TF32_BITS if self.type == "tf32" else elements)
-        else:
-            values = elements.view(dtype_of(self.type))
+            return FORMATS[self.type].widen(elements & _TF32_BITS if self.type == "tf32" else elements)
+        return elements.view(dtype_of(self.type)).astype(np.float64)
+
+    def matrices(self, elements: Array) -> Array:
         matrices = np.empty((len(elements) // WARP, self.rows, self.columns))
-        matrices[:, *self.places] = values.reshape(len(matrices), WARP, -1)
+        matrices[:, *self.places] = self.values(elements).reshape(len(matrices), WARP, -1)
         return matrices
 
 
@@ -86,7 +87,7 @@ def _fragments(op: Decoding, a: str, b: str, c: str) -> tuple[Fragment, Fragment
     return Fragment(m, k, a, False), Fragment(n, k, b, False), Fragment(m, n, c, True)
 
 
-def _require_whole_warps(group: Group, line: int | None) -> None:
+def require_whole_warps(group: Group, line: int | None) -> None:
     batch, warps = group.batch, group.lanes // WARP
     if len(partial := group.lanes[np.bincount(warps)[warps] < WARP]):
         message = (
@@ -102,6 +103,15 @@ def fragments_of_product(op: Decoding) -> tuple[Fragment, ...]:
     d_type, a_type, b_type, c_type = types if len(types) == 4 else (types[0], "f16", "f16", types[-1])
     fragments = _fragments(op, a_type, b_type, c_type)
     return replace(fragments[2], type=d_type), *fragments
+
+
+def accumulated(total: Array, type_name: str, saturates: bool) -> Array:
+    """Exact sums as an accumulator holds them. One of floats truncates."""
+    if type_name == "s32":
+        return (np.clip(total, -(2**31), 2**31 - 1) if saturates else total).astype(np.int64).astype(np.int32)
+    if type_name == "f64":
+        return total
+    return FORMATS[type_name].encode(FORMATS[type_name].round(total, "rz" if type_name == "f32" else "rn"))
 
 
 @decodes("mma")
@@ -120,18 +130,13 @@ def multiply(op: Decoding) -> Step:
     op.flops = 2 * result.rows * result.columns * fragments[0].columns // WARP * ("f" in d_type)
 
     def step(group: Group) -> None:
-        _require_whole_warps(group, op.line)
+        require_whole_warps(group, op.line)
         a, b, c = (
             fragment.matrices(fragment.elements([read(group) for read in own], len(group.lanes)))
             for fragment, own in zip(fragments, readers, strict=True)
         )
         total = (a @ b.transpose(0, 2, 1) + c)[:, *result.places].reshape(len(group.lanes), -1)
-        if d_type == "s32":
-            total = (np.clip(total, -(2**31), 2**31 - 1) if saturates else total).astype(np.int64).astype(np.int32)
-        elif d_type != "f64":
-            # A tensor core's float accumulator truncates.
-            total = FORMATS[d_type].encode(FORMATS[d_type].round(total, "rz" if d_type == "f32" else "rn"))
-        group.update(zip(targets, result.registers(total, len(targets)), strict=True))
+        group.update(zip(targets, result.registers(accumulated(total, d_type, saturates), len(targets)), strict=True))
 
     return step
 
@@ -157,7 +162,7 @@ def transfer_fragment(op: Decoding) -> Step:
     reads_halves = size == 2 and role in "ab"
 
     def step(group: Group) -> None:
-        _require_whole_warps(group, op.line)
+        require_whole_warps(group, op.line)
         own, count = group.lanes % WARP, len(group.lanes)
         offsets = (major[own] * read_stride(group)[:, None] + minor[own]) * size
         base = addressing.base_of(group, site).astype(np.int64)
@@ -187,7 +192,7 @@ def load_matrices(op: Decoding) -> Step:
     op.touches_memory = True
 
     def step(group: Group) -> None:
-        _require_whole_warps(group, op.line)
+        require_whole_warps(group, op.line)
         # Eight lanes give the addresses of each matrix's rows.
         givers = group.lanes % WARP < 8 * len(targets)
         addresses = spread(addressing.base_of(group, site), len(givers))[givers]
@@ -196,5 +201,23 @@ def load_matrices(op: Decoding) -> Step:
         matrices = matrices.swapaxes(2, 3) if transposes else matrices
         for position, target in enumerate(targets):
             group[target] = np.ascontiguousarray(matrices[:, position]).view(np.uint32).reshape(-1)
+
+    return step
+
+
+@decodes("stmatrix")
+def store_matrices(op: Decoding) -> Step:
+    op.ignore(r"sync|aligned|m8n8|x[124]|b16|shared(::cta)?")
+    transposes, readers = op.flag("trans"), [op.reader(each, "b32") for each in op.elements(1)]
+    site = op.store = Site("writes", "shared", op.address(0), 16, op.line)
+    op.touches_memory = True
+
+    def step(group: Group) -> None:
+        require_whole_warps(group, op.line)
+        count, givers = len(group.lanes), group.lanes % WARP < 8 * len(readers)
+        matrices = np.stack([spread(read(group), count).reshape(-1, WARP) for read in readers], axis=1)
+        matrices = matrices.view(np.uint16).reshape(-1, len(readers), 8, 8)
+        rows = np.ascontiguousarray(matrices.swapaxes(2, 3) if transposes else matrices).view(np.uint32).reshape(-1, 4)
+        addressing.store(group.part(givers), site, list(rows.T), spread(addressing.base_of(group, site), count)[givers])
 
     return step

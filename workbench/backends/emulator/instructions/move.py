@@ -5,7 +5,6 @@ import numpy as np
 from workbench.backends.emulator.execution.decoding import Decoding, Step, decodes
 from workbench.backends.emulator.execution.group import Group
 from workbench.backends.emulator.instructions.clock import CLOCKS, read_clock
-from workbench.backends.emulator.memory.regions import slots_of
 from workbench.backends.emulator.ptx.syntax import Immediate, Name, type_bytes
 from workbench.backends.emulator.ptx.values import UNSIGNED, bits_name, constant
 from workbench.core.job import Array
@@ -75,7 +74,7 @@ def select(op: Decoding) -> Step:
 
 @decodes("cvta")
 def convert_address(op: Decoding) -> Step:
-    op.ignore("to|global|shared(::cta)?|local|const|param")
+    op.ignore("to|global|shared(::cta|::cluster)?|local|const|param")
     return move(op)
 
 
@@ -87,7 +86,7 @@ def is_in_space(op: Decoding) -> Step:
 
     def step(group: Group) -> None:
         slots = [slot for slot, region in group.batch.memory.regions.items() if region.space in spaces]
-        group[target] = np.isin(slots_of(read(group)), slots)
+        group[target] = np.isin(group.batch.memory.slots_of(read(group)), slots)
 
     return step
 

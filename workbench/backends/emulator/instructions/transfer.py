@@ -13,8 +13,8 @@ SCOPES = r"weak|cta|gpu|sys|cluster"
 
 
 def space_of(op: Decoding) -> str | None:
-    space = op.option("global", "shared", "shared::cta", "local", "const", "param")
-    return space and space.removesuffix("::cta")
+    space = op.option("global", "shared", "shared::cta", "shared::cluster", "local", "const", "param")
+    return space and space.partition("::")[0]
 
 
 def _shape(op: Decoding) -> tuple[str | None, bool, str]:

@@ -183,3 +183,17 @@ def active_mask(op: Decoding) -> Step:
         group[target] = _ballot(group.lanes, group.lanes // WARP)
 
     return step
+
+
+@decodes("elect")
+class Elect(_Collective):
+    """Chooses the lowest lane."""
+
+    def __init__(self, op: Decoding) -> None:
+        super().__init__(op)
+        self.results = [op.writer(each) for each in op.elements(0)]
+
+    def execute(self, batch: Batch, frame: Frame, lanes: Array, operands: list[Array]) -> Sequence[Array]:
+        _, firsts, teams = np.unique(_teams(lanes, operands[0]), return_index=True, return_inverse=True)
+        chosen = lanes[firsts][teams]
+        return (chosen % WARP).astype(np.uint32), chosen == lanes

@@ -16,10 +16,11 @@ NO_BASE = np.zeros(1, np.int64)
 class Pointers:
     """A base register's value, analysed once for all the instructions that add a constant to it."""
 
-    __slots__ = ("_indices", "derived", "lanes", "lowest", "relative", "source", "span", "varying_bits")
+    __slots__ = ("_indices", "derived", "lanes", "lowest", "owners", "relative", "source", "span", "varying_bits")
 
-    def __init__(self, source: Array, lanes: Array) -> None:
-        self.source, self.lanes = source, lanes
+    def __init__(self, source: Array, lanes: Array, owners: Array | None = None) -> None:
+        """`owners` are the blocks of the batch whose shared memory is meant, if not the lanes' own."""
+        self.source, self.lanes, self.owners = source, lanes, owners
         addresses = source.view(np.int64) if source.itemsize == 8 else source.view(UNSIGNED[source.itemsize])
         if len(addresses) == 1:
             self.lowest, self.relative, self.span, self.varying_bits = addresses.item(), NO_BASE, 0, 0
@@ -37,7 +38,9 @@ class Pointers:
         if found is None:
             offsets = self.relative
             if region.space == "shared":
-                offsets = offsets + self.lanes // lanes_per_block * region.stride
+                offsets = (
+                    offsets + (self.lanes // lanes_per_block if self.owners is None else self.owners) * region.stride
+                )
             elif region.space == "local":
                 offsets = offsets + self.lanes * region.stride
             found = self._indices[region, size] = offsets >> size.bit_length() - 1

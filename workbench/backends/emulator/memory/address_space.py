@@ -1,15 +1,24 @@
 """Which regions exist: for a whole job, and for one launch."""
 
+import bisect
 import itertools
 from collections.abc import Sequence
 
 import numpy as np
 
-from workbench.backends.emulator.memory.regions import FAR_SPACING, NEAR_SLOTS, NEAR_SPACING, Region
+from workbench.backends.emulator.memory.regions import (
+    FAR_SPACING,
+    NEAR_SLOTS,
+    NEAR_SPACING,
+    SHARED_WINDOW,
+    Region,
+    slot_of,
+    slots_of,
+)
 from workbench.backends.emulator.ptx.syntax import Name, Unsupported, Variable, type_bytes
 from workbench.backends.emulator.ptx.values import constant
 from workbench.compiler.mangling import variable_name
-from workbench.core.job import Buffer
+from workbench.core.job import Array, Buffer
 from workbench.core.texture import Texture
 
 # The driver's defaults.
@@ -70,7 +79,9 @@ class Heap:
 class Memory:
     """The regions and symbols of one launch."""
 
-    def __init__(self, heap: Heap, module: object, stack_bytes: int) -> None:
+    def __init__(self, heap: Heap, module: object, stack_bytes: int, packs_shared: bool = False) -> None:
+        """`packs_shared` gives shared variables the small addresses of a card, which wgmma's descriptors need."""
+        self._packed_slots = [0] if packs_shared else []
         self._heap, self._variables = heap, heap.variables_of(module)
         self._module, self.textures, self._slack = module, heap.textures, dict[Region, Region]()
         self.serves_a_program = heap.serves_a_program
@@ -80,6 +91,18 @@ class Memory:
         self.functions: dict[int, str] = {}
         self.shared: list[Region] = []
         self.stack = self._add_near(LOCAL_MEMORY, "local", stack_bytes)
+
+    def slot_of(self, address: int) -> int:
+        """The key in `regions` of the one that an address lies in, or has strayed from."""
+        if self._packed_slots and 0 <= address < SHARED_WINDOW:
+            return self._packed_slots[bisect.bisect(self._packed_slots, address) - 1]
+        return slot_of(address)
+
+    def slots_of(self, addresses: Array) -> Array:
+        if not self._packed_slots:
+            return slots_of(addresses)
+        packed = np.take(self._packed_slots, np.searchsorted(self._packed_slots, addresses, "right") - 1)
+        return np.where((addresses >= 0) & (addresses < SHARED_WINDOW), packed, slots_of(addresses))
 
     def add_function(self, name: str) -> None:
         self.symbols[name] = self._heap.address_of((self._module, name))
@@ -172,6 +195,9 @@ class Memory:
         slot = next(self._near_addresses, None)
         if slot is None:
             raise Unsupported(f"a kernel with more than {NEAR_SLOTS - 2} shared variables")
+        if self._packed_slots and variable:
+            slot, offset = _RESERVED_SHARED_BYTES + offset, 0
+            self._packed_slots.append(slot)
         self.regions[slot] = Region(name, space, slot + offset, size, variable=variable, starts_written=False)
         return self.regions[slot]
 

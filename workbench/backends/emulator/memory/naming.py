@@ -6,7 +6,7 @@ from workbench.backends.emulator.memory.regions import Region
 from workbench.backends.emulator.ptx.syntax import Variable
 from workbench.compiler.layouts import Layout, Layouts
 from workbench.compiler.mangling import variable_name
-from workbench.core.card import EMULATED
+from workbench.core.card import EMULATED_TARGET
 from workbench.core.job import Program
 
 _SPACES = {"shared": "shared ", "const": "constant ", "param": "parameter "}
@@ -21,7 +21,7 @@ class Naming:
     def _layouts(self) -> Layouts:
         """The variables' declared shapes. They cost a compile, so they wait until a finding needs them."""
         names = {variable_name(each.name) for each in self._variables}
-        return Layouts(self._program, self._kernel, names, f"compute_{EMULATED.architecture}")
+        return Layouts(self._program, self._kernel, names, f"compute_{EMULATED_TARGET}")
 
     def layout(self, region: Region) -> Layout | None:
         if (variable := region.variable) is None:

@@ -20,9 +20,11 @@ FAR_SPACING = 1 << 40
 PACKED = range(*((448 << 30, 512 << 30) if sys.platform == "darwin" else (8 << 30, 256 << 30)), NEAR_SPACING)
 """Addresses for a whole program's small allocations, of which there may be thousands that the host must map too."""
 _BANK_ROW = 128
+SHARED_WINDOW = 1 << 18
+"""Holds any block's shared memory. An address in another block of its cluster has that one's rank, plus one, above."""
+_RANKS = 16
 
-
-UNWRITTEN, ARRIVING = 1, 2
+UNWRITTEN, ARRIVING, ARRIVING_IN_BULK = 1, 2, 3
 
 
 @dataclass(eq=False)
@@ -45,7 +47,7 @@ class Region:
     views: dict[int, Array] = field(default_factory=dict)
     """The contents as unsigned integers, by their size."""
     unwritten: Array | None = None
-    """While inspecting, for each byte: zero, UNWRITTEN, or ARRIVING by an asynchronous copy."""
+    """While inspecting, for each byte: zero, UNWRITTEN, or one of the two marks of an asynchronous copy."""
     _is_whole: bool | None = False
 
     @property
@@ -80,6 +82,18 @@ class Region:
     def fill(self, raw: Array | bytes) -> None:
         self.allocate()
         self.data[: len(raw)] = np.frombuffer(raw, np.uint8) if isinstance(raw, bytes) else raw
+
+
+def rank_in(addresses: Array) -> Array:
+    """The rank of the block whose shared memory each address names, or -1 if it names none."""
+    ranks = addresses % NEAR_SPACING // SHARED_WINDOW - 1
+    return np.where((ranks < _RANKS) & (addresses >= 0) & (addresses < NEAR_SPACING * NEAR_SLOTS), ranks, -1)
+
+
+def of_rank(addresses: Array, ranks: Array | int) -> Array:
+    """The same places in the shared memory of other blocks. A rank of -1 gives the thread's own."""
+    moved: Array = addresses + (ranks - rank_in(addresses)) * SHARED_WINDOW
+    return moved
 
 
 def slot_of(address: int) -> int:

@@ -108,6 +108,8 @@ class Sampler:
     ) -> tuple[Workload, float, int]:
         """With how much the blocks differ, and the effort that it took."""
         machine, steered = Machine(heap, launch, kernel, bytearray()), dict[str, str | None]()
+        if machine.is_for_hopper:
+            raise Rejected(Finding("unsupported", "The time model does not know wgmma, bulk copies or clusters."))
         machine.deadline = self._deadline
         machine.pulse = lambda: self._report(Progress("Estimating", phase=Phase.EXECUTING))
 

@@ -36,6 +36,7 @@ class HappensBefore(Observer):
 
     def start_batch(self, batch: Batch) -> None:
         self._batch, self._first = batch, len(self._blocks)
+        self._has_clusters = batch.machine.clusters.size > 1
         self._blocks = np.append(self._blocks, batch.blocks)
         self._releases.start_batch(len(batch.blocks), batch.stride)
         block, thread = np.divmod(np.arange(batch.width), batch.stride)
@@ -59,7 +60,7 @@ class HappensBefore(Observer):
         everyone = len(lanes) == self._batch.living
         passed = np.ones(len(self._epochs), bool) if everyone else self._batch.count_by_block(lanes) > 0
         self._epochs = np.minimum(self._epochs + passed, self._last_epoch)
-        self.full_barriers += everyone
+        self.full_barriers += everyone and (not self._has_clusters or "cluster" in instruction.spelling)
         self._stamps = None
         if everyone:
             self._seen = None
@@ -86,7 +87,7 @@ class HappensBefore(Observer):
     def signalled(self, site: Site, lanes: Array, within_block: bool = True) -> None:
         """Note an atomic or volatile access. A read acquires, and a write after a fence releases."""
         if site.releases:
-            self._fence(lanes, within_block, stands_alone=False)
+            self._fence(lanes, within_block and not self._has_clusters, stands_alone=False)
         if site.verb != "reads" and self._releases.any_fence:
             self._releases.signal(*self._known_to(lanes), self._epochs << _CLOCK_BITS)
         if site.verb != "writes":
@@ -117,7 +118,8 @@ class HappensBefore(Observer):
         authors = lanes - lanes % self._batch.stride + threads
         ordered |= releases.within_block(authors, moments, lanes, needs_fence, is_read)
         blocks = earlier >> self._block_shift
-        handed_over = releases.between_blocks(blocks, threads, moments, lanes, needs_fence & (not is_read))
+        needs_fence &= self._has_clusters or not is_read  # a cluster's signals all have one
+        handed_over = releases.between_blocks(blocks, threads, moments, lanes, needs_fence)
         return np.compress(~np.where(other_block, handed_over, ordered), positions)
 
     def lacks_only_a_fence(self, earlier: int, lane: int) -> bool:

@@ -86,7 +86,8 @@ class Profiler(Observer):
 
     def accessed(self, access: Access, values: list[Array] | None = None) -> None:
         site, space = access.site, access.region.space
-        if not self._counts or space not in ("global", "shared"):
+        # The copy engine and the tensor cores have their own way into shared memory, which no counter sees.
+        if not self._counts or space not in ("global", "shared") or (site.awaited_by and space == "shared"):
             return
         counts: dict[str, int] = {}
         unit, cost = ("sectors", sectors(access)) if space == "global" else ("wavefronts", wavefronts(access))

@@ -64,6 +64,8 @@ class RaceChecker(Checker):
         self._full_barriers = 0
         self._barriers = BarrierLog()
         self._reported: set[object] = set()
+        self._landings: set[int | None] = set()
+        """The lines of bulk copies to shared memory."""
 
     def start_batch(self, batch: Batch) -> None:
         self._batch = batch
@@ -85,6 +87,11 @@ class RaceChecker(Checker):
 
     def copy_started(self, access: Access) -> None:
         self._check(access, None, remember=False)
+
+    def bulk_copy_started(self, access: Access, origins: Array) -> None:
+        if access.region.space == "shared":
+            self._landings.add(access.site.line)
+            self.copy_started(access)
 
     def _check(self, access: Access, values: list[Array] | None, remember: bool) -> None:
         region, site, lanes = access.region, access.site, access.pointers.lanes
@@ -196,7 +203,11 @@ class RaceChecker(Checker):
                 "An atomic of block scope, such as atomicAdd_block, is atomic only among the threads of one block. "
                 "Between blocks use the plain one, such as atomicAdd."
             )
-        elif self._order.lacks_only_a_fence(rival, int(lanes[0])):
+        elif access.site.awaited_by == "mbarrier" and access.site.verb == "writes":
+            advice = "Start a bulk copy only after a barrier shows that all have done with what it replaces."
+        elif line in self._landings:
+            advice = "A bulk copy has landed only for those who wait on its mbarrier, or meet one who did at a barrier."
+        elif machine.clusters.size == 1 and self._order.lacks_only_a_fence(rival, int(lanes[0])):
             advice = (
                 f"A signal hands over only what came before its fence, and the access on line {line} did not. "
                 "Keep the order: write the data, then fence, then signal. At a cuda::barrier, write before arriving."
@@ -207,6 +218,8 @@ class RaceChecker(Checker):
         elif are_volatile and in_one_warp and not loses_updates and {verb, access.site.verb} == {"reads", "writes"}:
             advice = "volatile was enough while a warp's lanes ran in step. Now they need not: add __syncwarp()."
             harmless = True
+        elif block != batch.blocks[lanes[0] // batch.stride] and access.region.space == "shared":
+            advice = "__syncthreads() orders only one block: synchronize the cluster between the two."
         elif block != batch.blocks[lanes[0] // batch.stride] and machine.blocks_interact:
             advice = "A lock or flag orders blocks only with a __threadfence() between the write and the signal."
         elif block != batch.blocks[lanes[0] // batch.stride]:

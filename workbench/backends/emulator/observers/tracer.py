@@ -76,7 +76,7 @@ class Tracer:
         totals[0] += counts[0]
         totals[1] += counts[1]
         totals[2] += counts[2]
-        if not self._any_chosen:
+        if not self._any_chosen or site.awaited_by:
             return
         lanes, runs = self._traced(access.pointers.lanes), self._runs[site]
         if not len(lanes.kept):

@@ -7,7 +7,7 @@ import numpy as np
 from workbench.backends.emulator.execution.batch import Batch
 from workbench.backends.emulator.execution.flow import Routine
 from workbench.backends.emulator.memory.access import Access
-from workbench.backends.emulator.memory.regions import ARRIVING
+from workbench.backends.emulator.memory.regions import ARRIVING, ARRIVING_IN_BULK
 from workbench.backends.emulator.memory.site import Site
 from workbench.backends.emulator.observers.bit_fields import BitFields
 from workbench.backends.emulator.observers.dataflow import Use, uses_of_load
@@ -35,6 +35,10 @@ class UnwrittenReads(Checker):
     def copy_started(self, access: Access) -> None:
         access.mark(ARRIVING)
 
+    def bulk_copy_started(self, access: Access, origins: Array) -> None:
+        if access.region.space == "shared":
+            access.mark(ARRIVING_IN_BULK)
+
     def accessed(self, access: Access, values: list[Array] | None = None) -> None:
         if access.region.space == "local" and access.site.verb == "reads":
             self._check_read(access)
@@ -54,13 +58,21 @@ class UnwrittenReads(Checker):
         if not any(map(np.count_nonzero, words)):
             return
         found = np.stack([spread(word, len(lanes)) for word in words], axis=1).view(np.uint8)
-        found = self._that_matter(batch, access, found)
+        if access.site.awaited_by not in ("bulk_group", "mbarrier"):
+            found = found if access.site.awaited_by else self._that_matter(batch, access, found)
+        else:  # what is only copied may have padding
+            found = found * found.all(axis=1, keepdims=True)
         if not len(positions := np.flatnonzero(found.any(axis=1))):
             return
         first = found[positions[0]]
         place = batch.machine.naming.element(region, access.offset_of(positions[0]) + int(np.argmax(first > 0)))
         if ARRIVING in first:
             problem = " while an asynchronous copy to it is still on its way. Wait for the copy first."
+        elif ARRIVING_IN_BULK in first:
+            problem = (
+                " while a bulk copy to it is still on its way. Wait on the copy's mbarrier first, with the parity of "
+                "the phase that the copy ends, and with its bytes given to expect_tx."
+            )
         elif region.space == "shared":
             problem = ", which nothing has written. Shared memory does not start at zero: write all that is read."
         elif region.space == "local":

@@ -84,6 +84,9 @@ class _Parser:
         while (token := self._next()) not in ("{", ";"):
             if token == ".pragma":
                 self._skip_past(";")
+            elif token == ".reqnctapercluster":
+                x, y, z = self._integer(), *(self._integer() if self._accept(",") else 1 for _ in range(2))
+                function.cluster = x, y, z
         if token == "{":
             function.body = self._scope(function, suffix="")
         return function

@@ -80,6 +80,7 @@ class Function:
     variables: list[Variable] = field(default_factory=list)
     register_types: dict[str, str] = field(default_factory=dict)
     """A numbered family such as %r<8> is listed under its stem."""
+    cluster: tuple[int, int, int] = (1, 1, 1)
     branch_tables: dict[str, tuple[str, ...]] = field(default_factory=dict)
 
     def register_type(self, name: str) -> str | None:

@@ -7,6 +7,7 @@ namespace cooperative_groups {
 class thread_group {};
 class thread_block {};
 class grid_group {};
+class cluster_group {};
 class coalesced_group {};
 template <unsigned, class = void> class thread_block_tile {};
 namespace experimental {}
@@ -21,4 +22,11 @@ namespace experimental {}
 }  // namespace nvcuda
 
 namespace cub {}
-namespace cuda {}
+namespace cuda {
+enum thread_scope { thread_scope_system, thread_scope_device, thread_scope_block, thread_scope_thread };
+template <thread_scope> class barrier;
+namespace ptx {}
+namespace device {
+namespace experimental {}
+}
+}  // namespace cuda

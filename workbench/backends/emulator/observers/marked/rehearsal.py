@@ -26,7 +26,7 @@ from workbench.compiler.marked_build import marked_build
 from workbench.compiler.source.flattening import Origin
 from workbench.compiler.source.marked_source import MarkedSource
 from workbench.compiler.source.text import included_files
-from workbench.core.card import EMULATED
+from workbench.core.card import EMULATED_TARGET
 from workbench.core.finding import Rejected
 from workbench.core.job import Array
 from workbench.system.progress import Phase, Progress, Report
@@ -132,7 +132,7 @@ def _build(machine: Machine, kernel: Kernel) -> _Build | None:
     returning = {path.name for path, text in included_files(kernel.text).items() if "return;" in text}
     if any(op.name == "exit" for op in ops) or any(each.file in returning for each in barriers):
         barriers = set()
-    build = marked_build(program, kernel, f"compute_{EMULATED.architecture}", lines_of(ops), barriers)
+    build = marked_build(program, kernel, f"compute_{EMULATED_TARGET}", lines_of(ops), barriers)
     if build is None or not (build.source.follows_barriers or "__mark." in build.ptx):
         return None
     try:
