@@ -29,6 +29,6 @@ EXERCISE = wb.Exercise(
         {"m": range(261, 270), "n": range(270, 280), "k": range(2, 4)},
     ],
     limits={"global_requests": 500, "global_sectors": 1300, "shared_wavefronts": 6000},
-    speed_at={"m": 2048, "n": 2048, "k": 2048},
+    speed_at={"m": 1024, "n": 1024, "k": 1024},
     budget=3e8,
 )

@@ -8,16 +8,19 @@ from typing import Any
 
 from workbench.cli.output import print_json, print_table
 from workbench.cli.settings import names_in
+from workbench.core.profile import Profile
+from workbench.core.time_model import card_name
 from workbench.course.exercises.checker import fresh_seed
 from workbench.course.exercises.lookup import find_assignment, folders_of_exercises
+from workbench.course.exercises.speed import marking_profile
 from workbench.course.marking.gradebook import Gradebook, Result, system_of
 from workbench.course.marking.journal import Journal
-from workbench.course.marking.marking import Marked, marks_of, reason_for
+from workbench.course.marking.marking import Marked, has_a_card, marks_of, reason_for
 from workbench.course.marking.roster import Roster, read_roster
 from workbench.course.marking.sheets import Sheets
 from workbench.course.marking.submissions import Submissions, collect
 from workbench.ops.problem import checked_seed
-from workbench.runner.pool import find_gpu
+from workbench.system.cards import find_profile
 from workbench.system.folders import write_atomically
 from workbench.system.status_line import StatusLine
 from workbench.ui.pages.class_report import report_page
@@ -39,17 +42,23 @@ def grade(options: Namespace) -> bool:
         raise ValueError(f"{options.submissions} holds no answers. Lay them out as STUDENT/EXERCISE.cu.")
     if out.is_dir():
         raise ValueError(f"--out must name a file, and {out} is a folder.")
-    if options.speed and not options.scheduler and isinstance(obstacle := find_gpu(), str):
-        raise ValueError(f"--speed needs a GPU. No GPU can be used: {obstacle}.")
     if unsolved := [name for name, each in assignments.items() if options.speed and each.lacks_a_peer]:
         raise ValueError(f"--speed needs the solution.cu of {unsolved[0]}.")
+    profile = _profile(options)
+    if profile and any(each.is_challenge or (options.speed and each.terms.speed_at) for each in assignments.values()):
+        notes.append(f"Speed is marked by times estimated for {card_name(profile)}, and none was measured.")
+        notes[-1] += " That card's figures have never been checked." * (not profile.is_measured)
+    elif options.speed and not any(each.terms.speed_at for each in assignments.values()):
+        notes.append("--speed changes nothing here, since none of these exercises has speed_at.")
     gradebook = _gradebook(options, roster, handed_in)
     journal = Journal(out.with_name(f"{out.stem}-progress.jsonl"))
     seed = checked_seed(next(each for each in (options.seed, journal.seed, fresh_seed()) if each is not None))
     journal.append({"seed": seed})
     try:
         with StatusLine(in_a_log=True) as line:
-            marked = marks_of(handed_in.found, assignments, journal, seed, options.speed, options.scheduler, line.show)
+            marked = marks_of(
+                handed_in.found, assignments, journal, seed, options.speed, profile, options.scheduler, line.show
+            )
     except KeyboardInterrupt:
         _say(*journal.notes, "Stopped. The same command goes on from here.")
         raise
@@ -92,6 +101,13 @@ def grade(options: Namespace) -> bool:
     print(f"\nSeed {seed}. The marks are in {out}, with the totals beside them, and feedback in {folder}.")
     print(*advice)
     return True
+
+
+def _profile(options: Namespace) -> Profile | None:
+    """The card that times are estimated for, or None where they are to be measured."""
+    if options.card:
+        return find_profile(options.card)
+    return None if options.speed and has_a_card(options.scheduler) else marking_profile()
 
 
 def _gradebook(options: Namespace, roster: Roster | None, handed_in: Submissions) -> Gradebook | None:

@@ -72,7 +72,10 @@ def _parser() -> argparse.ArgumentParser:
     grade.add_argument("--exercise", action="append", default=[], metavar="NAME", help="only this; may be repeated")
     grade.add_argument("--exercises", type=Path, metavar="FOLDER", help="your own exercises")
     grade.add_argument("--seed", type=int, help="for the shapes and inputs. A fresh one if left out")
-    grade.add_argument("--speed", action="store_true", help="give a fifth of the mark for speed on a GPU")
+    grade.add_argument(
+        "--speed", action="store_true", help="give a fifth of the mark for speed: estimated, with no GPU"
+    )
+    grade.add_argument("--card", metavar="NAME", help="estimate times for this card, even where there is a GPU")
     for each in (grade, sweep):
         each.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
     mutate = subcommands.add_parser("mutate", help="list the altered solutions that an exercise gives full marks")

@@ -5,7 +5,7 @@ from argparse import Namespace
 from typing import Any
 
 from workbench.cli.output import print_json, print_table
-from workbench.course.exercises.checker import Check, check_answer
+from workbench.course.exercises.checker import Check, check_answer, check_shapes
 from workbench.course.exercises.exercise import Assignment
 from workbench.course.exercises.lookup import find_assignment, folders_of_exercises
 from workbench.course.exercises.mutants import Mutant, mutants_of
@@ -39,10 +39,10 @@ def mutate(options: Namespace) -> bool:
 
 
 def _tried(assignment: Assignment, seed: int, line: StatusLine) -> dict[str, Any]:
-    """Mutants that do not compile are left out of the count."""
+    """Mutants that do not compile are left out of the count. None is timed, so a challenge's shapes must catch them."""
 
     def check(mutant: Mutant, monitor: ProgressMonitor | None) -> Check:
-        return check_answer(assignment, mutant.source, seed, monitor)
+        return check_shapes(assignment, mutant.source, seed, monitor)
 
     mutants, survivors, compiled = dict(enumerate(mutants_of(assignment.files["solution.cu"]))), [], 0
     with contextlib.closing(spread(check, mutants, None, needs_a_card=False)) as results:

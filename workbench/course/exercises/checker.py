@@ -1,17 +1,21 @@
-"""The one checker, behind the Check button, `wb.check` and `workbench grade`. It runs on the emulator."""
+"""The one checker, behind the Check button, `wb.check` and `workbench grade`."""
 
 import math
 import secrets
 from dataclasses import dataclass, field, replace
 
 from workbench import plots
+from workbench.analysis.estimates import attach
 from workbench.analysis.insights import EXPLAINED_BY
-from workbench.core.finding import Breakdown, Finding, Race, cause_of, lost_worker, with_fixed_launch
+from workbench.core.finding import Breakdown, Finding, Race, Rejected, cause_of, lost_worker, with_fixed_launch
 from workbench.core.operation import Operation, Values
-from workbench.core.result import Run, evidence, verdict_of
+from workbench.core.profile import Profile
+from workbench.core.result import Run, evidence, verdict_of, with_evidence
 from workbench.course.exercises.exercise import Assignment
 from workbench.course.exercises.includes import confined, foreign_file
+from workbench.course.exercises.launches import launch_rejections
 from workbench.course.exercises.measures import MEASURES, Measure
+from workbench.course.exercises.speed import Speed, marking_profile, speed_of
 from workbench.course.exercises.workload import Workload
 from workbench.ops.problem import Problem
 from workbench.ops.sizes import checked_values
@@ -23,6 +27,8 @@ from workbench.system.progress import ProgressMonitor
 REVISION = 2
 """Raised with any change that could alter a mark, so that a journal's marks are made again."""
 FOR_BEING_RIGHT = 0.5
+FOR_SPEED = 0.2
+"""Of an ordinary exercise's mark, where speed counts. In a challenge it is all but FOR_BEING_RIGHT."""
 # Only for work that the budget of instructions does not count. Running into it is no verdict on the answer.
 _BACKSTOP_SECONDS = 120.0
 _KEEP_PARAMETERS = " The checker passes what the stub takes, so keep its parameters as they were."
@@ -57,12 +63,16 @@ class Check:
     shape: str
     shapes_passed: int = 0
     counts: list[Count] = field(default_factory=list)
+    speed: Speed | None = None
+    """Of an answer that was timed."""
 
     @property
     def picture_name(self) -> str | None:
         if not self.run.ok:
             return EXPLAINED_BY.get(verdict_of(self.run), "errors" if evidence(self.run).comparisons else None)
-        return next((each.measure.picture for each in self.counts if not each.is_met), None)
+        is_slow = self.speed and self.speed.estimate and self.speed.share < 1
+        otherwise = "where_time_goes" if is_slow else None
+        return next((each.measure.picture for each in self.counts if not each.is_met), otherwise)
 
     def picture(self) -> Picture | None:
         try:
@@ -76,6 +86,44 @@ def fresh_seed() -> int:
 
 
 def check_answer(assignment: Assignment, source: str, seed: int, monitor: ProgressMonitor | None = None) -> Check:
+    """An answer's score, which is the same on every machine. A challenge's rests on its estimated time."""
+    check = check_shapes(assignment, source, seed, monitor)
+    if assignment.is_challenge and check.score == 1:
+        return with_speed(check, assignment, source, marking_profile(), monitor)
+    return check
+
+
+def with_speed(
+    check: Check, assignment: Assignment, source: str, profile: Profile | None, monitor: ProgressMonitor | None = None
+) -> Check:
+    """A right answer's check, with a share of its score given to speed: estimated for `profile`, or else measured."""
+    source, shape = confined(source), shape_text(assignment.timed_values)
+    operation = assignment.operation_for(source, evidence(check.run).has_dynamic_shared)
+    for_speed, found = 1 - FOR_BEING_RIGHT if assignment.is_challenge else FOR_SPEED, check.score or 0.0
+    try:
+        with launch_rejections():
+            speed = speed_of(assignment, operation, source, check.seed, profile, monitor)
+    except Rejected as rejection:
+        speed = Run("cpu", list(rejection.findings))
+    if isinstance(speed, Run):
+        run = _as_its_own_launch(speed) if assignment.is_challenge else speed
+        # The emulator has no budget here, so its timeouts are no verdict. A card's are.
+        failed = _failed(run, shape, check.seed, check.shapes_passed, math.inf if profile else -1)
+        if failed.score is None:
+            return replace(failed, reason=f"review: it could not be timed: {failed.reason.removeprefix('review: ')}")
+        if assignment.is_challenge:
+            return failed
+        reason = f"{check.reason}; but where it is timed it fails {failed.reason}"
+        return replace(check, score=round((1 - for_speed) * found, 3), reason=reason)
+    run = check.run
+    if speed.estimate:
+        attach(run := with_evidence(run, stands_for=speed.request), speed.estimate)
+    # Rounded down, so that full marks need the whole share.
+    score = math.floor(1000 * ((1 - for_speed) * found + for_speed * speed.share) + 1e-6) / 1000
+    return replace(check, score=score, reason=f"{check.reason}; {speed}", run=run, speed=speed)
+
+
+def check_shapes(assignment: Assignment, source: str, seed: int, monitor: ProgressMonitor | None = None) -> Check:
     """Run an answer at each shape, the smallest first.
 
     An answer that is already over a limit may be too slow for the shapes beyond the counted one. It gets a short
@@ -91,12 +139,17 @@ def check_answer(assignment: Assignment, source: str, seed: int, monitor: Progre
 
         def attempt(operation: Operation, number: int, budget: float) -> Run:
             problem = Problem(operation, shapes[number], seed * len(shapes) + number)
-            request = replace(problem.request(assignment.name, "cpu", source), is_answer=True)
             options = Options(True, _BACKSTOP_SECONDS, effort=budget)
-            if lost_worker(*(run := problem.run(workspace, request, options)).findings):
-                run = problem.run(workspace, request, options)
+            try:
+                with launch_rejections():
+                    request = replace(problem.request(assignment.name, "cpu", source), is_answer=True)
+                    if lost_worker(*(run := problem.run(workspace, request, options)).findings):
+                        run = problem.run(workspace, request, options)
+            except Rejected as rejection:
+                return Run("cpu", list(rejection.findings))
             if foreign := foreign_file(run):
                 return Run("cpu", [Finding("compile", f"An answer may not include {foreign}.")])
+            run = _as_its_own_launch(run) if assignment.is_challenge else run
             return replace(run, findings=with_fixed_launch(run.findings, _KEEP_PARAMETERS))
 
         for number, values in enumerate(shapes):
@@ -125,6 +178,12 @@ def check_answer(assignment: Assignment, source: str, seed: int, monitor: Progre
 
 def shape_text(values: Values) -> str:
     return ", ".join(f"{name} = {value:,}" for name, value in values.items())
+
+
+def _as_its_own_launch(run: Run) -> Run:
+    """A launch that no card takes is a fault of the answer that chose it."""
+    refusal = evidence(run).refusal
+    return Run(run.device, [Finding("launch", f"The launch {refusal.text}")]) if refusal and refusal.variant else run
 
 
 def _is_undefined(warning: Finding) -> bool:

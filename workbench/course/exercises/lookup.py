@@ -9,8 +9,9 @@ from workbench.core.card import EMULATED
 from workbench.core.request import RunRequest
 from workbench.course.exercises.exercise import FILES, Assignment
 from workbench.ops.choosing import kernels_of
-from workbench.ops.jobs import refusal
+from workbench.ops.jobs import described_launches, refusal
 from workbench.ops.problem import Problem
+from workbench.ops.sizes import with_derived
 from workbench.system.folders import EXERCISES
 
 Folder = str | os.PathLike[str]
@@ -49,7 +50,12 @@ def _try_out(assignment: Assignment) -> None:
             f"{assignment.name}'s stub or solution must declare the kernel, whose parameters say what it takes."
         )
     try:
+        known = with_derived(operation, values)
         refusal(RunRequest(operation, kernels_of(operation)[0], values), EMULATED)
         _ = Problem(operation, values).expected
+        if assignment.terms.speed_at:
+            assignment.peers()
+        if assignment.is_challenge and len(described_launches(kernels_of(operation)[0], known)) > 1:
+            raise ValueError("A challenge has one launch, which the answer may change.")
     except ValueError as error:
         raise ValueError(f"{assignment.name}/exercise.py: {error}") from error

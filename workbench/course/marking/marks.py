@@ -3,25 +3,15 @@
 import base64
 import functools
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from workbench.core.finding import lost_worker
-from workbench.core.request import RunRequest
-from workbench.core.result import evidence, verdict_of
-from workbench.core.timing import format_time
-from workbench.course.exercises.checker import check_answer
+from workbench.core.profile import Profile
+from workbench.core.result import verdict_of
+from workbench.course.exercises.checker import check_shapes, with_speed
 from workbench.course.exercises.exercise import Assignment
-from workbench.course.exercises.includes import confined
-from workbench.ops.choosing import kernels_of
-from workbench.ops.problem import Problem
-from workbench.ops.sizes import checked_values, describe
 from workbench.plots.style import encoded
-from workbench.runner.execution import Options
-from workbench.runner.workspace import Workspace
 from workbench.system.progress import ProgressMonitor
 
-FOR_SPEED = 0.2
-_AS_FAST = 1.1
 _LONGEST_REASON, _MOST_PRINTED = 400, 2000
 
 
@@ -50,14 +40,19 @@ class MarkingTask:
     source: str
     seed: int
     for_speed: bool
+    profile: Profile | None
+    """The card that times are estimated for. With None they are measured."""
 
 
 def mark(task: MarkingTask, monitor: ProgressMonitor | None = None) -> Mark:
     assignment = _assignment(task.exercise, tuple(task.files.items()))
-    check = check_answer(assignment, task.source, task.seed, monitor)
+    check = check_shapes(assignment, task.source, task.seed, monitor)
+    is_undefined = check.score != 1
+    if check.score == 1 if assignment.is_challenge else task.for_speed and assignment.terms.speed_at and check.score:
+        check = with_speed(check, assignment, task.source, task.profile, monitor)
     picture, run = check.picture(), check.run
     counts = (f"{'✓' if each.is_met else '✗'} {each}." + f" {each.advice}" * (not each.is_met) for each in check.counts)
-    found = Mark(
+    return Mark(
         check.score,
         check.reason[:_LONGEST_REASON],
         (*map(str, run.findings), *counts),
@@ -67,43 +62,13 @@ def mark(task: MarkingTask, monitor: ProgressMonitor | None = None) -> Mark:
         picture.headline if picture else "",
         next(
             (f"too many {each.measure.noun}" for each in check.counts if not each.is_met),
-            "undefined behaviour" * (check.score != 1),
+            "undefined behaviour" if is_undefined else "too slow where it is timed" * (check.score != 1),
         )
         if run.ok
         else verdict_of(run),
     )
-    is_timed = task.for_speed and assignment.terms.speed_at and check.score
-    return _with_speed(found, assignment, task, evidence(run).has_dynamic_shared, monitor) if is_timed else found
 
 
 @functools.lru_cache(64)
 def _assignment(name: str, files: tuple[tuple[str, str], ...]) -> Assignment:
     return Assignment(name, dict(files))
-
-
-def _with_speed(
-    found: Mark, assignment: Assignment, task: MarkingTask, with_dynamic_shared: bool, monitor: ProgressMonitor | None
-) -> Mark:
-    """Add the share for speed, against the solution on the same card and inputs."""
-    operation, options = (
-        assignment.operation_for(task.source, with_dynamic_shared),
-        Options(inspect=False, explain=False),
-    )
-    problem = Problem(assignment.operation, checked_values(operation, assignment.terms.speed_at or {}), task.seed)
-    with Workspace("gpu", monitor) as workspace:
-        solution = problem.request(assignment.name, "gpu")
-        best = problem.run(workspace, solution, options, keep=True)
-        answer = RunRequest(operation, kernels_of(operation)[0], solution.values, confined(task.source), is_answer=True)
-        if not (run := problem.run(workspace, answer, options)).ok:
-            workspace.replace_worker()
-    if best.timing is None or lost_worker(*run.findings):
-        failed = run if best.timing else best
-        return replace(
-            found, score=None, reason=f"review: it could not be timed: {failed.reason or failed.findings[0]}"
-        )
-    share, said = 0.0, f"but at {describe(operation, problem.values)} on the GPU it fails: {verdict_of(run)}"
-    if run.timing:
-        share = min(1.0, _AS_FAST * best.timing.median_us / run.timing.median_us)
-        said = f"{run.timing}, against the solution's {format_time(best.timing.median_us)}"
-    score = round((1 - FOR_SPEED) * (found.score or 0) + FOR_SPEED * share, 3)
-    return replace(found, score=score, reason=f"{found.reason}; {said}")

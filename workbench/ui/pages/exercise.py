@@ -1,10 +1,13 @@
 """An exercise's task, and what its checker found, as HTML."""
 
+import math
+
 from workbench.core.result import evidence
 from workbench.course.exercises.checker import FOR_BEING_RIGHT, Check, shape_text
 from workbench.course.exercises.exercise import Assignment
 from workbench.course.exercises.measures import MEASURES
 from workbench.ops.sizes import checked_values
+from workbench.ui.pages import challenge
 from workbench.ui.pages.markup import Markup, result, tag
 
 
@@ -23,10 +26,12 @@ def prose(text: str) -> Markup:
 
 def task(assignment: Assignment) -> Markup:
     exercise, operation = assignment.terms, assignment.operation
-    title = tag("div", "kw-title", exercise.title, " ", tag("span", "kw-aside", f"exercise {assignment.name}"))
+    kind = "challenge" if assignment.is_challenge else "exercise"
+    title = tag("div", "kw-title", exercise.title, " ", tag("span", "kw-aside", f"{kind} {assignment.name}"))
+    text = exercise.task + (f"\n\n{challenge.terms(assignment)}" if assignment.is_challenge else "")
     limits = ", ".join(f"{limit:,g} {MEASURES[name].noun}" for name, limit in exercise.limits.items())
     terms = f"For full marks, at {shape_text(checked_values(operation, {}))}, at most: {limits}."
-    return result(title, prose(exercise.task), tag("div", "kw-aside", terms * bool(limits)))
+    return result(title, prose(text), tag("div", "kw-aside", terms * bool(limits)))
 
 
 def verdict(check: Check) -> Markup:
@@ -36,6 +41,12 @@ def verdict(check: Check) -> Markup:
         status, title = "failed", "✗ Not right yet"
         passed = f" It passes {check.shapes_passed} smaller." * bool(check.shapes_passed)
         text = f"The smallest shape that fails is {check.shape}.{passed}" if evidence(check.run).launches else ""
+    elif speed := check.speed:
+        status = "passed" if check.score == 1 else "partly"
+        ratio = speed.us / speed.peers[speed.target]
+        pace = f"{ratio:,.1f} times as long as {speed.target}"
+        title = "✓ Full marks" if check.score == 1 else f"Right, and it takes {pace}: {math.floor(100 * check.score)}%"
+        text = f"Right at {check.shapes_passed} shapes, with no fault. The score is by the estimated time."
     elif check.score < 1 and not check.counts:
         status, title = "partly", f"Right here, but not on every card: {check.score:.0%}"
         text = f"CUDA does not define what it does at {check.shape}. See the warning below."

@@ -1,14 +1,20 @@
-"""`wb.exercise`: a task, an editor, hints and Check."""
+"""`wb.exercise`: a task, an editor, hints and Check; and for a challenge, a ladder and a personal best."""
+
+import contextlib
+from dataclasses import replace
 
 import ipywidgets as widgets
 
 from workbench.course.exercises.answers import Answer, as_output
-from workbench.course.exercises.checker import Check, check_answer, fresh_seed
+from workbench.course.exercises.bests import Best, bests_of, offer
+from workbench.course.exercises.checker import Check, check_answer, fresh_seed, shape_text, with_speed
 from workbench.course.exercises.exercise import Assignment
 from workbench.course.exercises.lookup import Folder, find_assignment
-from workbench.runner.pool import POOLS
+from workbench.course.exercises.speed import current_model
+from workbench.runner.pool import POOLS, choose_device
 from workbench.system.folders import move_aside
 from workbench.system.progress import ProgressMonitor
+from workbench.ui.pages import challenge as challenge_page
 from workbench.ui.pages import exercise as exercise_page
 from workbench.ui.pages import markup
 from workbench.ui.pages.markup import tag
@@ -41,12 +47,16 @@ class ExercisePanel(LivePanel):
         self._explorer._show_page("")
         self._hints, self._verdict, self._problem = widgets.HTML(), widgets.HTML(), widgets.HTML()
         self._hint = button("Hint", "Show the next hint", self._show_hint, disabled=not assignment.terms.hints)
+        self._bests, self._ladders = widgets.HTML().add_class("kw-lasting"), widgets.HTML()
+        self._to_best = button("My best", "Bring back your latest best. This answer is kept too", self._restore_best)
+        self._show_bests()
         bar = [
             button("Check", "Check your answer (Ctrl+Enter)", self._start_check, button_style="primary"),
             self._stop_button,
             self._hint,
             self._progress,
             widgets.HTML(tag("span", "kw-quiet", answer.path.name)),
+            self._to_best,
             button("Start again", "Bring back the stub. Your answer is kept under Earlier texts", self._start_again),
         ]
         rows = [
@@ -56,11 +66,10 @@ class ExercisePanel(LivePanel):
             self._earlier.widget,
         ]
         task = widgets.HTML(exercise_page.task(assignment)).add_class("kw-lasting")
-        self._widget = widgets.VBox(
-            [task, *rows, self._hints.add_class("kw-lasting"), self._verdict, self._explorer._widget]
-        )
+        results = self._verdict, self._ladders, self._explorer._widget
+        self._widget = widgets.VBox([task, self._bests, *rows, self._hints.add_class("kw-lasting"), *results])
         self._widget.add_class("kw-panel").add_class("kw-exercise")
-        self._keep_up_with(self._widget, self._editor, self._verdict)
+        self._keep_up_with(self._widget, self._editor, self._verdict, self._ladders)
         POOLS["cpu"].warm_up()
 
     def check(self) -> "ExercisePanel":
@@ -74,7 +83,7 @@ class ExercisePanel(LivePanel):
         return self._check.score if self._check else None
 
     def _page(self) -> str:
-        results = self._if_current(self._verdict.value, self._explorer._page())
+        results = self._if_current(self._verdict.value, self._ladders.value, self._explorer._page())
         return "".join([exercise_page.task(self._assignment), markup.listing(self._editor.text), results])
 
     def _attachments(self) -> dict[str, str]:
@@ -109,22 +118,63 @@ class ExercisePanel(LivePanel):
         def work(monitor: ProgressMonitor, publish: Publish) -> None:
             found = check_answer(self._assignment, text, fresh_seed(), monitor)
             publish(lambda: self._show(found, text))
+            if found.speed and choose_device("auto") == "gpu":
+                on_card = with_speed(replace(found, score=1.0, speed=None), self._assignment, text, None, monitor)
+                publish(lambda: self._add_ladder(on_card, text))
 
         self._background.start(work)
 
     def _show(self, check: Check, text: str) -> None:
-        self._check, self._verdict.value = check, exercise_page.verdict(check)
-
-        if check.score == 1:
+        self._check, self._verdict.value, self._ladders.value = check, exercise_page.verdict(check), ""
+        if check.speed:
+            self._add_ladder(check, text)
+        if check.score == 1 and not check.speed:
             self._explorer._show_page("")
         else:
             self._explorer._is_chosen = False
-            self._explorer._show(RunContext(check.run, check.shape))
-            if check.run.ok and check.picture_name in tabs_for(check.run):
-                self._explorer._choose(check.picture_name)
+            sizes = (
+                f"inspected at {check.shape} · estimated at {shape_text(check.speed.request.values)}"
+                if check.speed
+                else ""
+            )
+            self._explorer._show(RunContext(check.run, sizes or check.shape))
+            tab = "where the time goes" if check.speed else check.picture_name
+            if check.run.ok and tab in tabs_for(check.run):
+                self._explorer._choose(tab)
         if text == self._editor.text:
             self._editor.mark(check.run.findings)
             self._widget.remove_class("kw-stale")
+
+    def _add_ladder(self, check: Check, text: str) -> None:
+        """Show a timed answer among the rungs, and keep it if it is the best."""
+        if not check.speed:
+            self._ladders.value += challenge_page.untimed(check.reason.removeprefix("review: "))
+            return
+        before = None
+        try:
+            before = offer(self._assignment.name, check.speed, text)
+        except OSError as error:
+            self._warn(f"Your best time could not be saved ({error}).")
+        self._ladders.value += challenge_page.ladder(check.speed, before)
+        self._show_bests()
+
+    def _current_bests(self) -> list[Best]:
+        """Those that a check could be held against now."""
+        if self._assignment.is_challenge:
+            with contextlib.suppress(OSError):
+                alike = (
+                    each for each in bests_of(self._assignment.name) if each.sizes == self._assignment.timed_values
+                )
+                return [each for each in alike if each.model in (None, current_model())]
+        return []
+
+    def _show_bests(self) -> None:
+        self._bests.value = challenge_page.bests(bests := self._current_bests())
+        self._to_best.layout.display = self._bests.layout.display = None if bests else "none"
+
+    def _restore_best(self) -> None:
+        for best in self._current_bests()[-1:]:
+            self._restore(best.source)
 
     def _show_hint(self) -> None:
         hints, self._hints_shown = self._assignment.terms.hints, self._hints_shown + 1
