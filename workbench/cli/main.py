@@ -94,6 +94,9 @@ def _parser() -> argparse.ArgumentParser:
     calibrate.add_argument("--out", type=Path, metavar="FILE", help="save its profile there")
     copy = subcommands.add_parser("copy", help="copy the lessons and kernels to a folder, never over your edits")
     copy.add_argument("folder", type=Path, nargs="?", default=Path("kernel-workbench"))
+    handout = subcommands.add_parser("handout", help="write the course for students, with no solutions in it")
+    handout.add_argument("out", type=Path, metavar="FOLDER", help="a new folder, or a name that ends in .zip")
+    handout.add_argument("--exercises", type=Path, metavar="FOLDER", help="your own exercises, to go with ours")
     check = subcommands.add_parser("doctor", help="show what is installed, and how to mend what is not")
     setup = subcommands.add_parser("setup", help="fetch what the compiler lacks. Only clang, as on macOS, lacks any")
     train.add_argument("network", help="xor, shapes or 785")
@@ -133,6 +136,7 @@ def _parser() -> argparse.ArgumentParser:
         (program, "executing:execute"),
         (calibrate, "calibrating:calibrate"),
         (copy, "copying:copy"),
+        (handout, "handing_out:hand_out"),
         (check, "doctor:doctor"),
         (setup, "setting_up:set_up"),
     ):
