@@ -37,6 +37,7 @@ from .programs.report import ProgramRun as ProgramRun
 from .programs.running import execute as execute
 from .runner.pool import device as device
 from .system.limits import limits as limits
+from .ui.pages.progress import progress as progress
 from .ui.panels.exercise import exercise as exercise
 from .ui.panels.explorer import explore as explore
 from .ui.panels.gallery import bugs as bugs
