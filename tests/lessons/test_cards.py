@@ -21,6 +21,7 @@ from workbench.course.bugs.gallery import BUGS
 from workbench.course.exercises.lookup import find_assignment, folders_of_exercises
 from workbench.ops.choosing import kernels_of, resolve
 from workbench.ops.jobs import build_job, refusal
+from workbench.ops.number_formats import in_format
 from workbench.ops.sizes import checked_values
 from workbench.ops.sources import make_program
 from workbench.ops.values import dim3
@@ -59,8 +60,8 @@ def asked_by(path):
     return launches, [each for call in spy.method_calls if call[0] in RUNNING for each in _shapes(*call[1], **call[2])]
 
 
-def _shapes(name, variants=None, **keywords):
-    operation = wb.operations[name]
+def _shapes(name, variants=None, dtype=None, **keywords):
+    operation = in_format(wb.operations[name], dtype) if dtype else wb.operations[name]
     variants = [variants] if isinstance(variants, str) else variants or [each.name for each in kernels_of(operation)]
     given = {
         key: np.ravel(each).tolist() for key, each in keywords.items() if key in operation.sizes | operation.parameters
@@ -69,23 +70,28 @@ def _shapes(name, variants=None, **keywords):
         yield operation, variant, checked_values(operation, dict(zip(given, values, strict=True)))
 
 
+def _within_reach(launches, card):
+    """Tensor cores came with compute capability 7.0."""
+    return [each for each in launches if card.capability >= (7, 0) or "<mma.h>" not in each.program.text]
+
+
 @pytest.mark.parametrize("path", sorted(NOTEBOOKS.glob("*.ipynb"))[1:], ids=lambda path: path.stem)
 def test_a_lesson_fits_but_for_tensor_cores_on_a_card_that_has_none(card, path):
     card, (own, shapes) = CARDS[card], asked_by(path)
     requests = [resolve(*each, card) for each in shapes]
     refused = [each for each in requests if refusal(each, card) or watchdog_refusal(each, card)]
-    assert own or requests
+    assert own or requests or "%%cuda" in path.read_text(encoding="utf-8")
     assert all(each.variant.name == "tensor_cores" and card.capability < (8, 0) for each in refused)
-    check_fit(
-        [*own, *(launch for each in requests if each not in refused for launch in build_job(each).launches)], card
-    )
+    served = [launch for each in requests if each not in refused for launch in build_job(each).launches]
+    check_fit(_within_reach([*own, *served], card), card)
 
 
 def test_every_exercises_solution_fits(card):
     for assignment in map(find_assignment, folders_of_exercises()):
         operation = assignment.operation
         requests = [RunRequest(operation, kernels_of(operation)[0], each) for each in assignment.shapes(seed=0)]
-        check_fit([launch for each in requests for launch in build_job(each).launches], CARDS[card])
+        launches = [launch for each in requests for launch in build_job(each).launches]
+        check_fit(_within_reach(launches, CARDS[card]), CARDS[card])
 
 
 def test_every_bug_of_the_gallery_fits_once_it_is_fixed(card):

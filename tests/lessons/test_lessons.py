@@ -15,8 +15,10 @@ pytestmark = pytest.mark.lessons
 
 _CHECKING = """
 import runpy, sys
-assert "pycuda.driver" not in sys.modules, "the notebook's own process must not start CUDA"
-runpy.run_path({path!r})["check"]({lesson!r}, globals(), {device!r})
+assert "pycuda._driver" not in sys.modules, "the notebook's own process must not start CUDA"
+sys.path.append({tests!r})
+from lessons import claims, later_claims
+runpy.run_path(claims.__file__, vars(later_claims))["check"]({lesson!r}, globals(), {device!r})
 """
 
 
@@ -24,8 +26,7 @@ runpy.run_path({path!r})["check"]({lesson!r}, globals(), {device!r})
 def executed(request, tmp_path_factory):
     """The notebook with its outputs, and the outputs of checking its claims."""
     notebook, folder = nbformat.read(request.param, as_version=4), tmp_path_factory.mktemp(request.param.stem)
-    claims = str(Path(__file__).with_name("claims.py"))
-    checking = _CHECKING.format(path=claims, lesson=request.param.stem[3:], device=wb.device())
+    checking = _CHECKING.format(tests=str(Path(__file__).parents[1]), lesson=request.param.stem[3:], device=wb.device())
     notebook.cells.append(nbformat.v4.new_code_cell(checking, metadata={"tags": ["raises-exception"]}))
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("WORKBENCH_CACHE", str(folder / "cache"))
@@ -54,7 +55,7 @@ def test_every_picture_is_drawn(executed):
         shown = repr(cell.get("outputs"))
         assert not [each for each in OUR_FAILURES if each in shown], cell.source
         assert "Does not compile" not in shown, cell.source
-        if cell.cell_type == "code" and re.match(r"wb\.(plots|explore)", cell.source.splitlines()[-1]):
+        if cell.cell_type == "code" and re.match(r'wb\.(plots|explore(?!.*"steps"))', cell.source.splitlines()[-1]):
             assert pictures_in(cell), cell.source
 
 

@@ -1,0 +1,10 @@
+// A row of x is cols long. Twice the output's width is one less than that, where cols is odd.
+
+__global__ void odd_pooling(const float* x, float* y, int rows, int cols) {
+  int col = blockIdx.x * blockDim.x + threadIdx.x, row = blockIdx.y * blockDim.y + threadIdx.y;
+  int width = cols / 2;
+  if (row >= rows / 2 || col >= width) return;
+  const float* upper = x + 2 * (row * cols + col);
+  const float* lower = upper + cols;
+  y[row * width + col] = (upper[0] + upper[1] + lower[0] + lower[1]) * 0.25f;
+}

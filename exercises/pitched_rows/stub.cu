@@ -1,0 +1,3 @@
+__global__ void pitched_rows(const float* x, float* y, int rows, int cols, size_t pitch) {
+  // pitch is in bytes.
+}
