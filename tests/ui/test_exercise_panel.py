@@ -55,3 +55,19 @@ def test_the_still_copy_holds_an_answer_that_was_begun(tmp_path):
     assert answer_in(panel._attachments()) is None
     panel._restore("// mine")
     assert answer_in(panel._attachments()) == ("vector_add", "// mine")
+
+
+def test_a_challenge_keeps_the_best_answer_for_a_later_panel(tmp_path):
+    files, panel = find_assignment("fastest_transpose").files, wb.exercise("fastest_transpose", folder=tmp_path)
+    assert panel._to_best.layout.display == "none"
+    type_answer(panel, files["solution.cu"])
+    assert panel.check().wait() == 1
+    type_answer(panel, files["stub.cu"])
+    assert 0.5 < panel.check().wait() < 1
+    assert "times as long as your best estimated time" in panel._page()
+    assert panel._explorer._tab == "where the time goes"
+    later = wb.exercise("fastest_transpose", folder=tmp_path)
+    assert "estimated for an H100" in later._bests.value
+    later._to_best.click()
+    assert later._editor.text == files["solution.cu"]
+    assert [each.read_text() for each in tmp_path.glob("*.kept")] == [files["stub.cu"]]

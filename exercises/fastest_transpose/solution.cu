@@ -1,0 +1,21 @@
+// A padded tile, in loops of a fixed length, so that a thread starts all its loads before it waits for one.
+
+// block = SIDE, ROWS_AT_ONCE
+// grid = ceil(cols / SIDE), ceil(rows / SIDE)
+constexpr int SIDE = 32, ROWS_AT_ONCE = 8;
+
+__global__ void fastest_transpose(const float* x, float* y, int rows, int cols) {
+  __shared__ float tile[SIDE][SIDE + 1];
+  int top = blockIdx.y * SIDE, left = blockIdx.x * SIDE, t = threadIdx.x;
+#pragma unroll
+  for (int step = 0; step < SIDE; step += ROWS_AT_ONCE) {
+    int i = step + threadIdx.y;
+    tile[i][t] = x[min(top + i, rows - 1) * cols + min(left + t, cols - 1)];
+  }
+  __syncthreads();
+#pragma unroll
+  for (int step = 0; step < SIDE; step += ROWS_AT_ONCE) {
+    int i = step + threadIdx.y;
+    if (left + i < cols && top + t < rows) y[(left + i) * rows + top + t] = tile[t][i];
+  }
+}

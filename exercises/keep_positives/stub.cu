@@ -1,0 +1,3 @@
+__global__ void keep_positives(const float* x, float* kept, int* counts, int cols) {
+  // Your code here.
+}

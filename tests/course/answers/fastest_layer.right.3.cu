@@ -1,0 +1,20 @@
+// Loads the weights by the read-only path, four rounds at a time.
+// block = 32, 8
+// grid = ceil(outputs / block.y)
+#include "common/block_reduce.cuh"
+
+__global__ void fastest_layer(const float* x, const float* w, const float* b, float* y,
+                              int batch, int inputs, int outputs) {
+  int output = blockIdx.x * blockDim.y + threadIdx.y, lane = threadIdx.x;
+  if (output >= outputs) return;
+  float sums[4] = {};
+#pragma unroll 4
+  for (int i = lane; i < inputs; i += 32) {
+    float weight = __ldg(w + output * inputs + i);
+    for (int sample = 0; sample < 4; ++sample) sums[sample] += x[min(sample, batch - 1) * inputs + i] * weight;
+  }
+  for (int sample = 0; sample < 4; ++sample) {
+    float sum = warp_reduce(sums[sample], Add());
+    if (lane == sample && sample < batch) y[sample * outputs + output] = sum + b[output];
+  }
+}

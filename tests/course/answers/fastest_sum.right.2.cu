@@ -1,0 +1,15 @@
+// Large blocks, two to a multiprocessor.
+// block = 1024
+// grid = min(ceil(n / block.x), 264)
+#include "common/block_reduce.cuh"
+
+__global__ void fastest_sum(const float* x, float* total, int n) {
+  int thread = blockIdx.x * blockDim.x + threadIdx.x, threads = gridDim.x * blockDim.x;
+  float sum = thread < n % 4 ? x[n - 1 - thread] : 0.0f;
+  for (int p = thread; p < n / 4; p += threads) {
+    float4 pack = reinterpret_cast<const float4*>(x)[p];
+    sum += pack.x + pack.y + pack.z + pack.w;
+  }
+  sum = block_reduce(sum, 0.0f, Add());
+  if (threadIdx.x == 0) atomicAdd(total, sum);
+}

@@ -1,0 +1,12 @@
+// A second barrier, but with the read and the write still on one side of it.
+__global__ void find_roots(const int* parents, int* roots) {
+  __shared__ int above[128];
+  int t = threadIdx.x, i = blockIdx.x * 128 + t;
+  above[t] = parents[i];
+  for (int round = 0; round < 7; ++round) {
+    __syncthreads();
+    above[t] = above[above[t]];
+    __syncthreads();
+  }
+  roots[i] = above[t];
+}

@@ -1,0 +1,14 @@
+// Four fixed rounds of copying.
+__global__ void nearest_centre(const float* x, const float* centres, float* distance, int n, int count) {
+  __shared__ float staged[512];
+  for (int round = 0; round < 4; ++round) {
+    int j = round * 128 + threadIdx.x;
+    if (j < count) staged[j] = centres[j];
+  }
+  __syncthreads();
+  int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i >= n) return;
+  float mine = x[i], least = INFINITY;
+  for (int j = 0; j < count; ++j) least = fminf(least, fabsf(mine - staged[j]));
+  distance[i] = least;
+}
