@@ -65,6 +65,7 @@ def test_a_challenge_keeps_the_best_answer_for_a_later_panel(tmp_path):
     type_answer(panel, files["stub.cu"])
     assert 0.5 < panel.check().wait() < 1
     assert "times as long as your best estimated time" in panel._page()
+    assert "The next rung is shared_tile" in panel._verdict.value
     assert panel._explorer._tab == "where the time goes"
     later = wb.exercise("fastest_transpose", folder=tmp_path)
     assert "estimated for an H100" in later._bests.value

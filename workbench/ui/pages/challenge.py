@@ -15,10 +15,26 @@ _NOTICEABLE = 0.005
 def terms(assignment: Assignment) -> str:
     """In the markup of a task."""
     return (
-        "The launch is yours too: the comments `// block = …` and `// grid = …` set it, from the sizes and your own "
-        f"constants. A right answer scores {FOR_BEING_RIGHT:.0%}. The rest is for its estimated time at "
-        f"{shape_text(assignment.timed_values)}, and all of it within {AS_FAST - 1:.0%} of the ladder's fastest rung."
+        "You choose the launch too, in the comments `// block = …` and `// grid = …`, which may use the sizes and your "
+        f"own constants. A right answer scores {FOR_BEING_RIGHT:.0%}, and the rest is for speed."
     )
+
+
+def full_marks(assignment: Assignment) -> str:
+    return (
+        f"For full marks, at {shape_text(assignment.timed_values)}: an estimated time within {AS_FAST - 1:.0%} of "
+        "the fastest of our kernels."
+    )
+
+
+def next_goal(speed: Speed) -> str:
+    """What to aim for: the slowest rung that is clearly faster, and the time that gets full marks."""
+    if speed.share == 1:
+        is_ahead = speed.us * AS_FAST < speed.peers[speed.target]
+        return "It is faster than every rung." if is_ahead else f"It keeps up with {speed.target}, the fastest rung."
+    us, name = max((us, name) for name, us in speed.peers.items() if us * AS_FAST < speed.us)
+    enough = f"Full marks need {format_time(AS_FAST * speed.peers[speed.target])}."
+    return enough if name == speed.target else f"The next rung is {name}, at {format_time(us)}. {enough}"
 
 
 def bests(own: Sequence[Best]) -> str:
@@ -39,16 +55,18 @@ def ladder(speed: Speed, before: Best | None) -> Markup:
         times.append((before.us, "your best" + " until now" * (speed.us < before.us), "kw-earlier"))
     times.append((speed.us, "yours", "kw-yours"))
     fastest, rows = min(times)[0], []
+    enough = fastest / (AS_FAST * speed.peers[speed.target])
+    goal = Markup(f'<i style="left: {enough:.1%}"></i>') if speed.estimate else ""
     for us, name, kind in sorted(times, key=lambda each: (each[0], each[2] != "kw-yours")):
         share = Markup(f'<span style="width: {fastest / us:.1%}"></span>')
-        target = tag("span", "kw-aside", " (the target)") if name == speed.target and kind == "kw-rung" else ""
         cells = [
-            tag("td", "", name, target),
+            tag("td", "", name),
             tag("td", "kw-figure", "≈ " * bool(speed.estimate) + format_time(us)),
-            tag("td", "kw-words", tag("div", "kw-pace", share)),
+            tag("td", "kw-words", tag("div", "kw-pace", share, goal)),
         ]
         rows.append(tag("tr", kind, *cells))
-    headings = (tag("th", "", each) for each in ("kernel", "time", f"speed, {speed.origin}"))
+    legend = tag("span", "kw-aside", " · full marks from the line" * bool(speed.estimate))
+    headings = tag("th", "", "kernel"), tag("th", "", "time"), tag("th", "", f"speed, {speed.origin}", legend)
     table = tag("table", "", tag("tr", "", *headings), *rows)
     remark = tag("div", "kw-message", _remark(speed, before if is_changed else None, is_first=before is None))
     return result(remark, tag("div", "kw-table kw-ladder" + " kw-estimated" * bool(speed.estimate), table))

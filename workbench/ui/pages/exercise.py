@@ -3,6 +3,7 @@
 import math
 
 from workbench.core.result import evidence
+from workbench.core.timing import format_time
 from workbench.course.exercises.checker import FOR_BEING_RIGHT, Check, shape_text
 from workbench.course.exercises.exercise import Assignment
 from workbench.course.exercises.measures import MEASURES
@@ -31,7 +32,8 @@ def task(assignment: Assignment) -> Markup:
     text = exercise.task + (f"\n\n{challenge.terms(assignment)}" if assignment.is_challenge else "")
     limits = ", ".join(f"{limit:,g} {MEASURES[name].noun}" for name, limit in exercise.limits.items())
     terms = f"For full marks, at {shape_text(checked_values(operation, {}))}, at most: {limits}."
-    return result(title, prose(text), tag("div", "kw-aside", terms * bool(limits)))
+    asides = [terms] * bool(limits) + ([challenge.full_marks(assignment)] if assignment.is_challenge else [])
+    return result(title, prose(text), *(tag("div", "kw-aside", each) for each in asides))
 
 
 def verdict(check: Check) -> Markup:
@@ -43,10 +45,9 @@ def verdict(check: Check) -> Markup:
         text = f"The smallest shape that fails is {check.shape}.{passed}" if evidence(check.run).launches else ""
     elif speed := check.speed:
         status = "passed" if check.score == 1 else "partly"
-        ratio = speed.us / speed.peers[speed.target]
-        pace = f"{ratio:,.1f} times as long as {speed.target}"
-        title = "✓ Full marks" if check.score == 1 else f"Right, and it takes {pace}: {math.floor(100 * check.score)}%"
-        text = f"Right at {check.shapes_passed} shapes, with no fault. The score is by the estimated time."
+        score = "✓ Full marks" if check.score == 1 else f"Right, for {math.floor(100 * check.score + 1e-6)}%"
+        title = f"{score}, at an estimated {format_time(speed.us)}"
+        text = f"Right at {check.shapes_passed} shapes, with no fault. {challenge.next_goal(speed)}"
     elif check.score < 1 and not check.counts:
         status, title = "partly", f"Right here, but not on every card: {check.score:.0%}"
         text = f"CUDA does not define what it does at {check.shape}. See the warning below."

@@ -132,12 +132,8 @@ class ExercisePanel(LivePanel):
             self._explorer._show_page("")
         else:
             self._explorer._is_chosen = False
-            sizes = (
-                f"inspected at {check.shape} · estimated at {shape_text(check.speed.request.values)}"
-                if check.speed
-                else ""
-            )
-            self._explorer._show(RunContext(check.run, sizes or check.shape))
+            timed = f", and its time is for {shape_text(check.speed.request.values)}" if check.speed else ""
+            self._explorer._show(RunContext(check.run, f"inspected at {check.shape}{timed}" if timed else check.shape))
             tab = "where the time goes" if check.speed else check.picture_name
             if check.run.ok and tab in tabs_for(check.run):
                 self._explorer._choose(tab)
