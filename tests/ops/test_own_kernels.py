@@ -100,7 +100,12 @@ def test_a_guess_is_called_one_and_can_be_corrected():
     assert outline(job_at(source, call | {"shapes": {"x": "cols, rows"}}, rows=3))[0] == [(8, 3)]
 
 
-@pytest.mark.parametrize("name", sorted(each.name for each in EXERCISES.iterdir()))
+# One has several launches. In the others, data or a rule of the host sets a length, or wmma hides the indices.
+NOT_TO_BE_INFERRED = {"chunk_bounds", "pad_rows", "pitched_rows", "sparse_rows", "tensor_tiles"}
+NOT_TO_BE_INFERRED |= {"fastest_matmul"}  # its solution asks for another launch than the description has
+
+
+@pytest.mark.parametrize("name", sorted({each.name for each in EXERCISES.iterdir()} - NOT_TO_BE_INFERRED))
 def test_an_exercises_launch_is_found_from_one_call_with_equal_sizes(name):
     """The exercise's own description is the truth, and inference never sees it."""
     operation = find_assignment(name, None).operation

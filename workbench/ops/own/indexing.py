@@ -139,7 +139,7 @@ class Indexing:
             name, value = each[1], self._parsed(_operand(statement[each.end() :], ","))
             if each[2] and value is not None and self._array_in(self._named(name)):
                 self._values[name] = self._named(name) + value
-            elif not each[2] and name not in self._sizes:
+            elif not each[2] and name not in self._static:
                 is_loop = name in self._changing and not (value and self._array_in(value))
                 own = Polynomial.of(f"{name}'")
                 self._values[name] = own if value is None else value + own * is_loop

@@ -28,8 +28,6 @@ class Inference:
         """`integers` are the values of the kernel's parameters that are whole numbers."""
         self._call, text = call, call.whole_text
         self.macros = macros_in(call, call.program.text, call.kernel)
-        self.tiles = [name for name in self.macros if is_for_tuning(name)]
-        self.sizes = [*integers, *(name for name in self.macros if name not in self.tiles)]
         self.invented: dict[str, int] = {}
         """Sizes that the kernel is not told, such as the length of an array with one thread for each element."""
         self.known: dict[str, Any] = {**self.macros, **integers}
@@ -37,7 +35,14 @@ class Inference:
         meanings = {name: each.formula for name, each in definitions_in(text).items()}
         meanings |= template_arguments(text, call.kernel)
         arrays = [name for name, each in self.parameters.items() if each.is_pointer]
-        self.indexing = Indexing(body_of(text, call.kernel), arrays, self.sizes, self.tiles, meanings, helpers_in(text))
+        body, helpers = body_of(text, call.kernel), helpers_in(text)
+        # A block's share of a size that is passed in shapes the work, whatever it is called.
+        guards = Indexing(body, arrays, integers, self.macros, meanings, helpers).guards if self.macros else []
+        bounded = [each.value for each in guards if each.bound.symbols & integers.keys()]
+        shares = {name for each in bounded for axis in "xyz" for name in each.coefficient(f"blockIdx.{axis}").symbols}
+        self.tiles = [name for name in self.macros if is_for_tuning(name) or name in shares]
+        self.sizes = [*integers, *(name for name in self.macros if name not in self.tiles)]
+        self.indexing = Indexing(body, arrays, self.sizes, self.tiles, meanings, helpers)
         self._lengths: list[Guard] = []
         """What indexes each dimension of the arrays, with its length."""
         self.is_guessing = False

@@ -29,7 +29,8 @@ _DTYPES = {
     r"int[1-4]?": "i4",
 }
 _DEFINE = re.compile(r"^[ \t]*#[ \t]*define[ \t]+(\w+)(?![\w(])[ \t]*(.*?)[ \t]*$", re.MULTILINE)
-_CONSTANT = re.compile(r"\bconst(?:expr)?\s+(?:(?:unsigned|long|int|uint|size_t)\s+)+([A-Z][A-Z0-9_]*)\s*=\s*([^;,]*);")
+_CONSTANT = re.compile(r"\bconst(?:expr)?\s+(?:(?:unsigned|long|int|uint|size_t)\s+)+([^;(){}=]*=[^;{}]*;)")
+_DECLARATOR = re.compile(r"(?<![\w.])([A-Z][A-Z0-9_]*)\s*=\s*((?:[^;,()]|\((?:[^;()]|\([^;()]*\))*\))*)[;,]")
 _NUMBER = re.compile(r"\(?\s*(0|[1-9]\d*)[uUlL]*\s*\)?\s*")
 
 
@@ -142,7 +143,8 @@ def _declared(position: int, declaration: str, aliases: Mapping[str, str]) -> De
 @functools.lru_cache(32)
 def definitions_in(text: str) -> Mapping[str, Definition]:
     code, found = only_code(as_typed(text)), dict[str, Definition]()
-    for each in (*_DEFINE.finditer(code), *_CONSTANT.finditer(code)):
+    constants = (each for whole in _CONSTANT.finditer(code) for each in _DECLARATOR.finditer(code, *whole.span(1)))
+    for each in (*_DEFINE.finditer(code), *constants):
         number = None if each[1] in found else _NUMBER.fullmatch(code, *each.span(2))
         line = code.count("\n", 0, each.start(1)) + 1
         found[each[1]] = Definition(each[2], line, number.span(1) if number else None, number and int(number[1]))
