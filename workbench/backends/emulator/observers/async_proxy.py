@@ -19,10 +19,13 @@ from workbench.backends.emulator.memory.access import Access
 from workbench.backends.emulator.memory.regions import Region
 from workbench.backends.emulator.memory.site import Awaited, Site
 from workbench.backends.emulator.ptx.values import spread
+from workbench.core.card import WARPGROUP
 from workbench.core.job import Array
 
 _GROUPS = re.compile(r"(wgmma|cp\.async\.bulk)\.(commit|wait)_group")
+_SIGNALS = re.compile(r"bar(?!\.warp)|mbarrier\.arrive|atom|red\.|st\.(volatile|release)")
 _READERS = {"wgmma": "wgmma", "bulk_group": "a bulk copy", "mbarrier": "a bulk copy"}
+_MOST_UNTOLD = 64
 _WAITS = {"wgmma": "wgmma.wait_group", "bulk_group": "cp.async.bulk.wait_group.read"}
 
 
@@ -47,6 +50,8 @@ class AsyncProxy(Observer):
             for position, op in enumerate(block.decoded):
                 if op.instruction.spelling.startswith("fence.proxy.async"):
                     self.breakpoints.append((block, position, self._fence))
+                elif _SIGNALS.match(op.instruction.spelling):
+                    self.breakpoints.append((block, position, self._signal))
                 elif match := _GROUPS.match(op.instruction.spelling):
                     kind: Awaited = "wgmma" if match[1] == "wgmma" else "bulk_group"
                     newest_left = int(getattr(op.operands[0], "value", 0)) if op.operands else 0
@@ -58,6 +63,8 @@ class AsyncProxy(Observer):
 
     def start_batch(self, batch: Batch) -> None:
         self._batch, self._readings = batch, list[_Reading]()
+        self._untold: list[_Reading] = []
+        """Products that are done, of which only their own warpgroups know, since those have not signalled yet."""
         self._commits = {kind: np.zeros(batch.width, np.int32) for kind in _WAITS}
         cells = {region: len(batch.blocks) * region.stride // PIECE for region in batch.memory.shared}
         self._readers = {region: np.zeros(count, np.int32) for region, count in cells.items()}
@@ -77,9 +84,12 @@ class AsyncProxy(Observer):
             self._check_write(access, cells)
             self._unfenced[region][cells] = site.line or -1
 
-    def bulk_copy_started(self, access: Access, origins: Array) -> None:
+    def copy_started(self, access: Access) -> None:
         if access.region.space == "shared":
             self._check_write(access, _cells(access))
+
+    def bulk_copy_started(self, access: Access, origins: Array) -> None:
+        self.copy_started(access)
 
     def finish_batch(self) -> None:
         batch = self._batch
@@ -114,15 +124,42 @@ class AsyncProxy(Observer):
 
     def _check_write(self, access: Access, cells: Array) -> None:
         if self._readings and len(busy := np.flatnonzero(self._readers[access.region][cells])):
-            batch, lanes = self._batch, access.pointers.lanes[busy]
             reader = next(e.site for e in self._readings if e.region is access.region and cells[busy[0]] in e.cells)
             assert reader.awaited_by
-            message = (
-                f"{batch.who(lanes[0]).capitalize()} writes {self._place(access, busy[0])} while "
-                f"{_READERS[reader.awaited_by]} on line {reader.line} may still be reading it. A barrier does not wait "
-                f"for that: commit its group, and run {_WAITS[reader.awaited_by]} before the barrier."
-            )
-            batch.report("race", message, access.site.line, np.unique(lanes), buffer=access.region.name)
+            wait = _WAITS[reader.awaited_by]
+            advice = f"A barrier does not wait for that: commit its group, and run {wait} before the barrier."
+            self._report_write(access, busy, reader, advice)
+        for each in (each for each in self._untold if each.region is access.region):
+            if len(hits := np.flatnonzero(np.isin(cells, each.cells))):
+                groups, width = self._warpgroups(each.lanes), self._batch.width
+                keys = np.unique(each.cells * width + groups)
+                mine = cells[hits] * width
+                readers = np.searchsorted(keys, mine + width) - np.searchsorted(keys, mine)
+                others = readers - np.isin(mine + self._warpgroups(access.pointers.lanes[hits]), keys)
+                if others.any():
+                    advice = "A wait covers only its own warpgroup's products: put a barrier after it, or add a stage."
+                    self._report_write(access, hits[others > 0], each.site, advice)
+
+    def _report_write(self, access: Access, positions: Array, reader: Site, advice: str) -> None:
+        batch, lanes = self._batch, access.pointers.lanes[positions]
+        assert reader.awaited_by
+        message = (
+            f"{batch.who(lanes[0]).capitalize()} writes {self._place(access, positions[0])} while "
+            f"{_READERS[reader.awaited_by]} on line {reader.line} may still be reading it. {advice}"
+        )
+        batch.report("race", message, access.site.line, np.unique(lanes), buffer=access.region.name)
+
+    def _warpgroups(self, lanes: Array) -> Array:
+        """Each by its first lane."""
+        firsts: Array = lanes - lanes % self._batch.stride % WARPGROUP
+        return firsts
+
+    def _signal(self, group: Group) -> None:
+        if self._untold:
+            has_told = np.zeros(self._batch.width, bool)
+            has_told[self._warpgroups(group.lanes)] = True
+            left = (each.only(~has_told[self._warpgroups(each.lanes)]) for each in self._untold)
+            self._untold = [each for each in left if len(each.cells)]
 
     def _place(self, access: Access, position: int) -> str:
         return self._batch.machine.naming.element(access.region, access.offset_of(position))
@@ -142,6 +179,8 @@ class AsyncProxy(Observer):
         for each in readings:
             is_done = (each.groups < horizon[each.lanes]) & (each.site.awaited_by == kind)
             np.subtract.at(self._readers[each.region], each.cells[is_done], 1)
+            if kind == "wgmma" and is_done.any():
+                self._untold = [*self._untold[-_MOST_UNTOLD:], each.only(is_done)]
             if not is_done.all():
                 self._readings.append(each.only(~is_done))
 
