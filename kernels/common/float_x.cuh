@@ -2,10 +2,11 @@
 // are kept in float, since a 16-bit sum soon grows too large to notice another term.
 #pragma once
 
-#define FLOAT32 0
+#ifndef DTYPE
+using floatX = float;
+#else
 #define BFLOAT16 1
 #define FLOAT16 2
-
 #if DTYPE == BFLOAT16
 #include <cuda_bf16.h>
 using floatX = __nv_bfloat16;
@@ -14,4 +15,5 @@ using floatX = __nv_bfloat16;
 using floatX = __half;
 #else
 using floatX = float;
+#endif
 #endif

@@ -8,7 +8,7 @@ struct TileLoader {
   static constexpr int ROUNDS = (FLOATS + STEP - 1) / STEP;
   Pack from_a[ROUNDS], from_b[ROUNDS];
 
-  __device__ void fetch(const float* a, const float* b, int m, int n, int k, int start) {
+  __device__ void fetch(const floatX* a, const floatX* b, int m, int n, int k, int start) {
     for (int round = 0; round < ROUNDS; ++round) {
       unsigned slot = round * STEP + threadIdx.x * PACK_SIZE;
       if (FLOATS < STEP && slot >= FLOATS) return;
@@ -25,7 +25,7 @@ struct TileLoader {
       if (FLOATS < STEP && slot >= FLOATS) return;
       for (int i = 0; i < PACK_SIZE; ++i)
         tiles.a[slot % DEPTH + i][slot / DEPTH] = from_a[round].values[i];
-      float* place = &tiles.b[slot / BLOCK_TILE][slot % BLOCK_TILE];
+      floatX* place = &tiles.b[slot / BLOCK_TILE][slot % BLOCK_TILE];
       *reinterpret_cast<Pack*>(place) = from_b[round];
     }
   }

@@ -1,6 +1,7 @@
 // The arithmetic of linear/register_tiled.cu, for the kernels that differ from it only in
 // how they load.
 #pragma once
+#include "common/float_x.cuh"
 
 constexpr int TILE = 64;       // a block computes TILE x TILE outputs,
 constexpr int DEPTH = 16;      // DEPTH inputs at a time,
@@ -22,13 +23,13 @@ struct RegisterTile {
           sums[i][j] += x_tile[k][row + i * SIDE] * w_tile[k][col + j * SIDE];
   }
 
-  __device__ void store(const float* b, float* y, int batch, int outputs) const {
+  __device__ void store(const floatX* b, floatX* y, int batch, int outputs) const {
     for (int i = 0; i < PER_THREAD; ++i)
       for (int j = 0; j < PER_THREAD; ++j) {
         int sample = blockIdx.y * TILE + row + i * SIDE,
             output = blockIdx.x * TILE + col + j * SIDE;
         if (sample < batch && output < outputs)
-          y[(size_t)sample * outputs + output] = sums[i][j] + b[output];
+          y[(size_t)sample * outputs + output] = sums[i][j] + float(b[output]);
       }
   }
 };

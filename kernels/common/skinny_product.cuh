@@ -62,11 +62,11 @@ __device__ void skinny_product(const float* const (&x)[N], const float* const (&
 #pragma unroll
     for (int turn = 0; turn < STEPS * PARTS; ++turn) {
       int s = turn / PARTS, part = turn % PARTS;
-      Halves a[2][4], b[2][2];
-      for (int e = 0; e < 8; ++e) a[e / 4][e % 4] = halves(of_x(part, xs[s][e % 2], e / 2));
+      Split a[2][4], b[2][2];
+      for (int e = 0; e < 8; ++e) a[e / 4][e % 4] = split(of_x(part, xs[s][e % 2], e / 2));
 #pragma unroll
       for (int j = 0; j < TILES; ++j) {
-        for (int e = 0; e < 4; ++e) b[e / 2][e % 2] = halves(of_w(part, ws[s][j], e));
+        for (int e = 0; e < 4; ++e) b[e / 2][e % 2] = split(of_w(part, ws[s][j], e));
         add_product(sums[min(part, N - 1)][j], a, b);
       }
     }

@@ -36,16 +36,16 @@ __device__ void tensor_product(int first_term, int end_term, Fill fill, B b, Sto
     const Stage& stage = stages[turn % STAGES];
 #pragma unroll
     for (int d = 0; d < TERMS; d += 16) {
-      Halves of_b[ACROSS][2][2];
+      Split of_b[ACROSS][2][2];
       for (int j = 0; j < ACROSS; ++j)
         for (int e = 0; e < 4; ++e)
-          of_b[j][e / 2][e % 2] = halves(b(stage, d + 4 * e + t, left + 8 * j + g));
+          of_b[j][e / 2][e % 2] = split(b(stage, d + 4 * e + t, left + 8 * j + g));
 #pragma unroll
       for (int i = 0; i < DOWN; ++i) {
-        Halves of_a[2][4];
+        Split of_a[2][4];
         for (int e = 0; e < 8; ++e)
           of_a[e / 4][e % 4] =
-              halves(stage.a[top + 16 * i + e % 2 * 8 + g][d + e / 2 * 4 + t]);
+              split(stage.a[top + 16 * i + e % 2 * 8 + g][d + e / 2 * 4 + t]);
         for (int j = 0; j < ACROSS; ++j) add_product(sums[i][j], of_a, of_b[j]);
       }
       // Two warps share a tensor core. They take turns to stop and request the next copies.

@@ -20,10 +20,10 @@ struct WarpTile {
     for (int d = 0; d < DEPTH; ++d)
       for (int i = 0; i < THREAD_TILE; ++i)
         for (int j = 0; j < THREAD_TILE; ++j)
-          sums[i][j] += tiles.a[d][row(i)] * tiles.b[d][col(j)];
+          sums[i][j] += float(tiles.a[d][row(i)]) * float(tiles.b[d][col(j)]);
   }
 
-  __device__ void store(float* c, int m, int n) const {
+  __device__ void store(floatX* c, int m, int n) const {
 #pragma unroll
     for (int i = 0; i < THREAD_TILE; ++i)
       for (int j = 0; j < THREAD_TILE; j += PACK_SIZE) {

@@ -16,9 +16,9 @@ template <class ValueAt>
 __device__ void make_panel(Panel& panel, int first_term, int terms, int first_col, int cols,
                            ValueAt value_at) {
   int col = first_col + threadIdx.x, term = first_term + 4 * threadIdx.y;
-  Halves h[4];
+  Split h[4];
   for (int i = 0; i < 4; ++i)
-    h[i] = halves(term + i < terms && col < cols ? value_at(term + i, col) : 0.0f);
+    h[i] = split(term + i < terms && col < cols ? value_at(term + i, col) : 0.0f);
   panel.head[threadIdx.y][threadIdx.x] = {h[0].head, h[1].head, h[2].head, h[3].head};
   panel.tail[threadIdx.y][threadIdx.x] = {h[0].tail, h[1].tail, h[2].tail, h[3].tail};
 }
@@ -28,8 +28,8 @@ __device__ void make_panel(Panel& panel, int first_term, int terms, int first_co
   "+f"(sums[i + 4]), "+f"(sums[i + 5]), "+f"(sums[i + 6]), "+f"(sums[i + 7])
 
 // Each warp holds 16 rows of `a` and of `sums`, as it would for 16 mma.sync side by side.
-template <unsigned Halves::*OF_A>
-__device__ void wgmma(float (&sums)[64], const Halves (&a)[4], const uint4* b, bool keep) {
+template <unsigned Split::*OF_A>
+__device__ void wgmma(float (&sums)[64], const Split (&a)[4], const uint4* b, bool keep) {
   // In units of 16 bytes: where b is, then the steps to 4 more terms and 8 more columns.
   unsigned long long layout = __cvta_generic_to_shared(b) / 16 | SIDE << 16 | 8ull << 32;
   asm volatile(
@@ -48,18 +48,18 @@ __device__ void wgmma(float (&sums)[64], const Halves (&a)[4], const uint4* b, b
 
 // Starts a product of 32 terms, from zero and with the small parts first, because the
 // tensor cores truncate. It runs while the warps go on.
-__device__ inline void start_product(float (&part)[64], Halves (&a)[4][4], const Panel& b) {
+__device__ inline void start_product(float (&part)[64], Split (&a)[4][4], const Panel& b) {
   // Nothing that the product reads may be computed after the fence.
   for (auto& step : a)
-    for (Halves& each : step) asm volatile("" : "+r"(each.head), "+r"(each.tail));
+    for (Split& each : step) asm volatile("" : "+r"(each.head), "+r"(each.tail));
   asm volatile("wgmma.fence.sync.aligned;" ::: "memory");
 #pragma unroll
   for (int s = 0; s < 4; ++s) {
-    wgmma<&Halves::tail>(part, a[s], b.head[2 * s], s > 0);
-    wgmma<&Halves::head>(part, a[s], b.tail[2 * s], true);
+    wgmma<&Split::tail>(part, a[s], b.head[2 * s], s > 0);
+    wgmma<&Split::head>(part, a[s], b.tail[2 * s], true);
   }
 #pragma unroll
-  for (int s = 0; s < 4; ++s) wgmma<&Halves::head>(part, a[s], b.head[2 * s], true);
+  for (int s = 0; s < 4; ++s) wgmma<&Split::head>(part, a[s], b.head[2 * s], true);
   asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory");
 }
 

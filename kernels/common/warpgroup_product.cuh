@@ -5,7 +5,7 @@
 // The second must reach the tensor cores ready, so an earlier launch made it into panels.
 #pragma once
 #include "common/async_tile.cuh"
-#include "common/bulk_copy.cuh"
+#include "common/mbarrier.cuh"
 #include "common/warpgroup_mma.cuh"
 
 [[maybe_unused]] constexpr int STAGES = 4;
@@ -37,7 +37,7 @@ __device__ void warpgroup_product(const Panel* panels, int first, int end, Fill 
                                   Change change, const float* bias, float* out,
                                   int height, int width) {
   extern __shared__ __align__(128) Stage stages[];
-  __shared__ Landing landings[STAGES];
+  __shared__ Mbarrier full[STAGES];
   int warp = threadIdx.x / 32, group = warp / 4, g = threadIdx.x % 32 / 4, t = threadIdx.x % 4;
   int turns = end - first;
   float sums[64] = {}, part[64] = {};
@@ -49,11 +49,11 @@ __device__ void warpgroup_product(const Panel* panels, int first, int end, Fill 
   // This thread's warpgroup goes second, so in its turn both have done with the stage before.
   auto request_panel = [&](int turn) {
     if (threadIdx.x == 128 && turn < turns)
-      landings[turn % STAGES].request(stages[turn % STAGES].b,
-                                      panels[(first + turn) * gridDim.y + blockIdx.y]);
+      full[turn % STAGES].request(stages[turn % STAGES].b,
+                                  panels[(first + turn) * gridDim.y + blockIdx.y]);
     __syncwarp();
   };
-  if (threadIdx.x < STAGES) landings[threadIdx.x].prepare();
+  if (threadIdx.x < STAGES) full[threadIdx.x].init<1>();
   __syncthreads();
   for (int turn = 0; turn < STAGES - 1; ++turn) request_panel(turn), request_rows(turn);
   if (group == 1) give_turn_to(0);
@@ -62,11 +62,11 @@ __device__ void warpgroup_product(const Panel* panels, int first, int end, Fill 
     const Stage& stage = stages[turn % STAGES];
     wait_for_groups<STAGES - 2>();
     __syncwarp();
-    Halves a[4][4];
+    Split a[4][4];
     for (int e = 0; e < 16; ++e)
-      a[e / 4][e % 4] = halves(change(stage.a[warp][e % 2 * 8 + g][e / 2 * 4 + t], first + turn));
+      a[e / 4][e % 4] = split(change(stage.a[warp][e % 2 * 8 + g][e / 2 * 4 + t], first + turn));
     request_rows(turn + STAGES - 1);
-    landings[turn % STAGES].wait(turn / STAGES);
+    full[turn % STAGES].wait(turn / STAGES);
 
     wait_for_turn(group);
     start_product(part, a, stage.b);

@@ -1,14 +1,14 @@
-// The register tiles again, loaded PACK_SIZE floats at a time: fewer instructions
+// The register tiles again, loaded PACK_SIZE elements at a time: fewer instructions
 // move the same bytes. FAULTY unless inputs is a multiple of PACK_SIZE.
 #include "common/pack.cuh"
 #include "common/register_tile.cuh"
 
-__device__ void load_tile(Tile& tile, const float* matrix, int first_row, int rows,
+__device__ void load_tile(Tile& tile, const floatX* matrix, int first_row, int rows,
                           int start, int inputs) {
   constexpr int PACKS = DEPTH / PACK_SIZE;
   for (int slot = threadIdx.x; slot < TILE * PACKS; slot += THREADS) {
     int r = slot / PACKS, k = slot % PACKS * PACK_SIZE;
-    const float* row = matrix + (size_t)(first_row + r) * inputs;
+    const floatX* row = matrix + (size_t)(first_row + r) * inputs;
     Pack pack = {};
     if (first_row + r < rows && start + k < inputs)
       pack = *reinterpret_cast<const Pack*>(row + start + k);
@@ -16,7 +16,7 @@ __device__ void load_tile(Tile& tile, const float* matrix, int first_row, int ro
   }
 }
 
-__global__ void linear(const float* x, const float* w, const float* b, float* y,
+__global__ void linear(const floatX* x, const floatX* w, const floatX* b, floatX* y,
                        int batch, int inputs, int outputs) {
   __shared__ Tile x_tile, w_tile;
   RegisterTile mine;

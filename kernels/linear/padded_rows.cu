@@ -6,18 +6,18 @@
 #include "common/pack.cuh"
 #include "common/register_tile.cuh"
 
-__global__ void pad_rows(const float* matrix, float* padded, int inputs, int stride) {
+__global__ void pad_rows(const floatX* matrix, floatX* padded, int inputs, int stride) {
   size_t row = blockIdx.x;
   for (int k = threadIdx.x; k < stride; k += blockDim.x)
-    padded[row * stride + k] = k < inputs ? matrix[row * inputs + k] : 0.0f;
+    padded[row * stride + k] = k < inputs ? matrix[row * inputs + k] : floatX();
 }
 
-__device__ void load_tile(Tile& tile, const float* matrix, int first_row, int rows,
+__device__ void load_tile(Tile& tile, const floatX* matrix, int first_row, int rows,
                           int start, int stride) {
   constexpr int PACKS = DEPTH / PACK_SIZE;
   for (int slot = threadIdx.x; slot < TILE * PACKS; slot += THREADS) {
     int r = slot / PACKS, k = slot % PACKS * PACK_SIZE;
-    const float* row = matrix + (size_t)(first_row + r) * stride;
+    const floatX* row = matrix + (size_t)(first_row + r) * stride;
     Pack pack = {};
     if (first_row + r < rows && start + k < stride)
       pack = *reinterpret_cast<const Pack*>(row + start + k);
@@ -25,7 +25,7 @@ __device__ void load_tile(Tile& tile, const float* matrix, int first_row, int ro
   }
 }
 
-__global__ void linear(const float* x, const float* w, const float* b, float* y,
+__global__ void linear(const floatX* x, const floatX* w, const floatX* b, floatX* y,
                        int batch, int stride, int outputs) {
   __shared__ Tile x_tile, w_tile;
   RegisterTile mine;

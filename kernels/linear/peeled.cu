@@ -7,14 +7,14 @@
 #include "common/pack.cuh"
 #include "common/register_tile.cuh"
 
-__device__ void load_tile(Tile& tile, const float* matrix, int first_row, int rows,
+__device__ void load_tile(Tile& tile, const floatX* matrix, int first_row, int rows,
                           int start, int inputs) {
   constexpr int PACKS = DEPTH / PACK_SIZE;
   for (int slot = threadIdx.x; slot < TILE * PACKS; slot += THREADS) {
     int r = slot / PACKS;
-    const float* row = matrix + (size_t)(first_row + r) * inputs;
-    // How many floats lie before the first boundary.
-    int head = -reinterpret_cast<size_t>(row) / sizeof(float) % PACK_SIZE;
+    const floatX* row = matrix + (size_t)(first_row + r) * inputs;
+    // How many elements lie before the first boundary.
+    int head = -reinterpret_cast<size_t>(row) / sizeof(floatX) % PACK_SIZE;
     int k = head + slot % PACKS * PACK_SIZE;
     int length = first_row + r < rows ? min(DEPTH, inputs - start) : 0;
 
@@ -29,7 +29,7 @@ __device__ void load_tile(Tile& tile, const float* matrix, int first_row, int ro
   }
 }
 
-__global__ void linear(const float* x, const float* w, const float* b, float* y,
+__global__ void linear(const floatX* x, const floatX* w, const floatX* b, floatX* y,
                        int batch, int inputs, int outputs) {
   __shared__ Tile x_tile, w_tile;
   RegisterTile mine;

@@ -1,6 +1,7 @@
 // Each thread keeps 4 x 4 outputs in registers, so 8 reads of shared memory feed 16
 // multiply-adds. That pays once the batch fills the 64 rows of a tile. Below that it
 // is slower: there are fewer blocks, and most of the arithmetic is on zeros.
+#include "common/float_x.cuh"
 
 constexpr int TILE = 64;       // a block computes TILE x TILE outputs,
 constexpr int DEPTH = 16;      // DEPTH inputs at a time,
@@ -11,16 +12,16 @@ constexpr int THREADS = SIDE * SIDE;
 // Indexed [input][row]. The extra column spreads one row's inputs over different banks.
 using Tile = float[DEPTH][TILE + 1];
 
-__device__ void load_tile(Tile& tile, const float* matrix, int first_row, int rows,
+__device__ void load_tile(Tile& tile, const floatX* matrix, int first_row, int rows,
                           int start, int inputs) {
   for (int slot = threadIdx.x; slot < TILE * DEPTH; slot += THREADS) {
     int r = slot / DEPTH, k = slot % DEPTH;
     bool inside = first_row + r < rows && start + k < inputs;
-    tile[k][r] = inside ? matrix[(size_t)(first_row + r) * inputs + start + k] : 0.0f;
+    tile[k][r] = inside ? float(matrix[(size_t)(first_row + r) * inputs + start + k]) : 0.0f;
   }
 }
 
-__global__ void linear(const float* x, const float* w, const float* b, float* y,
+__global__ void linear(const floatX* x, const floatX* w, const floatX* b, floatX* y,
                        int batch, int inputs, int outputs) {
   __shared__ Tile x_tile, w_tile;
   float sums[PER_THREAD][PER_THREAD] = {};
@@ -42,6 +43,6 @@ __global__ void linear(const float* x, const float* w, const float* b, float* y,
       int sample = blockIdx.y * TILE + row + i * SIDE,
           output = blockIdx.x * TILE + col + j * SIDE;
       if (sample < batch && output < outputs)
-        y[(size_t)sample * outputs + output] = sums[i][j] + b[output];
+        y[(size_t)sample * outputs + output] = sums[i][j] + float(b[output]);
     }
 }

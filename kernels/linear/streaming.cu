@@ -6,7 +6,7 @@
 #include "common/block_reduce.cuh"
 #include "common/ragged_pack.cuh"
 
-__global__ void linear(const float* x, const float* w, const float* b, float* y,
+__global__ void linear(const floatX* x, const floatX* w, const floatX* b, floatX* y,
                        int batch, int inputs, int outputs) {
   constexpr int IN_FLIGHT = 4;
   int output = blockIdx.x / batch, sample = blockIdx.x % batch;
@@ -27,7 +27,8 @@ __global__ void linear(const float* x, const float* w, const float* b, float* y,
             ws[p].values[i] = w[row + k + i], xs[p].values[i] = x[k + i];
       }
     for (int p = 0; p < IN_FLIGHT; ++p)
-      for (int i = 0; i < PACK_SIZE; ++i) sum += ws[p].values[i] * xs[p].values[i];
+      for (int i = 0; i < PACK_SIZE; ++i)
+        sum += float(ws[p].values[i]) * float(xs[p].values[i]);
   }
   sum = block_reduce(sum, 0.0f, Add());
   if (threadIdx.x == 0) y[sample * outputs + output] = sum + bias;

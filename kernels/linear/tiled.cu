@@ -1,10 +1,11 @@
 // A block stages 16 x 16 tiles of x and w in shared memory, where each value is used 16
-// times. Neighbouring threads load neighbouring floats, so every sector fetched is put to
+// times. Neighbouring threads load neighbouring values, so every sector fetched is put to
 // use.
+#include "common/float_x.cuh"
 
 constexpr int TILE = 16;
 
-__global__ void linear(const float* x, const float* w, const float* b, float* y,
+__global__ void linear(const floatX* x, const floatX* w, const floatX* b, floatX* y,
                        int batch, int inputs, int outputs) {
   // The extra column puts the rows of w_tile, which a warp reads side by side, in different
   // banks.
@@ -16,9 +17,9 @@ __global__ void linear(const float* x, const float* w, const float* b, float* y,
   for (int start = 0; start < inputs; start += TILE) {
     int input = start + col, w_row = first_output + row;
     w_tile[row][col] = w_row < outputs && input < inputs
-                           ? w[(size_t)w_row * inputs + input] : 0.0f;
+                           ? float(w[(size_t)w_row * inputs + input]) : 0.0f;
     x_tile[row][col] = sample < batch && input < inputs
-                           ? x[(size_t)sample * inputs + input] : 0.0f;
+                           ? float(x[(size_t)sample * inputs + input]) : 0.0f;
     __syncthreads();
     for (int k = 0; k < TILE; ++k) sum += x_tile[row][k] * w_tile[col][k];
     __syncthreads();
@@ -26,5 +27,5 @@ __global__ void linear(const float* x, const float* w, const float* b, float* y,
 
   int output = first_output + col;
   if (sample < batch && output < outputs)
-    y[(size_t)sample * outputs + output] = sum + b[output];
+    y[(size_t)sample * outputs + output] = sum + float(b[output]);
 }

@@ -7,7 +7,7 @@
 // Left alone, the compiler takes so many registers that half as many threads fit.
 // At DEPTH 16 this limit makes it spill, and the rung loses its gain.
 __global__ void __launch_bounds__(THREADS, (512 + THREADS - 1) / THREADS)
-matmul(const float* a, const float* b, float* c, int m, int n, int k) {
+matmul(const floatX* a, const floatX* b, floatX* c, int m, int n, int k) {
   __shared__ Tiles tiles[2];
   TileLoader loader;
   WarpTile mine;

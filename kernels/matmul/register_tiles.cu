@@ -6,7 +6,7 @@
 #include "common/matmul_tiles.cuh"
 
 __global__ void __launch_bounds__(THREADS)
-matmul(const float* a, const float* b, float* c, int m, int n, int k) {
+matmul(const floatX* a, const floatX* b, floatX* c, int m, int n, int k) {
   __shared__ Tiles tiles;
   int first_row = blockIdx.y * BLOCK_TILE, first_col = blockIdx.x * BLOCK_TILE;
   int row = threadIdx.x / SIDE * THREAD_TILE, col = threadIdx.x % SIDE * THREAD_TILE;
@@ -16,18 +16,18 @@ matmul(const float* a, const float* b, float* c, int m, int n, int k) {
     for (int slot = threadIdx.x; slot < BLOCK_TILE * DEPTH; slot += THREADS) {
       int r = slot / DEPTH, d = slot % DEPTH;
       bool inside = first_row + r < m && start + d < k;
-      tiles.a[d][r] = inside ? a[(first_row + r) * k + start + d] : 0.0f;
+      tiles.a[d][r] = inside ? a[(first_row + r) * k + start + d] : floatX();
     }
     for (int slot = threadIdx.x; slot < BLOCK_TILE * DEPTH; slot += THREADS) {
       int d = slot / BLOCK_TILE, j = slot % BLOCK_TILE;
       bool inside = start + d < k && first_col + j < n;
-      tiles.b[d][j] = inside ? b[(start + d) * n + first_col + j] : 0.0f;
+      tiles.b[d][j] = inside ? b[(start + d) * n + first_col + j] : floatX();
     }
     __syncthreads();
     for (int d = 0; d < DEPTH; ++d)
       for (int i = 0; i < THREAD_TILE; ++i)
         for (int j = 0; j < THREAD_TILE; ++j)
-          sums[i][j] += tiles.a[d][row + i] * tiles.b[d][col + j];
+          sums[i][j] += float(tiles.a[d][row + i]) * float(tiles.b[d][col + j]);
     __syncthreads();
   }
 

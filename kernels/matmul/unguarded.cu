@@ -22,14 +22,14 @@ __device__ void multiply(Tiles (&tiles)[2], WarpTile& mine, int k, Fetch fetch) 
 }
 
 __global__ void __launch_bounds__(THREADS, (512 + THREADS - 1) / THREADS)
-matmul(const float* a, const float* b, float* c, int m, int n, int k) {
+matmul(const floatX* a, const floatX* b, floatX* c, int m, int n, int k) {
   __shared__ Tiles tiles[2];
   WarpTile mine;
   bool inside = (blockIdx.y + 1) * BLOCK_TILE <= m && (blockIdx.x + 1) * BLOCK_TILE <= n;
   if (inside && n % PACK_SIZE == 0 && k % DEPTH == 0) {
     unsigned slot = threadIdx.x * PACK_SIZE;
-    const float* own_a = a + (blockIdx.y * BLOCK_TILE + slot / DEPTH) * k + slot % DEPTH;
-    const float* own_b =
+    const floatX* own_a = a + (blockIdx.y * BLOCK_TILE + slot / DEPTH) * k + slot % DEPTH;
+    const floatX* own_b =
         b + slot / BLOCK_TILE * n + blockIdx.x * BLOCK_TILE + slot % BLOCK_TILE;
     multiply(tiles, mine, k, [&](TileLoader& loader, int) {
       constexpr int STEP = TileLoader::STEP;

@@ -1,4 +1,4 @@
-// The tiles are loaded PACK_SIZE floats at a time, so fewer instructions and fewer
+// The tiles are loaded PACK_SIZE elements at a time, so fewer instructions and fewer
 // waits stand between one round of arithmetic and the next. Rows that start off a pack
 // boundary, as most do at 4097, fall back to single loads.
 //
@@ -10,7 +10,7 @@
 constexpr int PACKS = BLOCK_TILE * DEPTH / PACK_SIZE;
 
 __global__ void __launch_bounds__(THREADS)
-matmul(const float* a, const float* b, float* c, int m, int n, int k) {
+matmul(const floatX* a, const floatX* b, floatX* c, int m, int n, int k) {
   __shared__ Tiles tiles;
   int first_row = blockIdx.y * BLOCK_TILE, first_col = blockIdx.x * BLOCK_TILE;
   int row = threadIdx.x / SIDE * THREAD_TILE, col = threadIdx.x % SIDE * THREAD_TILE;
@@ -33,7 +33,7 @@ matmul(const float* a, const float* b, float* c, int m, int n, int k) {
     for (int d = 0; d < DEPTH; ++d)
       for (int i = 0; i < THREAD_TILE; ++i)
         for (int j = 0; j < THREAD_TILE; ++j)
-          sums[i][j] += tiles.a[d][row + i] * tiles.b[d][col + j];
+          sums[i][j] += float(tiles.a[d][row + i]) * float(tiles.b[d][col + j]);
     __syncthreads();
   }
 

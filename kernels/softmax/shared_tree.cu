@@ -1,5 +1,6 @@
 // Each thread scans only its own share of the row, and a tree in shared memory combines
 // the shares: log2(BLOCK_SIZE) rounds in place of a whole scan per thread.
+#include "common/float_x.cuh"
 
 // Each call passes a lambda of its own, and so gets a shared array of its own.
 template <class Combine>
@@ -15,15 +16,15 @@ __device__ float tree(float value, Combine combine) {
   return values[0];
 }
 
-__global__ void softmax(const float* x, float* y, int rows, int cols) {
+__global__ void softmax(const floatX* x, floatX* y, int rows, int cols) {
   x += blockIdx.x * cols;
   y += blockIdx.x * cols;
 
   float peak = -INFINITY, sum = 0.0f;
   for (int i = threadIdx.x; i < cols; i += BLOCK_SIZE) peak = fmaxf(peak, x[i]);
   peak = tree(peak, [](float a, float b) { return fmaxf(a, b); });
-  for (int i = threadIdx.x; i < cols; i += BLOCK_SIZE) sum += expf(x[i] - peak);
+  for (int i = threadIdx.x; i < cols; i += BLOCK_SIZE) sum += expf(float(x[i]) - peak);
   sum = tree(sum, [](float a, float b) { return a + b; });
 
-  for (int i = threadIdx.x; i < cols; i += BLOCK_SIZE) y[i] = expf(x[i] - peak) / sum;
+  for (int i = threadIdx.x; i < cols; i += BLOCK_SIZE) y[i] = expf(float(x[i]) - peak) / sum;
 }

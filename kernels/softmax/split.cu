@@ -6,6 +6,7 @@
 // launch, and reads x from memory again.
 #include <float.h>
 #include "common/block_reduce.cuh"
+#include "common/float_x.cuh"
 
 // A sum of exponentials, kept relative to the largest exponent so far.
 struct Running {
@@ -23,7 +24,7 @@ struct Running {
   }
 };
 
-__global__ void summarise(const float* x, float2* pieces, int cols) {
+__global__ void summarise(const floatX* x, float2* pieces, int cols) {
   x += blockIdx.x * cols;
   Running own;
   int step = gridDim.y * BLOCK_SIZE;
@@ -33,7 +34,7 @@ __global__ void summarise(const float* x, float2* pieces, int cols) {
   if (threadIdx.x == 0) pieces[blockIdx.x * gridDim.y + blockIdx.y] = {own.peak, own.sum};
 }
 
-__global__ void softmax(const float* x, const float2* pieces, float* y, int cols) {
+__global__ void softmax(const floatX* x, const float2* pieces, floatX* y, int cols) {
   x += blockIdx.x * cols;
   y += blockIdx.x * cols;
   pieces += blockIdx.x * gridDim.y;
@@ -44,5 +45,5 @@ __global__ void softmax(const float* x, const float2* pieces, float* y, int cols
 
   int step = gridDim.y * BLOCK_SIZE;
   for (int i = blockIdx.y * BLOCK_SIZE + threadIdx.x; i < cols; i += step)
-    y[i] = expf(x[i] - row.peak) / row.sum;
+    y[i] = expf(float(x[i]) - row.peak) / row.sum;
 }

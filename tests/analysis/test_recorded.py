@@ -13,7 +13,12 @@ from workbench.ops.number_formats import every_format
 from workbench.ops.sizes import checked_values
 from workbench.ops.sources import text_of
 
-OPERATIONS = [each for operation in wb.operations.values() for each in every_format(operation)]
+RECORDED_IN_FLOAT32_ALONE = ("linear", "matmul", "softmax")
+OPERATIONS = [
+    each
+    for name, operation in wb.operations.items()
+    for each in ([operation] if name in RECORDED_IN_FLOAT32_ALONE else every_format(operation))
+]
 
 
 @pytest.mark.parametrize("operation", OPERATIONS, ids=lambda each: each.name)

@@ -17,7 +17,7 @@ def by_variant(results):
 
 def test_only_right_kernels_have_a_time(device):
     results = wb.compare(
-        "linear", sources={"naive": edited("naive", "sum + b[output]", "sum")}, device=device, **PRESET
+        "linear", sources={"naive": edited("naive", "sum + float(b[output])", "sum")}, device=device, **PRESET
     )
     rows = by_variant(results)
     failed = {name: row["verdict"] for name, row in rows.items() if row["status"] == "failed"}

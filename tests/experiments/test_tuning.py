@@ -109,7 +109,7 @@ def test_the_cache_follows_source_and_shape(device):
         return {row["variant"] for row in rows if row["cached"]}
 
     assert [cached(), cached(), cached(outputs=41), cached(cache=False)] == [set(), {"naive", "tiled"}, set(), set()]
-    assert cached(sources={"naive": edited("naive", "sum + b[output]", "b[output] + sum")}) == {"tiled"}
+    assert cached(sources={"naive": edited("naive", "sum + float(b[output])", "b[output] + sum")}) == {"tiled"}
 
 
 def test_an_own_operation_whose_reference_changes_is_verified_again():
@@ -212,7 +212,9 @@ def test_best_runs_the_source_that_won(name):
 
 
 def test_a_candidate_that_changes_an_input_is_wrong(device):
-    source = edited("naive", "sum + b[output];", "sum + b[output]; if (output == 0 && sample == 0) *(float*)x = 77;")
+    source = edited(
+        "naive", "sum + float(b[output]);", "sum + float(b[output]); if (output == 0 && sample == 0) *(float*)x = 77;"
+    )
     (row,) = wb.tune("linear", [], sources={"spoils": source}, batch=1, inputs=3, outputs=1, device=device).rows
     assert (row["verdict"], "changed x" in row["reason"]) == ("wrong", True)
 

@@ -59,7 +59,7 @@ def test_means_and_variances(device):
 
 
 def test_a_wrong_source_and_a_refusal_name_their_layers(device):
-    wrong = wb.Linear(4, 3, "naive", source=edited("naive", "sum + b[output]", "sum"))
+    wrong = wb.Linear(4, 3, "naive", source=edited("naive", "sum + float(b[output])", "sum"))
     result = wb.Sequential(wb.Linear(5, 4), wrong, device=device).forward(np.ones((1, 5)))
     assert (result.layer, result.findings[0].kind) == (1, "mismatch")
     result = wb.Sequential(wb.ReLU(), wb.Conv2d(1, 1, 3, pad=1, variant="fully_connected"), device=device).forward(

@@ -89,7 +89,7 @@ def test_xor_trains_with_rogues_among_its_candidates(device):
 
 def trap(action):
     """A Linear kernel that is right until it meets an input above 5."""
-    return edited("naive", "sum + b[output];", f"sum + b[output];\n  if (x[0] > 5.0f) {{ {action} }}")
+    return edited("naive", "sum + float(b[output]);", f"sum + float(b[output]);\n  if (x[0] > 5.0f) {{ {action} }}")
 
 
 def pair(device, source=None, **options):

@@ -8,8 +8,8 @@ from workbench.ops.catalogue.linear import LINEAR
 from workbench.ops.problem import Problem
 from workbench.ops.sizes import checked_values
 
-PRODUCT = "sum += x[sample * inputs + k] * w[output * inputs + k];"
-STORE = "y[element] = sum + b[output];"
+PRODUCT = "sum += float(x[sample * inputs + k]) * float(w[output * inputs + k]);"
+STORE = "y[element] = sum + float(b[output]);"
 
 
 def run_naive(device, old, new, **sizes):
@@ -19,7 +19,7 @@ def run_naive(device, old, new, **sizes):
 @pytest.mark.parametrize(
     ("store", "words"),
     [
-        ("y[element] = element == 47 ? NAN : sum + b[output];", "(1 NaN). y[1, 7] is nan"),
+        ("y[element] = element == 47 ? NAN : sum + float(b[output]);", "(1 NaN). y[1, 7] is nan"),
         (f"if (element != 47) {STORE}", "(1 never written). y[1, 7] was never written"),
     ],
 )

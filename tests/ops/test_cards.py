@@ -12,20 +12,20 @@ from fitting import check_fit
 from support import request_for, sampled, source_of
 
 import workbench as wb
-from workbench.core.card import EMULATED, WATCHDOG_SECONDS
+from workbench.core.card import EMULATED, HOPPER, WATCHDOG_SECONDS
 from workbench.core.outcome import Outcome
 from workbench.experiments.calibration import Calibration
 from workbench.ops import fitting
 from workbench.ops.choosing import kernels_of, resolve
 from workbench.ops.editing.variants import LAUNCH, edited, launch_text
 from workbench.ops.jobs import build_job, refusal
-from workbench.ops.number_formats import every_format
+from workbench.ops.number_formats import every_format, format_of
 from workbench.ops.sizes import checked_values
 from workbench.ops.watchdog import likely_seconds, watchdog_refusal
 from workbench.runner import capacity
 from workbench.runner.host import Host
 
-NEEDS = {"last_block": (7, 0), "skinny": (8, 0), "tensor_cores": (8, 0)}
+NEEDS = {"last_block": (7, 0), "skinny": (8, 0), "tensor_cores": (8, 0), "aligned_copies": (8, 0)}
 CUBED = dict.fromkeys("mnk", 4096)
 
 
@@ -57,7 +57,9 @@ def test_auto_always_has_a_rung_that_is_under_the_watchdog(card, name):
 def test_a_rung_compiles_and_fits_unless_the_card_lacks_its_instructions_or_the_memory(card, name):
     card, launches = CARDS[card], []
     for operation, variant in ((e, variant) for e in every_format(wb.operations[name]) for variant in kernels_of(e)):
-        is_too_new = variant.name == "warpgroups" or card.capability < NEEDS.get(variant.name, (0, 0))
+        if format_of(operation) == "float16":  # it takes just what bfloat16 takes
+            continue
+        is_too_new = variant.capability == HOPPER or card.capability < NEEDS.get(variant.name, (0, 0))
         for request in at_presets(operation, variant.name, card):
             if not (obstacle := refusal(request, card)):
                 assert not is_too_new

@@ -10,6 +10,7 @@ import workbench as wb
 from workbench.core.card import HOPPER
 from workbench.core.result import evidence
 from workbench.ops.choosing import find_variant, kernels_of
+from workbench.ops.number_formats import every_format
 from workbench.runner.pool import card_of
 from workbench.system.folders import KERNELS
 
@@ -117,7 +118,8 @@ def test_skinny_blocks_of_several_tiles_at_every_row_offset(device, inputs):
 
 
 def test_every_kernel_file_is_a_rung_that_opens_with_its_idea():
-    used = {each.source for operation in wb.operations.values() for each in kernels_of(operation)}
+    operations = [each for operation in wb.operations.values() for each in every_format(operation)]
+    used = {each.source for operation in operations for each in kernels_of(operation)}
     others = "common", "bugs", "ceilings", "calibration"
     assert used == {path for path in KERNELS.glob("*/*.cu") if path.parent.name not in others}
     assert all(line.startswith("// ") for path in used for line in path.read_text().splitlines()[:2])

@@ -96,7 +96,7 @@ def test_pack_size_sets_the_width_of_the_loads(variant):
 
 
 def test_the_source_that_runs_is_the_source_given(device):
-    run = wb.run("linear", "naive", source=edited("naive", "sum + b[output]", "2.5f"), device=device, **SMALL)
+    run = wb.run("linear", "naive", source=edited("naive", "sum + float(b[output])", "2.5f"), device=device, **SMALL)
     assert errors(run) == [("mismatch", None)]
     assert (run.outputs["y"] == 2.5).all()
     assert run.timing is None
@@ -153,7 +153,7 @@ def test_a_right_kernel_passes_inputs_whose_errors_all_fall_one_way(device):
 
 @pytest.mark.parametrize("line_end", ["\n", "\r", "\r\n"])
 def test_a_source_with_no_variant_is_launched_like_the_one_it_resembles(line_end):
-    source = edited("naive", "sum + b[output]", "b[output] + sum").replace("\n", line_end)
+    source = edited("naive", "sum + float(b[output])", "b[output] + sum").replace("\n", line_end)
     run = wb.run("linear", source=source, device="cpu", **SMALL)
     assert run.ok, run
     assert "most like naive" in run.notes[0]

@@ -103,10 +103,11 @@ def test_scores_that_would_overflow_an_exponential(device, variant):
 def test_the_library_passes(dtype):
     pytest.importorskip("torch")
     shapes = {"layernorm": {"cols": 785}, "rmsnorm": {"cols": 785}, "attention": {"length": 1000, "causal": 1}}
+    shapes |= {"linear": {"inputs": 25088, "outputs": 512}, "matmul": {"k": 4097}, "softmax": {}}
     with Workspace("gpu") as workspace:
         for name, sizes in shapes.items():
             problem = problem_of(name, dtype=dtype, **sizes)
-            _, output = workspace.call(60, _time_library, name, problem.known | problem.inputs)
+            _, output = workspace.call(60, _time_library, name, {"dtype": dtype}, problem.known | problem.inputs)
             ((key, expected),) = problem.expected.items()
             assert Comparison.of(key, output, expected).finding() is None
 

@@ -36,7 +36,7 @@ def test_alignment_works_without_rows():
 
 
 def test_errors_keeps_one_wrong_element_among_many_visible():
-    source = edited("naive", "sum + b[output]", "sum + b[output] + (sample == 2 && output == 5999)")
+    source = edited("naive", "sum + float(b[output])", "sum + float(b[output]) + (sample == 2 && output == 5999)")
     figure = wb.plots.errors(wb.run("linear", "naive", source=source, batch=3, inputs=4, outputs=6000, device="cpu"))
     assert texts(figure)[0] == "1 of 18,000 elements of y is wrong"
     marked = ~np.ma.getmaskarray(figure.axes[0].images[1].get_array())

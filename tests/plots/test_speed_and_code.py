@@ -99,22 +99,27 @@ def test_occupancy_agrees_with_the_driver(gpu):
     assert [min(resources_of(each, gpu).blocks_allowed.values()) for each in launches] == list(map(int, said.split()))
 
 
-def test_the_roofline_places_each_variant_and_the_library_under_its_roof():
-    results = wb.compare("matmul", m=4096, n=4096, k=4096, device="cpu")
+@pytest.fixture(scope="module")
+def results():
+    variants = ["thread_per_element", "coalesced", "shared_tiles", "warpgroups"]
+    return wb.compare("matmul", variants, m=4096, n=4096, k=4096, device="cpu")
+
+
+def test_the_roofline_places_each_variant_and_the_library_under_its_roof(results):
     figure, peak = wb.plots.roofline(results), ceilings("cpu", measure=False).gflop_per_s
     points = {each.get_gid(): each.get_xydata()[0] for each in figure.axes[0].lines if each.get_gid()}
     assert points.keys() == {*results.runs, "library"}
     for row in results.rows:
         assert points[row["variant"]] == pytest.approx((2 * 4096**3 / (12 * 4096**2), row["gflop_per_s"]))
-    assert max(rate for name, (_, rate) in points.items() if name not in ("tensor_cores", "warpgroups")) < peak
+    assert max(rate for name, (_, rate) in points.items() if name != "warpgroups") < peak
     assert "recorded" in figure.texts[1].get_text()
     assert "PyTorch's library (recorded)" in [
         each.get_text() for each in wb.plots.ladder(results).axes[0].get_yticklabels()
     ]
 
 
-def test_no_point_or_line_to_a_name_crosses_the_roofs_labels():
-    figure = wb.plots.roofline(wb.compare("matmul", m=4096, n=4096, k=4096, device="cpu"))
+def test_no_point_or_line_to_a_name_crosses_the_roofs_labels(results):
+    figure = wb.plots.roofline(results)
     figure.draw_without_rendering()
     axes = figure.axes[0]
     points_start = min(each.get_window_extent().x0 for each in axes.lines if each.get_gid())

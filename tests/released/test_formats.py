@@ -47,9 +47,9 @@ def test_a_draft_and_its_history(stored):
     assert panel._source.editor.text == read("data/drafts/linear/naive.cu.json")["text"]
     entries = read("data/history/linear/naive.cu.json")["entries"]
     assert len(entries) == 3
-    assert [(each.source, each.verdict) for each in entries_with(panel.run().wait())] == [
-        (each["source"], each["verdict"]) for each in entries
-    ]
+    # Today's original, which is spelt for every format, comes before them.
+    _, *kept = entries_with(panel.run().wait())
+    assert [(each.source, each.verdict) for each in kept] == [(each["source"], each["verdict"]) for each in entries]
 
 
 def test_a_saved_answer(stored):

@@ -111,7 +111,7 @@ def test_a_full_disk_keeps_the_previous_draft_and_answer(full_disk, tmp_path):
     panel, exercise = wb.panel("linear", "naive", device="cpu"), wb.exercise("vector_add", folder=tmp_path)
     type_source(panel, "// before")
     exercise._edited("", "// before")
-    full_disk(lambda: type_source(panel, edited("naive", "sum + b", "b")))
+    full_disk(lambda: type_source(panel, edited("naive", "sum + float(b", "float(b")))
     full_disk(lambda: exercise._edited("", "// after\n" * 100))
     assert load_draft("linear/naive.cu") == (tmp_path / "vector_add.cu").read_text() == "// before"
     assert "could not be saved" in panel._source.problem.value
@@ -136,7 +136,9 @@ for letter in itertools.cycle("ab"):
 
 def test_a_kernels_and_a_compilers_text_stays_text(device, tmp_path):
     hostile = "<img src=x onerror=alert(1)>"
-    printing = edited("naive", "sum + b[output];", f'sum + b[output]; if (!output) printf("{hostile}"); // {hostile}')
+    printing = edited(
+        "naive", "sum + float(b[output]);", f'sum + float(b[output]); if (!output) printf("{hostile}"); // {hostile}'
+    )
     pages = []
     for source in (
         printing,

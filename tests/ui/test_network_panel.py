@@ -62,7 +62,7 @@ def test_the_xor_example_learns(device):
 
 def test_tune_uses_edits_and_a_row_loads_into_the_panel(device):
     panel = wb.panel("linear", "naive", device=device, **SMALL)
-    type_source(panel, edited("naive", "sum + b[output]", "sum"))
+    type_source(panel, edited("naive", "sum + float(b[output])", "sum"))
     panel.tune().wait()
     page = panel._explorer._html
     assert '>naive, edited</button></td><td class="kw-excess">wrong<' in page

@@ -38,7 +38,7 @@ def test_the_story_in_one_panel(device):
 
 def test_compare_runs_every_variant_with_its_draft(device):
     panel = wb.panel("linear", "naive", inputs=13, outputs=50, device=device)
-    type_source(panel, edited("naive", "sum + b[output]", "sum"))
+    type_source(panel, edited("naive", "sum + float(b[output])", "sum"))
     panel._controls.variant.value = "tiled"
     assert panel.compare().wait().ok
     has_hopper = device == "cpu" or card_of(device).capability == HOPPER
@@ -281,7 +281,9 @@ def test_a_bug_opens_by_its_number_and_an_edit_is_not_said_to_have_it():
 def test_a_pinned_picture_follows_the_access():
     panel = wb.panel("linear", "tiled", beside={"variant": "naive"}, tab="coalescing", device="cpu", **SMALL)
     panel.run().wait()
-    panel._explorer._choose("coalescing", {"line": line_of(source_of("tiled"), "? x["), "buffer": "x", "verb": "reads"})
+    panel._explorer._choose(
+        "coalescing", {"line": line_of(source_of("tiled"), "? float(x["), "buffer": "x", "verb": "reads"}
+    )
     panel.wait()
     assert [(view["verb"], view["buffer"]) for _, view in panel._explorer._shown] == [("reads", "x")] * 2
 

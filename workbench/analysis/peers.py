@@ -22,9 +22,10 @@ from workbench.core.operation import Launch, Operand, Operation, Values, library
 from workbench.core.request import RunRequest
 from workbench.core.time_model import card_name
 from workbench.core.timing import Timing
-from workbench.ops.catalogue import operations
+from workbench.ops.catalogue import operation_for, operations
 from workbench.ops.catalogue.parts import rung
 from workbench.ops.choosing import kernels_of
+from workbench.ops.number_formats import stated_format
 from workbench.ops.problem import Problem
 from workbench.ops.running import run
 from workbench.ops.sizes import bytes_moved, flops_of
@@ -122,23 +123,36 @@ def has_library() -> bool:
 
 
 def measure_library(problem: Problem, workspace: Workspace) -> Timing | None:
-    """Time the library on a problem. None without a PyTorch that can use the card and has the operation."""
+    """The library's best time on a problem. None without a PyTorch that can use the card and has the operation."""
+    return fastest(measure_routes(problem, workspace))
+
+
+def fastest(routes: Mapping[str, Timing]) -> Timing | None:
+    return min(routes.values(), key=lambda each: each.median_us, default=None)
+
+
+def measure_routes(problem: Problem, workspace: Workspace) -> dict[str, Timing]:
+    """The time of each of the library's ways, by name."""
     operation, values = problem.operation, problem.known | problem.inputs
     if not (has_library() and is_built_in(operation) and library_routes(operations[operation.name])):
-        return None
+        return {}
     try:
-        timing, output = workspace.call(_LIBRARY_SECONDS, _time_library, operation.name, values)
+        timings, output = workspace.call(
+            _LIBRARY_SECONDS, _time_library, operation.name, stated_format(operation), values
+        )
     except Rejected:
-        return None
+        return {}
     expected = next(iter(problem.expected.values())).values
     error = np.abs(output.reshape(expected.shape) - expected).max()
-    return timing if error <= _LIBRARY_TOLERANCE * np.abs(expected).max() else None
+    return timings if error <= _LIBRARY_TOLERANCE * np.abs(expected).max() else {}
 
 
-def _time_library(host: Host, operation: str, values: Mapping[str, Any]) -> tuple[Timing, Array]:
+def _time_library(
+    host: Host, operation: str, dtype: Mapping[str, str], values: Mapping[str, Any]
+) -> tuple[dict[str, Timing], Array]:
     """Run in the worker. It looks the routes up there, since a lambda cannot be sent."""
     assert host.backend.stopwatch
-    return host.backend.stopwatch.time_library(library_routes(operations[operation]), values)
+    return host.backend.stopwatch.time_library(library_routes(operation_for(operation, dtype)[0]), values)
 
 
 def is_built_in(operation: Operation) -> bool:

@@ -24,8 +24,10 @@ class Stopwatch(Protocol):
     def time(self, give_up_us: float) -> tuple[Timing, list[str]]:
         """Time the launches since the last reset, each repeat from the same contents. Gives notes too."""
 
-    def time_library(self, routes: Sequence[Callable[..., Any]], values: Mapping[str, Any]) -> tuple[Timing, Array]:
-        """Time the fastest of PyTorch's routes as kernels are timed. Gives the first route's first output too."""
+    def time_library(
+        self, routes: Mapping[str, Callable[..., Any]], values: Mapping[str, Any]
+    ) -> tuple[dict[str, Timing], Array]:
+        """Time each of PyTorch's routes as kernels are timed. Gives the first route's first output too."""
 
 
 class Backend(Protocol):

@@ -8,12 +8,13 @@ from workbench.analysis.peers import CEILINGS, has_library
 from workbench.cli.output import print_json, print_table
 from workbench.cli.settings import settings_in, sizes_in
 from workbench.core.card import Card
+from workbench.core.operation import formats_of
 from workbench.core.result import Run
 from workbench.core.timing import format_time
 from workbench.experiments.benchmark import measure
 from workbench.experiments.versus_library import versus_library
 from workbench.ops.catalogue import find_operation, operations
-from workbench.ops.number_formats import every_format
+from workbench.ops.number_formats import every_format, format_of, stated_format
 from workbench.runner.pool import find_gpu
 from workbench.system.recordings import Recording
 from workbench.system.status_line import StatusLine
@@ -47,8 +48,10 @@ def _against_the_library(line: StatusLine) -> tuple[bool, Table, Rows]:
     for each in versus_library():
         name, run, theirs = each.operation.name, each.run or Run("gpu"), each.library_us
         ours = run.timing.median_us if run.timing else None
-        rows.append({"op": name, "sizes": dict(each.sizes), "variant": each.variant, "us": ours, "library_us": theirs})
-        sizes = " ".join(f"{size}={value}" for size, value in each.sizes.items())
+        values = {**each.sizes, "dtype": format_of(each.operation)} if formats_of(each.operation) else {**each.sizes}
+        times = {"us": ours, "library_us": theirs, "routes": dict(each.routes)}
+        rows.append({"op": name, "sizes": values, "variant": each.variant, **times})
+        sizes = " ".join(f"{size}={value}" for size, value in {**each.sizes, **stated_format(each.operation)}.items())
         ratio = f"{theirs / ours:.2f}" if ours and theirs else ""
         table.append((name, sizes, each.variant, _outcome(run), format_time(theirs) if theirs else "", ratio))
         line.show(f"{len(rows)} measured: {name}")

@@ -168,11 +168,15 @@ class Operation:
     auto: Callable[..., str | tuple[str, str]] | None = None
     presets: Mapping[str, Values] = field(default_factory=dict)
     formula: str = ""
-    _library: Sequence[Callable[..., Any]] = ()
-    """Its peers in PyTorch. Each takes `torch`, inputs and sizes by name. The first gives exactly its output; the
-    others are let off a bias or a transposition, since the library picks its kernel by layout, and often badly."""
+    _library: Callable[..., Any] | Mapping[str, Callable[..., Any]] = field(default_factory=dict)
+    """Its peer in PyTorch, or several by name. Each takes `torch`, inputs and sizes by name. The first gives exactly
+    its output. The others are let off a bias or a transposition, since the library picks its kernel by layout."""
     _formats: Sequence[str] = ()
     """What `dtype=` may be, where its kernels are written for several formats."""
+    _in_16_bits: "Callable[[Operation], Operation] | None" = None
+    """Changes what else differs in those formats, such as the top of its ladder."""
+    _in_float32: "Operation | None" = None
+    """What it was made from, if it is in another format."""
     _switches: Sequence[str] = ()
     """The sizes that are 0 or 1."""
 
@@ -210,12 +214,20 @@ def traits_of(variant: Variant) -> Traits:
     return variant._traits
 
 
-def library_routes(operation: Operation) -> Sequence[Callable[..., Any]]:
-    return operation._library
+def library_routes(operation: Operation) -> Mapping[str, Callable[..., Any]]:
+    return {"plain": operation._library} if callable(operation._library) else operation._library
 
 
 def formats_of(operation: Operation) -> Sequence[str]:
     return operation._formats
+
+
+def float32_form(operation: Operation) -> Operation:
+    return operation._in_float32 or operation
+
+
+def with_16_bit_changes(operation: Operation) -> Operation:
+    return operation._in_16_bits(operation) if operation._in_16_bits else operation
 
 
 def switches_of(operation: Operation) -> Sequence[str]:

@@ -1,11 +1,11 @@
 """Checks and times every variant at every preset, on a GPU."""
 
 from collections import deque
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Mapping
 from concurrent.futures import Future
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from workbench.analysis.peers import CEILINGS, has_library, measure_library
+from workbench.analysis.peers import CEILINGS, fastest, has_library, measure_routes
 from workbench.analysis.recorded import LIBRARY, key_of, library_key
 from workbench.core.operation import Operation, Values, listed
 from workbench.core.request import RunRequest
@@ -33,6 +33,8 @@ class Measurement:
     label: str
     run: Run
     may_fail: bool = False
+    routes: Mapping[str, float] = field(default_factory=dict)
+    """For the library, the microseconds of each of its ways."""
 
 
 def measure(operations: Iterable[Operation], every_parameter: bool, known: Container[Key]) -> Iterator[Measurement]:
@@ -83,5 +85,6 @@ def _measured(prepared: Future[Problem], wanted: Wanted) -> Iterator[Measurement
             if request:
                 run = problem.run(workspace, request, _PATIENT, keep=True)
                 yield Measurement(key, listed(request.variant), run, may_fail=request.variant.fault is not None)
-            elif timing := measure_library(problem, workspace):
-                yield Measurement(key, LIBRARY, Run("gpu", timing=timing))
+            elif routes := measure_routes(problem, workspace):
+                times = {name: each.median_us for name, each in routes.items()}
+                yield Measurement(key, LIBRARY, Run("gpu", timing=fastest(routes)), routes=times)

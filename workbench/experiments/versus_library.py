@@ -1,7 +1,7 @@
 """Our best kernels against the vendor's library, at the shapes that the performance page reports."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 
 from workbench.analysis.peers import CEILINGS
 from workbench.analysis.recorded import LIBRARY, key_of, library_key
@@ -11,6 +11,7 @@ from workbench.experiments.benchmark import Wanted, measure_at
 from workbench.ops.auto import by_estimate, profile_of
 from workbench.ops.catalogue import operations
 from workbench.ops.choosing import resolve
+from workbench.ops.number_formats import in_format
 from workbench.ops.sizes import checked_values
 from workbench.runner.pool import card_of
 
@@ -22,7 +23,12 @@ class LibraryComparison:
     variant: str = "auto"
     """Once it has run, the variant that was chosen."""
     run: Run | None = None
-    library_us: float | None = None
+    routes: Mapping[str, float] = field(default_factory=dict)
+    """The microseconds of each of the library's ways."""
+
+    @property
+    def library_us(self) -> float | None:
+        return min(self.routes.values(), default=None)
 
 
 def _shapes() -> Iterator[LibraryComparison]:
@@ -42,6 +48,21 @@ def _shapes() -> Iterator[LibraryComparison]:
     for operation in (*(operations[name] for name in ("relu", "add", "dot", "max")), CEILINGS[0]):
         yield LibraryComparison(operation, {"n": 1 << 26})
     yield LibraryComparison(operations["transpose"], {"rows": 8192, "cols": 8192})
+    yield LibraryComparison(operations["scan"], {"n": 1 << 26})
+    yield from _of_a_transformer()
+
+
+def _of_a_transformer() -> Iterator[LibraryComparison]:
+    matmul, linear, attention = (in_format(operations[each], "bfloat16") for each in ("matmul", "linear", "attention"))
+    for side in (4096, 4097):
+        yield LibraryComparison(matmul, dict.fromkeys("mnk", side))
+    for batch in (256, 4096):
+        yield LibraryComparison(linear, {"batch": batch, "inputs": 785, "outputs": 6000})
+    for operation in (operations["attention"], attention):
+        for shape in ((2, 16, 4096, 128, 1), (2, 16, 4096, 128, 0), (8, 12, 1024, 64, 1)):
+            yield LibraryComparison(operation, dict(zip(operation.sizes, shape, strict=True)))
+    for rows, cols in ((16384, 768), (16384, 785), (4096, 8192)):
+        yield LibraryComparison(operations["layernorm"], {"rows": rows, "cols": cols})
 
 
 def versus_library() -> Iterator[LibraryComparison]:
@@ -53,11 +74,12 @@ def versus_library() -> Iterator[LibraryComparison]:
         wanted: Wanted = {library_key(operation, values): None, key_of(request): request}
         compared.variant = request.variant.name
         shapes.append((operation, values, wanted))
-    waiting, library_us = iter(comparisons), None
+    waiting = iter(comparisons)
+    routes: Mapping[str, float] = {}
     for each in measure_at(shapes):
         if each.label == LIBRARY:
-            library_us = each.run.timing.median_us if each.run.timing else None
+            routes = each.routes
         else:
             compared = next(waiting)
-            compared.run, compared.library_us, library_us = without_arrays(each.run), library_us, None
+            compared.run, compared.routes, routes = without_arrays(each.run), routes, {}
             yield compared

@@ -113,4 +113,7 @@ def tolerance_of_sum(total: Array, squares: Array, terms: Any, dtype: np.dtype[A
         # Then they may all fall one way. The terms' magnitudes add up to at most sqrt(terms × squares).
         tolerance = np.fmax(tolerance, terms * roundoff * np.sqrt(terms * squares))
     tolerance = tolerance + terms * float(np.finfo(accumulator).smallest_subnormal)
-    return np.asarray(tolerance) if dtype == accumulator else with_one_rounding(tolerance, total, dtype)
+    if dtype == accumulator:
+        return np.asarray(tolerance)
+    # Tensor cores truncate the sum after every 16 terms, and those errors do not cancel.
+    return with_one_rounding(tolerance + roundoff * terms / 8 * np.sqrt(squares), total, dtype)

@@ -1,5 +1,6 @@
 """`dtype=`: an operation with its float arrays in another format."""
 
+import functools
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -9,13 +10,19 @@ import numpy as np
 from workbench.core.calling import call_by_name
 from workbench.core.formats import with_one_rounding
 from workbench.core.job import Array
-from workbench.core.operation import Operand, Operation, formats_of, inputs_of, outputs_of
+from workbench.core.operation import (
+    Operand,
+    Operation,
+    float32_form,
+    formats_of,
+    inputs_of,
+    outputs_of,
+    with_16_bit_changes,
+)
 
 FORMATS = ("float32", "bfloat16", "float16")
-_MACRO = "DTYPE"
+_MACRO = "DTYPE"  # which common/float_x.cuh reads. In float32 it is left free for a user's source
 _BYTES = "element_bytes"  # a derived size, for an operation whose rungs depend on it
-IN_FLOAT32 = {_MACRO: "FLOAT32"}
-"""The `defines` of an operation that has several formats. common/float_x.cuh reads them."""
 
 
 def in_format(operation: Operation, dtype: Any) -> Operation:
@@ -26,25 +33,31 @@ def in_format(operation: Operation, dtype: Any) -> Operation:
         name = ""
     if name not in formats_of(operation):
         raise ValueError(f"dtype must be one of {', '.join(formats_of(operation))}, not {dtype!r}.")
-    if name == stated_format(operation)["dtype"]:
+    if name == format_of(operation):
         return operation
-    own = operation.tolerance
-    assert callable(own)
+    wide = float32_form(operation)
+    return wide if name == FORMATS[0] else _narrowed(wide, name)
+
+
+@functools.cache
+def _narrowed(wide: Operation, name: str) -> Operation:
+    own = wide.tolerance
 
     def retyped(operands: Mapping[str, Operand]) -> dict[str, Operand]:
         return {key: replace(each, dtype=name) if each.dtype == "float32" else each for key, each in operands.items()}
 
     def tolerance(**known: Any) -> Array:
+        assert callable(own)
         return with_one_rounding(call_by_name("tolerance", own, known), known["expected"], name)
 
     return replace(
-        operation,
-        inputs=retyped(inputs_of(operation)),
-        outputs=retyped(outputs_of(operation)),
-        defines={**operation.defines, _MACRO: name.upper()},
-        derived=dict(operation.derived)
-        | ({_BYTES: lambda: np.dtype(name).itemsize} if _BYTES in operation.derived else {}),
-        tolerance=tolerance,
+        with_16_bit_changes(wide),
+        inputs=retyped(inputs_of(wide)),
+        outputs=retyped(outputs_of(wide)),
+        defines={**wide.defines, _MACRO: name.upper()},
+        derived=dict(wide.derived) | ({_BYTES: lambda: np.dtype(name).itemsize} if _BYTES in wide.derived else {}),
+        tolerance=tolerance if callable(own) else own,
+        _in_float32=wide,
     )
 
 
@@ -52,6 +65,10 @@ def every_format(operation: Operation) -> list[Operation]:
     return [in_format(operation, each) for each in formats_of(operation)] or [operation]
 
 
+def format_of(operation: Operation) -> str:
+    return FORMATS[0] if float32_form(operation) is operation else str(operation.defines[_MACRO]).lower()
+
+
 def stated_format(operation: Operation) -> dict[str, str]:
-    """The operation's `dtype`, as a keyword. Empty where it has no choice."""
-    return {"dtype": str(operation.defines[_MACRO]).lower()} if formats_of(operation) else {}
+    """The operation's `dtype`, as a keyword. Empty for float32, which goes without saying."""
+    return {} if (name := format_of(operation)) == FORMATS[0] else {"dtype": name}

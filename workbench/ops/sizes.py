@@ -12,6 +12,7 @@ from workbench.core.operation import (
     Operation,
     Values,
     dimensions_of,
+    formats_of,
     inputs_of,
     outputs_of,
     switches_of,
@@ -30,7 +31,7 @@ def checked_values(operation: Operation, given: Mapping[str, object]) -> dict[st
     """The given sizes and parameters, with defaults for the rest."""
     defaults = {**operation.sizes, **{name: each.default for name, each in operation.parameters.items()}}
     if unknown := [name for name in given if name not in defaults]:
-        takes = ", ".join([*defaults, *stated_format(operation)])
+        takes = ", ".join([*defaults, *["dtype"] * bool(formats_of(operation))])
         raise ValueError(f"{operation.name} has no {unknown[0]!r}. It takes {takes}.")
     given = {name: int(e) if name in switches_of(operation) and isinstance(e, bool) else e for name, e in given.items()}
     values = {name: _whole(name, given.get(name, default)) for name, default in defaults.items()}

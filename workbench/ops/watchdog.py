@@ -6,7 +6,8 @@ from workbench.core.card import H100, WATCHDOG_SECONDS, Card
 from workbench.core.request import RunRequest
 from workbench.core.result import Refusal
 from workbench.ops.catalogue import operations
-from workbench.ops.sizes import flops_of, size_words
+from workbench.ops.number_formats import every_format
+from workbench.ops.sizes import flops_of
 from workbench.ops.sources import is_edited
 from workbench.system.recordings import shipped_recording
 
@@ -17,7 +18,8 @@ _SLOWER, _MARGIN = 1.3, 0.75
 def watchdog_refusal(request: RunRequest, card: Card) -> Refusal | None:
     """Why a rung is too slow for this card at a preset's sizes, judging by its time on an H100."""
     operation, most = request.operation, _MARGIN * WATCHDOG_SECONDS
-    shipped = operations[operation.name].variants if operation.name in operations else ()
+    formats = every_format(operations[operation.name]) if operation.name in operations else ()
+    shipped = [variant for each in formats for variant in each.variants]
     if not card.has_watchdog or request.variant not in shipped or is_edited(request):
         return None
     if (seconds := likely_seconds(request, request.values, card)) is None or seconds <= most:
@@ -35,7 +37,11 @@ def watchdog_refusal(request: RunRequest, card: Card) -> Refusal | None:
 
 
 def likely_seconds(request: RunRequest, values: Mapping[str, int], card: Card) -> float | None:
-    """The recorded time at these sizes, scaled by the card's multiprocessors. None where there is none."""
-    name, sizes = (request.operation.name, request.variant.name), set(size_words(request.operation, values))
-    times = [us for key, (us, _) in shipped_recording().times.items() if key[:2] == name and sizes <= {*key[2].split()}]
+    """The recorded time at these sizes in float32, scaled by the card's multiprocessors. None where there is none."""
+    name, sizes = (request.operation.name, request.variant.name), {f"{e}={values[e]}" for e in request.operation.sizes}
+    times = [
+        us
+        for key, (us, _) in shipped_recording().times.items()
+        if key[:2] == name and sizes <= {*key[2].split()} and "dtype=" not in key[2]
+    ]
     return _SLOWER * max(1, H100.multiprocessors / card.multiprocessors) * min(times) / 1e6 if times else None

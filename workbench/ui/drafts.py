@@ -24,6 +24,11 @@ def draft_name(operation: str, variant: Variant) -> str:
     return f"own/{operation}/{digest_of(text_of(variant))}.cu"
 
 
+def launch_name(variant: Variant) -> str:
+    """What a shipped variant's launch is kept under. A rung for 16 bits may share its name with one for floats."""
+    return variant.name + "_16" * Path(variant.source).stem.endswith("_16")
+
+
 def digest_of(text: str) -> str:
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
 

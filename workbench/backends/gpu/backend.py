@@ -153,17 +153,19 @@ class Gpu:
         queueing = "The launches could not all be queued in advance, so the time includes the host's share."
         return timing, [queueing] * (not held) + self._shared.take_notes()
 
-    def time_library(self, routes: Sequence[Callable[..., Any]], values: Mapping[str, Any]) -> tuple[Timing, Array]:
+    def time_library(
+        self, routes: Mapping[str, Callable[..., Any]], values: Mapping[str, Any]
+    ) -> tuple[dict[str, Timing], Array]:
         self._report(Progress("Starting PyTorch"))
         from workbench.backends.gpu import library
 
         with self.turn():
-            (output, queues), timings = library.prepared(routes, values, self._shared.ordinal), []
-            for queue in queues:
+            (output, queues), timings = library.prepared(routes, values, self._shared.ordinal), {}
+            for name, queue in queues.items():
                 queue(self._stream)  # a library's first call on a stream allocates, and waits for the card
                 self._stream.synchronize()
-                timings.append(self._timed([(0, queue)], [], math.inf)[0])
-        return min(timings, key=lambda each: each.median_us), output
+                timings[name] = self._timed([(0, queue)], [], math.inf)[0]
+        return timings, output
 
     def _timed(
         self, launches: Sequence[QueuedOnStream], changed: Sequence[GuardedBuffer | Snapshot], give_up_us: float

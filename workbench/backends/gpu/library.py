@@ -1,7 +1,7 @@
 """The vendor's libraries, reached through PyTorch, as peers for our kernels. Nothing else needs PyTorch."""
 
 import functools
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -14,9 +14,9 @@ from workbench.core.job import Array
 
 
 def prepared(
-    routes: Sequence[Callable[..., Any]], values: Mapping[str, Any], card: int
-) -> tuple[Array, list[Callable[[Stream], None]]]:
-    """The first route's first output, and for each route a function that queues it on a stream."""
+    routes: Mapping[str, Callable[..., Any]], values: Mapping[str, Any], card: int
+) -> tuple[Array, dict[str, Callable[[Stream], None]]]:
+    """The first route's first output, and for each route that can run a function that queues it on a stream."""
     torch.cuda.set_device(card)
     torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = False
     torch.backends.cudnn.benchmark = True
@@ -24,16 +24,25 @@ def prepared(
     named = {"torch": torch} | {
         name: _tensor(each).cuda() if np.ndim(each) else np.asarray(each).item() for name, each in values.items()
     }
-    calls = [bound_by_name("library", each, named) for each in routes]
+    calls = {name: bound_by_name("library", each, named) for name, each in routes.items()}
 
     def queue(call: Callable[[], Any], stream: Stream) -> None:
         with torch.cuda.stream(torch.cuda.ExternalStream(stream.handle)):
             call()
 
-    result = calls[0]()
+    result = next(iter(calls.values()))()
     output = (result[0] if isinstance(result, tuple) else result).cpu()
     output = output.float() if output.dtype == torch.bfloat16 else output
-    return output.numpy(), [functools.partial(queue, each) for each in calls]
+    return output.numpy(), {name: functools.partial(queue, each) for name, each in calls.items() if _can_run(each)}
+
+
+def _can_run(call: Callable[[], Any]) -> bool:
+    """A route that insists on one of the library's kernels fails on a card or a shape that this lacks."""
+    try:
+        call()
+    except RuntimeError:
+        return False
+    return True
 
 
 def _tensor(array: Array) -> Any:

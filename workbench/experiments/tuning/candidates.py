@@ -17,6 +17,7 @@ from workbench.core.job import Launch
 from workbench.core.operation import Operation, Variant, listed, traits_of
 from workbench.core.request import RunRequest
 from workbench.experiments.combinations import every_combination, versions_named
+from workbench.experiments.tuning.first_release import as_first_released
 from workbench.ops.choosing import find_variant, kernels_of, most_like
 from workbench.ops.jobs import build_job, parameters_used
 from workbench.ops.own.kernel import OwnKernel
@@ -50,8 +51,11 @@ def digest_of(candidate: RunRequest) -> str:
     program, sizes = job.launches[0].program, [each.nbytes for each in job.buffers]
     # Stored caches are found by this, so a new field of Launch or Program must stay out of its repr.
     launches = [repr(replace(each, program=replace(program, text="", include_folders=()))) for each in job.launches]
-    headers = list(included_files(program.text, program.include_folders).values())
-    return hashlib.sha256(json.dumps([program.text, headers, launches, sizes]).encode()).hexdigest()[:24]
+    included = included_files(program.text, program.include_folders).values()
+    headers = [old for each in included if (old := as_first_released(each)) or not each]
+    return hashlib.sha256(json.dumps([as_first_released(program.text), headers, launches, sizes]).encode()).hexdigest()[
+        :24
+    ]
 
 
 def with_sources(operation: Operation, sources: Sources | None) -> Operation:

@@ -22,7 +22,7 @@ from workbench.ops.catalogue import (
     training,
     vectors,
 )
-from workbench.ops.number_formats import in_format
+from workbench.ops.number_formats import every_format, in_format
 
 _FAMILIES = (
     linear,
@@ -63,4 +63,6 @@ def operation_for(operation: str | Operation, sizes: Mapping[str, Any]) -> tuple
 
 def is_in_catalogue(operation: Operation) -> bool:
     """Whether it is a built-in operation, in any format, with no other variants."""
-    return operation.name in operations and operation.variants is operations[operation.name].variants
+    return operation.name in operations and any(
+        operation.variants is each.variants for each in every_format(operations[operation.name])
+    )

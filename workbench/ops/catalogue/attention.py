@@ -1,7 +1,9 @@
 """Scaled dot-product attention, causal or not."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -10,7 +12,7 @@ from workbench.core.job import Array
 from workbench.core.operation import Launch, Operand, Operation, Values
 from workbench.ops.accuracy import UNIT_ROUNDOFF, random_input
 from workbench.ops.catalogue.parts import ceil_div, rung
-from workbench.ops.number_formats import FORMATS, IN_FLOAT32
+from workbench.ops.number_formats import FORMATS
 from workbench.ops.values import empty
 
 _SHAPE = ("batch", "heads", "length", "depth")
@@ -82,15 +84,26 @@ def _presets(*shapes: tuple[int, int, int, int, int, str]) -> dict[str, Values]:
     }
 
 
+def _by_the_library(torch: Any, q: Any, k: Any, v: Any, causal: int) -> Any:
+    return torch.nn.functional.scaled_dot_product_attention(q, k, v, is_causal=bool(causal))
+
+
+def _by_its_kernel(name: str) -> Callable[..., Any]:
+    def route(torch: Any, q: Any, k: Any, v: Any, causal: int) -> Any:
+        with torch.nn.attention.sdpa_kernel(getattr(torch.nn.attention.SDPBackend, name)):
+            return _by_the_library(torch, q, k, v, causal)
+
+    return route
+
+
+_LIBRARY_KERNELS = {"cuDNN": _by_its_kernel("CUDNN_ATTENTION"), "FlashAttention-2": _by_its_kernel("FLASH_ATTENTION")}
+
 OPERATIONS = (
     Operation(
         "attention",
         formula="o = softmax(q kᵀ / √depth) v, for each head",
-        _library=[
-            lambda torch, q, k, v, causal: torch.nn.functional.scaled_dot_product_attention(
-                q, k, v, is_causal=bool(causal)
-            )
-        ],
+        _library=_by_the_library,
+        _in_16_bits=lambda wide: replace(wide, _library={"plain": _by_the_library, **_LIBRARY_KERNELS}),
         _formats=FORMATS,
         _switches=["causal"],
         sizes={"batch": 1, "heads": 2, "length": 96, "depth": 64, "causal": 0},
@@ -99,7 +112,6 @@ OPERATIONS = (
         # With larger queries a few keys stand out, so that one which is dropped or wrongly masked shows.
         inputs={"q": Operand(_SHAPE, fill=lambda rng, shape: 4 * random_input(rng, shape)), "k": _SHAPE, "v": _SHAPE},
         outputs={"o": _SHAPE},
-        defines=IN_FLOAT32,
         reference=lambda q, k, v, causal: _weighted(q, k, v, causal),
         tolerance=_tolerance,
         flops=lambda batch, heads, length, depth, causal: (

@@ -192,7 +192,7 @@ OPERATIONS = (
     Operation(
         "conv2d",
         formula="y[n, f, r, c] = Σ x[n, ch, r·stride − pad + i, c·stride − pad + j] w[f, ch, i, j]",
-        _library=[lambda torch, x, w, stride, pad: torch.conv2d(x, w, None, stride, pad)],
+        _library=lambda torch, x, w, stride, pad: torch.conv2d(x, w, None, stride, pad),
         inputs={"x": _X, "w": _W},
         outputs={"y": _Y},
         reference=windows.forward,
@@ -247,11 +247,9 @@ OPERATIONS = (
     Operation(
         "conv2d_input_grad",
         formula="dx, from dy and w",
-        _library=[
-            lambda torch, w, dy, batch, channels, height, width, stride, pad: torch.nn.grad.conv2d_input(
-                (batch, channels, height, width), w, dy, stride, pad
-            )
-        ],
+        _library=lambda torch, w, dy, batch, channels, height, width, stride, pad: torch.nn.grad.conv2d_input(
+            (batch, channels, height, width), w, dy, stride, pad
+        ),
         inputs={"dy": _Y, "w": _W},
         outputs={"dx": _X},
         reference=windows.input_grad,
@@ -271,11 +269,9 @@ OPERATIONS = (
     Operation(
         "conv2d_weight_grad",
         formula="dw, from dy and x",
-        _library=[
-            lambda torch, x, dy, filters, channels, size, stride, pad: torch.nn.grad.conv2d_weight(
-                x, (filters, channels, size, size), dy, stride, pad
-            )
-        ],
+        _library=lambda torch, x, dy, filters, channels, size, stride, pad: torch.nn.grad.conv2d_weight(
+            x, (filters, channels, size, size), dy, stride, pad
+        ),
         inputs={"dy": _Y, "x": _X},
         outputs={"dw": _W},
         reference=windows.weight_grad,

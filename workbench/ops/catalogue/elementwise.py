@@ -50,7 +50,7 @@ def _arithmetic(name: str, symbol: str, function: np.ufunc, by_scalar: bool) -> 
         inputs={"a": "n", "b": () if by_scalar else "n"},
         outputs={"c": "n"},
         reference=function,
-        _library=[lambda torch, a, b: getattr(torch, name)(a, b)],
+        _library=lambda torch, a, b: getattr(torch, name)(a, b),
         tolerance=_few_roundings,
         flops=lambda n: n,
         variants=_ladder("elementwise_scalar" if by_scalar else "elementwise"),
@@ -88,7 +88,7 @@ def _activation(
         inputs={"x": Operand("n", fill=lambda rng, n: 12 * rng.random(n, np.float32) - 6)},
         outputs={"y": "n"},
         reference=function,
-        _library=[peer] if peer else [],
+        _library=peer or {},
         tolerance=lambda expected: 16 * UNIT_ROUNDOFF * (1 + np.abs(expected)),
         flops=lambda n: flops * n,
         variants=(
@@ -124,7 +124,7 @@ OPERATIONS = (
         inputs={"x": ("rows", "channels"), "b": "channels"},
         outputs={"y": ("rows", "channels")},
         reference=lambda x, b: x + b,
-        _library=[lambda x, b: x + b],
+        _library=lambda x, b: x + b,
         presets={
             "16 × 785: for a laptop": {"rows": 16, "channels": 785},
             "8,192 × 6,000: for a GPU": {"rows": 8192, "channels": 6000},
@@ -138,7 +138,7 @@ OPERATIONS = (
         inputs={"x": ("batch", "channels", "repeats"), "b": "channels"},
         outputs={"y": ("batch", "channels", "repeats")},
         reference=lambda x, b: x + b[:, None],
-        _library=[lambda x, b: x + b[:, None]],
+        _library=lambda x, b: x + b[:, None],
         presets={
             "2 × 16 × 15²: for a laptop": {"batch": 2, "channels": 16, "repeats": 225},
             "16 × 64 × 224²: for a GPU": {"batch": 16, "channels": 64, "repeats": 224 * 224},

@@ -75,7 +75,7 @@ OPERATIONS = (
     Operation(
         "stencil",
         formula="y[r, c] = Σ w[i, j] · x[r + i − 1, c + j − 1], with zeros outside",
-        _library=[lambda torch, x, w: torch.nn.functional.conv2d(x[None, None], w[None, None], padding=1)],
+        _library=lambda torch, x, w: torch.nn.functional.conv2d(x[None, None], w[None, None], padding=1),
         sizes={"rows": 67, "cols": 130},
         parameters={"block_size": BLOCK_SIZE, "tile": TILE},
         inputs={"x": ("rows", "cols"), "w": (3, 3)},
@@ -101,7 +101,7 @@ OPERATIONS = (
     Operation(
         "spmv",
         formula="y[row] = Σ values[i] · x[columns[i]], for i from starts[row] up to starts[row + 1]",
-        _library=[_sparse_by_the_library],
+        _library=_sparse_by_the_library,
         sizes={"rows": 500, "cols": 500, "nonzeros": 5000},
         derived={"bounds": lambda rows: rows + 1},
         parameters={"block_size": BLOCK_SIZE},
@@ -136,7 +136,7 @@ OPERATIONS = (
     Operation(
         "sort",
         formula="y = x in rising order",
-        _library=[lambda x: x.sort()],
+        _library=lambda x: x.sort(),
         sizes={"n": 10_007},
         inputs={"x": Operand("n", "int32", fill=lambda rng, n: rng.integers(-(1 << 31), 1 << 31, n, np.int32))},
         outputs={"y": Operand("n", "int32")},

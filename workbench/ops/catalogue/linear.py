@@ -1,14 +1,20 @@
 """A fully connected layer. Weights are [outputs][inputs], unpadded."""
 
+from dataclasses import replace
+from typing import Any
+
 from workbench.core.card import Card
-from workbench.core.operation import Dispatch, Launch, Operation, Traits, Variant
+from workbench.core.operation import Dispatch, Launch, Operation, Traits, Variant, library_routes
 from workbench.ops.catalogue.parts import PACK_SIZE, ceil_div, layers, rung, tiles
+from workbench.ops.catalogue.products import Product, padded_rows, tensor_rung, with_narrow_rungs
 from workbench.ops.catalogue.tensor_tiles import TENSOR_CORES, TF32_CAPABILITY, skinny, suits_tensor_tiles, tiling
 from workbench.ops.catalogue.warpgroup_tiles import WARPGROUPS, suits_warpgroups, warpgroup_launches
+from workbench.ops.number_formats import FORMATS
 from workbench.ops.values import empty
 from workbench.system.folders import KERNELS
 
 _SMALL_LAYER = 131_072
+_STREAMING = "streaming", "with so few samples, the only cost is reading the weights"
 _UNLESS_DIVISIBLE = "fails unless inputs is a multiple of PACK_SIZE"
 
 
@@ -17,8 +23,16 @@ def _register_tiles(batch: int, outputs: int) -> Launch:
 
 
 def _padded_rows(batch: int, inputs: int, outputs: int, pack_size: int) -> list[Launch]:
+    return _padded_first(batch, inputs, outputs, pack_size, "float32")
+
+
+def _padded_rows_16(batch: int, inputs: int, outputs: int, pack_size: int) -> list[Launch]:
+    return _padded_first(batch, inputs, outputs, pack_size, "uint16")
+
+
+def _padded_first(batch: int, inputs: int, outputs: int, pack_size: int, dtype: str) -> list[Launch]:
     stride = inputs + -inputs % pack_size
-    x, w = empty((batch, stride)), empty((outputs, stride))
+    x, w = empty((batch, stride), dtype), empty((outputs, stride), dtype)
     grid = _register_tiles(batch, outputs).grid
     return [
         Launch(kernel="pad_rows", grid=batch, block=256, args={"matrix": "x", "padded": x, "stride": stride}),
@@ -56,22 +70,63 @@ def _warpgroups(batch: int, inputs: int, outputs: int) -> list[Launch]:
 
 def _auto(batch: int, inputs: int, outputs: int, card: Card) -> tuple[str, str]:
     if batch <= 2 and inputs >= 64:
-        return "streaming", "with so few samples, the only cost is reading the weights"
+        return _STREAMING
     if card.capability >= TF32_CAPABILITY and batch <= 32 and inputs >= 64:
         return "skinny", "one pass over the weights can serve 16 samples"
     if suits_warpgroups(card, outputs, batch, inputs):
         return "warpgroups", "there is work enough to repay repacking x"
     if suits_tensor_tiles(card) and inputs >= 64 and outputs >= 32:
         return "tensor_cores", "the batch fills large tiles"
+    return _without_tensor_cores(batch, outputs)
+
+
+def _without_tensor_cores(batch: int, outputs: int) -> tuple[str, str]:
     if batch <= 32 or ceil_div(batch, 64) * ceil_div(outputs, 64) < 32:
         return "tiled", "there are too few outputs to fill the card with 64 × 64 tiles"
     return "padded_rows", "the batch fills 64 × 64 tiles, and reuses each padded row enough to pay for the copy"
 
 
+def _padded_for_the_library(torch: Any, x: Any, w: Any, b: Any) -> Any:
+    return torch.nn.functional.linear(padded_rows(torch, x), padded_rows(torch, w), b)
+
+
+def _product(batch: int, inputs: int, outputs: int) -> Product:
+    return Product(batch, outputs, inputs, ("x", "w", "b", "y"), by_rows=True)
+
+
+def _auto_in_16_bits(batch: int, inputs: int, outputs: int, card: Card) -> tuple[str, str]:
+    if batch <= 2 and inputs >= 64:
+        return _STREAMING
+    return tensor_rung(_product(batch, inputs, outputs), card) or _without_tensor_cores(batch, outputs)
+
+
+def _in_16_bits(wide: Operation) -> Operation:
+    widest = "Eight elements of 2 bytes are one load of 16, so a row must now be a multiple of 8, and 788 crashes too."
+    variants = [
+        replace(each, launch=_padded_rows_16) if isinstance(each, Variant) and each.launch is _padded_rows else each
+        for each in wide.variants
+    ]
+    return replace(
+        wide,
+        variants=with_narrow_rungs(
+            variants, lambda launches: lambda batch, inputs, outputs: launches(_product(batch, inputs, outputs))
+        ),
+        auto=_auto_in_16_bits,
+        parameters={"pack_size": replace(PACK_SIZE, remarks={8: widest})},
+        _library={**library_routes(wide), "padded": _padded_for_the_library},
+    )
+
+
 LINEAR = Operation(
     "linear",
     formula="y = x wᵀ + b",
-    _library=[lambda torch, x, w, b: torch.nn.functional.linear(x, w, b), lambda x, w: x @ w.T, lambda x, w: w @ x.T],
+    _library={
+        "plain": lambda torch, x, w, b: torch.nn.functional.linear(x, w, b),
+        "no bias": lambda x, w: x @ w.T,
+        "transposed": lambda x, w: w @ x.T,
+    },
+    _formats=FORMATS,
+    _in_16_bits=_in_16_bits,
     sizes={"batch": 16, "inputs": 785, "outputs": 6000},
     parameters={"pack_size": PACK_SIZE},
     inputs={"x": ("batch", "inputs"), "w": ("outputs", "inputs"), "b": "outputs"},
@@ -87,7 +142,7 @@ LINEAR = Operation(
         rung("linear/register_tiled", "64 × 64 tiles, 4 × 4 outputs per thread.", _register_tiles),
         rung(
             "linear/packed",
-            "Register tiles, loaded PACK_SIZE floats at a time.",
+            "Register tiles, loaded PACK_SIZE elements at a time.",
             _register_tiles,
             fault=_UNLESS_DIVISIBLE,
         ),

@@ -31,7 +31,7 @@ OPERATIONS = (
     Operation(
         "linear_input_grad",
         formula="dx = dy w",
-        _library=[lambda dy, w: dy @ w, lambda dy, w: w.T @ dy.T],
+        _library={"plain": lambda dy, w: dy @ w, "transposed": lambda dy, w: w.T @ dy.T},
         inputs={"dy": _DY, "w": _W},
         outputs={"dx": _X},
         reference=lambda dy, w: dy @ w,
@@ -45,7 +45,7 @@ OPERATIONS = (
     Operation(
         "linear_weight_grad",
         formula="dw = dyᵀ x",
-        _library=[lambda dy, x: dy.T @ x, lambda dy, x: x.T @ dy],
+        _library={"plain": lambda dy, x: dy.T @ x, "transposed": lambda dy, x: x.T @ dy},
         inputs={"dy": _DY, "x": _X},
         outputs={"dw": _W},
         reference=lambda dy, x: dy.T @ x,
@@ -59,7 +59,7 @@ OPERATIONS = (
     Operation(
         "linear_bias_grad",
         formula="db = Σ dy, over the batch",
-        _library=[lambda dy: dy.sum(0)],
+        _library=lambda dy: dy.sum(0),
         sizes={"batch": 64, "outputs": 168},
         parameters={"tile": TILE},
         inputs={"dy": _DY},

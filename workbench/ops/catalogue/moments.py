@@ -74,7 +74,7 @@ OPERATIONS = (
     Operation(
         "linear_moments",
         formula="m_y = m_x m_wᵀ + m_b;  v_y = v_x (m_w² + v_w)ᵀ + m_x² v_wᵀ + v_b",
-        _library=[_in_torch, _in_torch_transposed],
+        _library={"plain": _in_torch, "transposed": _in_torch_transposed},
         sizes={"batch": 16, "inputs": 785, "outputs": 168},
         parameters={"tile": TILE, "pack_size": PACK_SIZE},
         inputs=_moments("x", ("batch", "inputs")) | _moments("w", ("outputs", "inputs")) | _moments("b", "outputs"),
@@ -116,7 +116,7 @@ OPERATIONS = (
     Operation(
         "relu_moments",
         formula="m_y = max(m_x, 0);  v_y = v_x where m_x > 0, else 0",
-        _library=[lambda torch, m_x, v_x: (m_x.relu(), torch.where(m_x > 0, v_x, 0.0))],
+        _library=lambda torch, m_x, v_x: (m_x.relu(), torch.where(m_x > 0, v_x, 0.0)),
         sizes={"n": 10_007},
         parameters={"block_size": BLOCK_SIZE, "pack_size": PACK_SIZE},
         inputs=_moments("x", "n"),

@@ -9,7 +9,7 @@ from workbench.core.job import Array
 from workbench.core.operation import Launch, Operand, Operation
 from workbench.ops.accuracy import UNIT_ROUNDOFF, random_input
 from workbench.ops.catalogue.parts import BLOCK_SIZE, ceil_div, matrices, rung
-from workbench.ops.number_formats import FORMATS, IN_FLOAT32
+from workbench.ops.number_formats import FORMATS
 
 _EPSILON = 1e-5
 _MOST_IN_REGISTERS = 32 * 1024
@@ -50,7 +50,7 @@ def _operation(name: str, is_centred: bool, **description: Any) -> Operation:
         parameters={"block_size": BLOCK_SIZE},
         inputs={"x": Operand(("rows", "cols"), fill=_activations), "weight": "cols", **bias},
         outputs={"y": ("rows", "cols")},
-        defines={"CENTRED": int(is_centred), **IN_FLOAT32},
+        defines={"CENTRED": int(is_centred)},
         tolerance=tolerance,
         flops=lambda rows, cols: (7 if is_centred else 4) * rows * cols,
         variants=(
@@ -89,13 +89,13 @@ OPERATIONS = (
         True,
         formula="y = (x − mean) / √(variance + 10⁻⁵) · weight + bias, along each row",
         reference=lambda x, weight, bias: _centred(x) / _spread(_centred(x)) * weight + bias,
-        _library=[lambda torch, x, weight, bias, cols: torch.nn.functional.layer_norm(x, (cols,), weight, bias)],
+        _library=lambda torch, x, weight, bias, cols: torch.nn.functional.layer_norm(x, (cols,), weight, bias),
     ),
     _operation(
         "rmsnorm",
         False,
         formula="y = x / √(mean of x² + 10⁻⁵) · weight, along each row",
         reference=lambda x, weight: x / _spread(x) * weight,
-        _library=[lambda torch, x, weight, cols: torch.nn.functional.rms_norm(x, (cols,), weight, _EPSILON)],
+        _library=lambda torch, x, weight, cols: torch.nn.functional.rms_norm(x, (cols,), weight, _EPSILON),
     ),
 )

@@ -47,7 +47,7 @@ OPERATIONS = (
     Operation(
         "scan",
         formula="y[i] = x[0] + … + x[i]",
-        _library=[lambda x: x.cumsum(0)],
+        _library=lambda x: x.cumsum(0),
         sizes={"n": 10_007},
         parameters={"block_size": BLOCK_SIZE, "pack_size": PACK_SIZE},
         inputs={"x": Operand("n", fill=summable)},

@@ -43,7 +43,10 @@ OPERATIONS = (
         "matvec_int4",
         formula="y = (4-bit weights − 8) · scales · x",
         # The second is let off the unpacking: it is what the same matrix costs as floats.
-        _library=[_unpacked_by_the_library, lambda x, rows, cols: x.new_empty((rows, cols)) @ x],
+        _library={
+            "plain": _unpacked_by_the_library,
+            "not quantised": lambda x, rows, cols: x.new_empty((rows, cols)) @ x,
+        },
         sizes={"rows": 64, "cols": 785},
         derived={"words": lambda cols: ceil_div(cols, 8), "groups": lambda cols: ceil_div(cols, _GROUP)},
         parameters={"block_size": BLOCK_SIZE},

@@ -8,6 +8,7 @@ from workbench.core.job import Array
 from workbench.core.operation import Launch, Operand, Operation
 from workbench.ops.accuracy import SMALLEST_NORMAL, UNIT_ROUNDOFF
 from workbench.ops.catalogue.parts import BLOCK_SIZE, FULL_CARD_THREADS, ceil_div, matrices, rung
+from workbench.ops.number_formats import FORMATS
 from workbench.ops.values import empty
 
 _MOST_IN_REGISTERS = 50 * 1024
@@ -57,7 +58,8 @@ OPERATIONS = (
     Operation(
         "softmax",
         formula="y = eˣ / Σ eˣ, along each row",
-        _library=[lambda x: x.softmax(1)],
+        _library=lambda x: x.softmax(1),
+        _formats=FORMATS,
         sizes={"rows": 8, "cols": 1000},
         parameters={"block_size": BLOCK_SIZE},
         inputs={"x": Operand(("rows", "cols"), fill=_logits)},

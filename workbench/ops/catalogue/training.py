@@ -95,7 +95,7 @@ OPERATIONS = (
     Operation(
         "conv2d_bias_grad",
         formula="db = Σ dy, over the batch and the pixels",
-        _library=[lambda dy: dy.sum((0, 2))],
+        _library=lambda dy: dy.sum((0, 2)),
         sizes={"batch": 2, "filters": 16, "pixels": 225},
         parameters={"block_size": BLOCK_SIZE},
         inputs={"dy": ("batch", "filters", "pixels")},
@@ -118,7 +118,7 @@ OPERATIONS = (
     Operation(
         "sgd",
         formula="w −= rate dw",
-        _library=[lambda w, dw, rate: w.add(dw, alpha=-rate)],
+        _library=lambda w, dw, rate: w.add(dw, alpha=-rate),
         sizes={"n": 10_007},
         parameters={"block_size": BLOCK_SIZE, "pack_size": PACK_SIZE},
         inputs={"w": "n", "dw": "n", "rate": ()},

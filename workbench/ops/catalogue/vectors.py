@@ -43,7 +43,7 @@ OPERATIONS = (
     Operation(
         "matvec",
         formula="y = a x",
-        _library=[lambda a, x: a @ x],
+        _library=lambda a, x: a @ x,
         inputs={"a": _MATRIX, "x": "cols"},
         outputs={"y": "rows"},
         reference=lambda a, x: a @ x,
@@ -59,7 +59,7 @@ OPERATIONS = (
     Operation(
         "matvec_transposed",
         formula="y = aᵀ x",
-        _library=[lambda a, x: x @ a, lambda a, x: a.T @ x],
+        _library={"plain": lambda a, x: x @ a, "transposed": lambda a, x: a.T @ x},
         inputs={"a": _MATRIX, "x": "rows"},
         outputs={"y": "cols"},
         reference=lambda a, x: x @ a,
@@ -84,7 +84,7 @@ OPERATIONS = (
     Operation(
         "outer",
         formula="a = x yᵀ",
-        _library=[lambda x, y: x.outer(y)],
+        _library=lambda x, y: x.outer(y),
         inputs={"x": "rows", "y": "cols"},
         outputs={"a": _MATRIX},
         reference=lambda x, y: np.outer(x, y),
@@ -105,7 +105,7 @@ OPERATIONS = (
     Operation(
         "transpose",
         formula="y = xᵀ",
-        _library=[lambda torch, x: x.T.clone(memory_format=torch.contiguous_format)],
+        _library=lambda torch, x: x.T.clone(memory_format=torch.contiguous_format),
         sizes={"rows": 200, "cols": 300},
         parameters={"tile": Parameter(32, (8, 16, 32, 64))},
         inputs={"x": _MATRIX},

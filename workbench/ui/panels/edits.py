@@ -9,7 +9,7 @@ from pathlib import Path
 from workbench.core.operation import Operation, Variant, traits_of
 from workbench.core.request import RunRequest
 from workbench.ops.choosing import kernels_of
-from workbench.ops.editing.launch_text import LAUNCH
+from workbench.ops.editing.launch_text import LAUNCH, BadLine
 from workbench.ops.editing.variants import edited, headers_of, launch_text
 from workbench.ops.jobs import described_launches
 from workbench.ops.own.arguments import ARGUMENTS
@@ -17,7 +17,7 @@ from workbench.ops.own.ladder import OwnLadder
 from workbench.ops.own.versions import Version
 from workbench.ops.sizes import with_derived
 from workbench.ops.sources import folders_of, is_shipped
-from workbench.ui.drafts import digest_of, version_draft_name
+from workbench.ui.drafts import digest_of, launch_name, version_draft_name
 from workbench.ui.widgets.source_pane import KERNEL, Document, SourcePane, source_document
 
 _MOST_REMEMBERED = 8
@@ -35,7 +35,7 @@ class VariantEdits:
         variant, source = self._variant(which), self._source(which)
         name, launch = self._base.name, launch_text(self._base, variant)
         own = f"own/{name}/{digest_of(variant.name + launch)}"
-        file = f"{name}/{variant.name}.launch" if is_shipped(variant) else f"{own}.launch"
+        file = f"{name}/{launch_name(variant)}.launch" if is_shipped(variant) else f"{own}.launch"
 
         def header(tab: str, text: str) -> Document:
             file = f"{name}/headers/{tab}" if is_shipped(variant) else f"own/{name}/{digest_of(tab + text)}.cuh"
@@ -153,3 +153,11 @@ class VersionEdits(VariantEdits):
 
     def _document(self, version: str, tab: str, text: str, title: str, language: str = "cuda") -> Document:
         return Document(tab, version_draft_name(self.ladder.name, version, tab, text), text, title, language)
+
+
+def bad_line(error: ValueError) -> BadLine | None:
+    return next((each for each in (error, error.__cause__) if isinstance(each, BadLine)), None)
+
+
+def to_check(error: ValueError) -> str:
+    return f"Check the {blamed.tab}" if (blamed := bad_line(error)) else "Check the sizes"

@@ -17,7 +17,8 @@ from workbench.ops.sources import check_source, text_of
 from workbench.runner.execution import Options
 from workbench.runner.pool import card_of, choose_device
 from workbench.ui.pages.tabs import View
-from workbench.ui.panels.operation import Opening, Panel
+from workbench.ui.panels.initial_state import Opening
+from workbench.ui.panels.operation import Panel
 from workbench.ui.panels.own_kernel import KernelPanel
 from workbench.ui.panels.python_line import keywords_of
 from workbench.ui.widgets.source_pane import KERNEL
@@ -52,7 +53,8 @@ def panel(
     found, sizes = operation_for(operation, sizes)
     if not isinstance(beside, Mapping | None):
         raise ValueError('beside must be a dict of a variant and sizes, such as {"variant": "naive"}.')
-    pinned = None if beside is None else _pinned(found, device, *_checked(found, **{**sizes, **beside}))
+    other, keywords = operation_for(found, {**sizes, **(beside or {})})
+    pinned = None if beside is None else _pinned(other, device, *_checked(other, **keywords))
     options = Options(timeout=timeout)
     opening = Opening(*_checked(found, variant, source, **sizes), pinned, device, options, tab, view, large, drafts)
     return KernelPanel(ladder, found, opening) if ladder else Panel(found, opening)

@@ -3,7 +3,7 @@
 import contextlib
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import ipywidgets as widgets
@@ -21,27 +21,26 @@ from workbench.experiments.tuning.tuning import Tuning, ranking, tuning_progress
 from workbench.ops.auto import as_estimated_before, by_estimate, profile_of
 from workbench.ops.catalogue import is_in_catalogue
 from workbench.ops.choosing import find_variant, kernels_of, resolve
-from workbench.ops.editing.launch_text import LAUNCH, BadLine
+from workbench.ops.editing.launch_text import LAUNCH
 from workbench.ops.jobs import build_job, parameters_used, refusal
-from workbench.ops.number_formats import stated_format
+from workbench.ops.number_formats import format_of, in_format, stated_format
 from workbench.ops.own.arguments import ARGUMENTS
 from workbench.ops.own.kernel import OwnKernel
 from workbench.ops.problem import Problem
 from workbench.ops.sizes import checked_values, describe, with_derived
 from workbench.ops.sources import is_edited, text_of
 from workbench.plots.speed.results import comparing_pictures
-from workbench.runner.execution import Options
 from workbench.runner.pool import POOLS, card_of, choose_device
 from workbench.system.progress import Progress, ProgressMonitor
 from workbench.ui.cells import Memory
 from workbench.ui.pages import markup
 from workbench.ui.pages.heading import about, heading, launch_line
 from workbench.ui.pages.markup import tag
-from workbench.ui.pages.tabs import View
 from workbench.ui.pages.tuning import tuning_page
 from workbench.ui.panels.base import LivePanel
-from workbench.ui.panels.edits import VariantEdits
+from workbench.ui.panels.edits import VariantEdits, bad_line, to_check
 from workbench.ui.panels.explorer import Explorer
+from workbench.ui.panels.initial_state import Opening
 from workbench.ui.panels.python_line import keywords_of, python_line
 from workbench.ui.panels.run_log import RunLog
 from workbench.ui.widgets.background import Publish
@@ -49,23 +48,6 @@ from workbench.ui.widgets.controls import Controls, button, toggle
 from workbench.ui.widgets.source_pane import KERNEL, SourcePane
 
 _SECONDS_BETWEEN_DRAWINGS, _SECONDS_BETWEEN_ROWS = 0.5, 0.1
-
-
-@dataclass(frozen=True)
-class Opening:
-    """How a panel opens."""
-
-    variant: str
-    values: Values
-    texts: Mapping[str, str]
-    """What stands in the editor in place of the drafts, by tab."""
-    pinned: RunRequest | None
-    device: str
-    options: Options
-    tab: str | None
-    view: View | None
-    large: bool
-    drafts: bool
 
 
 class Panel(LivePanel):
@@ -83,16 +65,19 @@ class Panel(LivePanel):
         self._asked_for, texts = (opening.variant, opening.values), opening.texts
         source = texts.get(KERNEL) if texts.keys() <= {KERNEL} else texts
         self._memory = Memory(
-            operation.name, opening.variant, self._remembered_as(opening.values), source, opening.drafts
+            operation.name,
+            *stated_format(operation).values(),
+            opening.variant,
+            self._remembered_as(opening.values),
+            source,
+            opening.drafts,
         )
         self._opens_drafts, self._is_open, self._pressed = opening.drafts and not texts, False, "run"
         self._opening = f"wb.panel({repr(operation.name) if is_in_catalogue(operation) else operation.name}"
-        self._fixed_options = {
-            **stated_format(operation),
-            "device": opening.device != "auto" and opening.device,
-            "timeout": self._options.timeout,
-        }
+        self._fixed_options = {"device": opening.device != "auto" and opening.device, "timeout": self._options.timeout}
         self._controls = Controls(operation, *self._asked_for, self._selection_changed)
+        self._controls.dtype.observe(lambda _: self._format_changed(), "value")
+        self._first_format = format_of(operation)
         self._source = SourcePane(operation.name, opening.drafts, self._selection_changed, self._start_run)
         self._edits = self._new_edits()
         explorer = Explorer(opening.tab, opening.view, on_change=self._state_changed, on_sizes=self._load_sizes)
@@ -107,10 +92,15 @@ class Panel(LivePanel):
             self._selection_changed()
         with contextlib.suppress(KeyError, TypeError, ValueError):
             self._source.resume({file: text for file, text in dict(left["typed"]).items() if isinstance(text, str)})
+            if (dtype := left.get("dtype", "float32")) in self._controls.dtype.options:
+                self._controls.dtype.value = dtype
             self._selection_changed()
             variant = find_variant(self._operation, left["variant"]).name
             values = checked_values(self._operation, left["values"])
-            if variant != opening.variant or not values.items() >= opening.values.items():
+            if (variant, dtype) != (
+                opening.variant,
+                self._first_format,
+            ) or not values.items() >= opening.values.items():
                 self._select(variant, values)
                 self._as_left.layout.display = None
         self._selection_changed()
@@ -138,7 +128,7 @@ class Panel(LivePanel):
         source = self._source
         bar = [*self._buttons(), self._stop_button, self._progress, source.label, source.reset, self._pin, self._large]
         columns = widgets.Box([source.widget, self._explorer._widget]).add_class("kw-columns")
-        back = button("Go back to the cell's", "", lambda: self._select(*self._asked_for)).add_class("kw-save")
+        back = button("Go back to the cell's", "", self._go_back).add_class("kw-save")
         said = widgets.HTML(tag("span", "kw-quiet", "The variant and sizes are as you left them."))
         self._as_left = widgets.Box([said, back])
         self._as_left.add_class("kw-tabs").layout.display = "none"
@@ -178,6 +168,17 @@ class Panel(LivePanel):
         self._controls.variant.value, self._as_left.layout.display = variant, "none"
         self._controls.set(values)
 
+    def _go_back(self) -> None:
+        self._controls.dtype.value = self._first_format
+        self._select(*self._asked_for)
+
+    def _format_changed(self) -> None:
+        self._operation = in_format(self._operation, self._controls.dtype.value)
+        self._edits, chosen = self._new_edits(), self._controls.variant.value
+        is_kept = any(each.name == chosen for each in self._operation.variants)
+        self._controls.describe(self._operation, chosen if is_kept else "auto")
+        self._selection_changed()
+
     def _selection_changed(self) -> None:
         variant, card = find_variant(self._operation, self._controls.variant.value), card_of(self._device)
         self._source.footer.value = ""
@@ -189,7 +190,7 @@ class Panel(LivePanel):
         except ValueError as error:
             if isinstance(variant, Variant):
                 self._source.open_tabs(self._edits.documents(variant.name))
-            self._about.value = tag("div", "", tag("span", "kw-chip kw-alert", _to_check(error).lower()), f" {error}")
+            self._about.value = tag("div", "", tag("span", "kw-chip kw-alert", to_check(error).lower()), f" {error}")
             self._mark_formulas(error)
         else:
             self._controls.dim_all_but(used := parameters_used(request))
@@ -204,7 +205,7 @@ class Panel(LivePanel):
                 self._mark_formulas(None)
             if self._is_open:
                 typed = {} if self._opens_drafts else self._source.typed
-                self._memory.write(variant=variant.name, values=values, typed=typed)
+                self._memory.write(variant=variant.name, values=values, typed=typed, **stated_format(self._operation))
         self._controls.mark_drafts(self._edits.with_drafts())
         self._state_changed()
 
@@ -212,7 +213,7 @@ class Panel(LivePanel):
         self._source.footer.value = launch_line(job) if self._source.tab == LAUNCH else ""
 
     def _mark_formulas(self, error: ValueError | None) -> None:
-        blamed = _bad_line(error) if error else None
+        blamed = bad_line(error) if error else None
         for tab in (LAUNCH, ARGUMENTS):
             marks = [Finding("launch", str(blamed), line=blamed.line)] if blamed and blamed.tab == tab else []
             self._source.mark(tab, marks)
@@ -242,9 +243,11 @@ class Panel(LivePanel):
 
     def _line_for(self, request: RunRequest) -> str:
         beside = self._pinned and {"variant": self._pinned.asked_for} | keywords_of(self._pinned, request.values)
-        explorer = self._explorer
+        if self._pinned and beside and (dtype := format_of(self._pinned.operation)) != format_of(self._operation):
+            beside["dtype"] = dtype
+        explorer, fixed = self._explorer, {**stated_format(self._operation), **self._fixed_options}
         options = {"tab": explorer._tab, "view": dict(explorer._view), "beside": beside, "large": self._large.value}
-        line = python_line(self._opening, request, options | self._fixed_options, self._pressed)
+        line = python_line(self._opening, request, options | fixed, self._pressed)
         return tag("div", "kw-python", tag("span", "kw-quiet", "To open this again:"), tag("code", "", line))
 
     def _pin_changed(self) -> None:
@@ -267,7 +270,7 @@ class Panel(LivePanel):
             request = self._request()
         except ValueError as error:
             self._show_progress(None)
-            self._show_page(markup.notice(_to_check(error), str(error)))
+            self._show_page(markup.notice(to_check(error), str(error)))
             return None
         self._source.mark(KERNEL, [])
         self._is_waiting = not self._explorer._is_blank
@@ -385,11 +388,3 @@ class Panel(LivePanel):
         is_theirs = isinstance(error, ValueError) and not is_in_catalogue(self._operation)
         title = "Check the call" if isinstance(self._operation, OwnKernel) else "Check the operation's description"
         self._show_page(markup.notice(title, str(error)) if is_theirs else markup.failure(error))
-
-
-def _bad_line(error: ValueError) -> BadLine | None:
-    return next((each for each in (error, error.__cause__) if isinstance(each, BadLine)), None)
-
-
-def _to_check(error: ValueError) -> str:
-    return f"Check the {blamed.tab}" if (blamed := _bad_line(error)) else "Check the sizes"

@@ -38,7 +38,8 @@ from workbench.ui.pages import markup
 from workbench.ui.pages.heading import launch_line
 from workbench.ui.pages.markup import tag
 from workbench.ui.panels.edits import VersionEdits
-from workbench.ui.panels.operation import Opening, Panel
+from workbench.ui.panels.initial_state import Opening
+from workbench.ui.panels.operation import Panel
 from workbench.ui.panels.run_log import RunLog
 from workbench.ui.widgets.background import Publish
 from workbench.ui.widgets.controls import button, labelled

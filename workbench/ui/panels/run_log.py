@@ -16,6 +16,7 @@ from workbench.experiments.crash_map import CrashMap
 from workbench.experiments.ladder import Rung, rung_of, time_numpy
 from workbench.experiments.trials import checked, estimated
 from workbench.ops.jobs import parameters_used
+from workbench.ops.number_formats import format_of
 from workbench.ops.own.kernel import OwnKernel, has_reference
 from workbench.ops.problem import Problem
 from workbench.ops.sizes import describe
@@ -61,7 +62,7 @@ class RunLog:
         monitor.announce("Counting")
         inspection_of(run)
         history.note(run, *journal)
-        key, original = (request.variant.name, *request.values.items()), None
+        key, original = (request.variant.name, format_of(request.operation), *request.values.items()), None
         if self._device == "cpu" and not is_edited(request):
             self._originals[key] = lightened(run)
         elif self._device == "cpu":
@@ -79,7 +80,7 @@ class RunLog:
         """Keep a rung's time, and give all those known at its sizes so far."""
         # Each version of a user's kernel has its own parameters.
         names = operation.sizes if isinstance(operation, OwnKernel) else measured.values
-        known = self._measured.setdefault(tuple(measured.values[name] for name in names), {})
+        known = self._measured.setdefault((format_of(operation), *(measured.values[name] for name in names)), {})
         if measured.run and measured.run.timing:
             known[measured.label] = Rung(
                 measured.name, measured.label, Run("gpu", timing=measured.run.timing), measured.edited

@@ -5,8 +5,9 @@ from typing import Any
 
 import ipywidgets as widgets
 
-from workbench.core.operation import Operation, Values, listed
+from workbench.core.operation import Operation, Values, formats_of, listed
 from workbench.ops.choosing import find_variant
+from workbench.ops.number_formats import format_of
 from workbench.ops.own.kernel import OwnKernel
 from workbench.ops.sizes import checked_values, spelling
 from workbench.ops.typed_sizes import parse_size
@@ -26,6 +27,8 @@ class Controls:
         self._variants = self._listed()
         label = "version" if self._is_own else "variant"
         self.variant = labelled(widgets.Dropdown, label, "auto", options=self._variants, value=variant)
+        formats = formats_of(operation) or [format_of(operation)]
+        self.dtype = labelled(widgets.Dropdown, "dtype", "auto", options=formats, value=format_of(operation))
         self.widget = widgets.Box().add_class("kw-row")
         self._lay_out(values)
         self._show_matching_preset()
@@ -51,7 +54,8 @@ class Controls:
     def _lay_out(self, values: Values) -> None:
         self.sizes = {name: self.sizes.get(name) or self._size(name, values) for name in self._operation.sizes}
         self.parameters = {name: self._parameter(name, values[name]) for name in self._operation.parameters}
-        fields = [*self.sizes.values(), self.variant, *self.parameters.values()]
+        dtype = [self.dtype] if formats_of(self._operation) else []
+        fields = [*self.sizes.values(), *dtype, self.variant, *self.parameters.values()]
         self.widget.children = [self.preset, *fields] if self._presets else fields
 
     def _size(self, name: str, values: Values) -> Any:

@@ -2,16 +2,23 @@
 // shared memory. A barrier there counts the bytes as they land.
 #pragma once
 
-struct Landing {
+struct Mbarrier {
   unsigned long long barrier;
 
   __device__ unsigned address() { return __cvta_generic_to_shared(&barrier); }
 
-  __device__ void prepare() {
-    asm volatile("mbarrier.init.shared.b64 [%0], 1; fence.proxy.async.shared::cta;"
-                 :: "r"(address()) : "memory");
+  // A phase ends once there have been so many arrivals, and their bytes have landed.
+  template <int ARRIVALS>
+  __device__ void init() {
+    asm volatile("mbarrier.init.shared.b64 [%0], %1; fence.proxy.async.shared::cta;"
+                 :: "r"(address()), "n"(ARRIVALS) : "memory");
   }
 
+  __device__ void arrive() {
+    asm volatile("mbarrier.arrive.shared.b64 _, [%0];" :: "r"(address()) : "memory");
+  }
+
+  // Arrives, and starts a copy.
   template <class Block>
   __device__ void request(Block& to, const Block& from) {
     unsigned target = __cvta_generic_to_shared(&to);
@@ -21,11 +28,11 @@ struct Landing {
                  :: "r"(address()), "r"(target), "l"(&from), "n"(sizeof(Block)) : "memory");
   }
 
-  // For the copy of this number, counted from zero.
-  __device__ void wait(int copy) {
+  // For the phase of this number, counted from zero.
+  __device__ void wait(int phase) {
     for (int landed = 0; !landed;)
       asm volatile("{ .reg .pred p; mbarrier.try_wait.parity.shared.b64 p, [%1], %2;\n"
                    "selp.b32 %0, 1, 0, p; }"
-                   : "=r"(landed) : "r"(address()), "r"(copy % 2) : "memory");
+                   : "=r"(landed) : "r"(address()), "r"(phase % 2) : "memory");
   }
 };

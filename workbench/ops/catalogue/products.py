@@ -1,0 +1,128 @@
+"""The tensor-core rungs that matmul and Linear have in 16 bits, in place of those that make floats of TF32."""
+
+import functools
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from workbench.core.card import H100, HOPPER, Card
+from workbench.core.operation import Dispatch, Launch, Traits, Variant, traits_of
+from workbench.ops.catalogue.parts import ceil_div, rung
+from workbench.ops.values import empty
+
+_AMPERE = (8, 0)
+_THREADS, _STAGES = 256, 4
+_PANEL_ROWS, _PANEL_TERMS = 128, 64
+_PANEL_BYTES = 2 * _PANEL_ROWS * _PANEL_TERMS
+_PIECE = 8  # elements in one copy of 16 bytes
+_REPAYS_PADDING = 128
+
+
+@dataclass(frozen=True)
+class Product:
+    """c = a b + bias, with the operation's own names for the four."""
+
+    m: int
+    n: int
+    k: int
+    names: tuple[str, str, str | None, str]
+    by_rows: bool
+    """Whether b lies as [n][k]."""
+
+    @property
+    def args(self) -> dict[str, Any]:
+        sizes = {"m": self.m, "n": self.n, "k": self.k}
+        return dict(zip(("a", "b", "bias", "c"), self.names, strict=True)) | sizes
+
+    @property
+    def shapes(self) -> dict[str, tuple[int, int]]:
+        return {"a": (self.m, self.k), "b": (self.n, self.k) if self.by_rows else (self.k, self.n)}
+
+    def grid(self, rows: int, cols: int) -> tuple[int, int]:
+        return ceil_div(self.n, cols), ceil_div(self.m, rows)
+
+    def fills_card(self, rows: int, cols: int) -> bool:
+        across, down = self.grid(rows, cols)
+        return across * down >= H100.multiprocessors
+
+
+def with_narrow_rungs(
+    variants: Sequence[Variant | Dispatch], launching: Callable[[Callable[[Product], list[Launch]]], Callable[..., Any]]
+) -> tuple[Variant | Dispatch, ...]:
+    """A ladder for 16 bits. `launching` makes a function of a Product into one of the operation's sizes."""
+    on_ampere: dict[str, Any] = {"capability": _AMPERE}
+    on_hopper: dict[str, Any] = {"capability": HOPPER, "_traits": Traits(no_later_card=True)}
+    rungs = (
+        ("tensor_cores_16", "16-bit products, with float sums.", functools.partial(_tiled, pads=False), on_ampere),
+        ("aligned_copies", "Pads ragged rows first, for 16-byte copies.", _tiled, on_ampere),
+        ("warpgroups_16", "Hopper's wgmma, from swizzled tiles.", _staged, on_hopper),
+        ("bulk_copies", "One thread feeds the warpgroups, by bulk copies.", _in_panels, on_hopper),
+    )
+    return (
+        *(each for each in variants if isinstance(each, Variant) and not traits_of(each).magnitudes),
+        *(
+            replace(rung(f"product/{file}", summary, launching(launches), **needs), name=file.removesuffix("_16"))
+            for file, summary, launches, needs in rungs
+        ),
+        *(each for each in variants if isinstance(each, Dispatch)),
+    )
+
+
+def tensor_rung(product: Product, card: Card) -> tuple[str, str] | None:
+    """`auto`'s choice among these. It leaves Hopper's two alone, since no card has yet run them."""
+    if card.capability < _AMPERE:
+        return None
+    if any(cols % _PIECE for _, cols in product.shapes.values()) and min(product.m, product.n) > _REPAYS_PADDING:
+        return "aligned_copies", "rows are ragged, and each is used often enough to repay padding it"
+    return "tensor_cores", "they take 16-bit numbers as they are"
+
+
+def padded_rows(torch: Any, matrix: Any) -> Any:
+    """For the library: a copy whose rows are aligned, unless its own are."""
+    spare = -matrix.shape[1] % _PIECE
+    return torch.nn.functional.pad(matrix, (0, spare)) if spare else matrix
+
+
+def _padding(product: Product, pads: bool) -> tuple[list[Launch], dict[str, Any]]:
+    """The launches that pad ragged rows, and the product's arguments after them."""
+    launches, args = [], product.args
+    for name, (rows, cols) in product.shapes.items():
+        pitch = args[f"{name}_pitch"] = cols + -cols % _PIECE * pads
+        if pitch != cols:
+            padded = empty((rows, pitch), "uint16")
+            given = {"matrix": args[name], "padded": padded, "rows": rows, "cols": cols, "pitch": pitch}
+            launches.append(Launch(kernel="pad_rows", threads=rows * pitch // _PIECE, block=_THREADS, args=given))
+            args[name] = padded
+    return launches, args
+
+
+def _tiled(product: Product, pads: bool = True) -> list[Launch]:
+    first, args = _padding(product, pads)
+    tile = 128 if product.fills_card(128, 128) and product.m > 64 else 64
+    kernel = f"product<{tile}, {str(product.by_rows).lower()}>"
+    return [*first, Launch(kernel=kernel, grid=product.grid(tile, tile), block=_THREADS, args=args)]
+
+
+def _panels_across(product: Product) -> tuple[int, dict[str, Any]]:
+    """How many of b's panels a block takes at a time, with the grid and shared memory that follow."""
+    wide = 2 if product.fills_card(_PANEL_ROWS, 2 * _PANEL_ROWS) else 1
+    return wide, {"grid": product.grid(_PANEL_ROWS, wide * _PANEL_ROWS), "shared": _STAGES * (1 + wide) * _PANEL_BYTES}
+
+
+def _staged(product: Product) -> list[Launch]:
+    (first, args), (wide, geometry) = _padding(product, True), _panels_across(product)
+    kernel = f"staged_product<{wide}, {str(product.by_rows).lower()}>"
+    return [*first, Launch(kernel=kernel, block=_THREADS, args=args, **geometry)]
+
+
+def _in_panels(product: Product) -> list[Launch]:
+    (wide, geometry), turns = _panels_across(product), ceil_div(product.k, _PANEL_TERMS)
+    (across, down), launches, args = geometry["grid"], [], product.args | {"turns": turns}
+    for name, rows, count, by_rows in (("a", product.m, down, True), ("b", product.n, across * wide, product.by_rows)):
+        panels = empty((count * turns, _PANEL_BYTES // 2), "uint16")
+        given = {"matrix": args[name], "panels": panels, "rows": rows, "k": product.k}
+        launches.append(
+            Launch(kernel=f"make_panels<{str(by_rows).lower()}>", grid=(turns, count), block=1024, args=given)
+        )
+        args[name] = panels
+    return [*launches, Launch(kernel=f"product<{wide}>", block=_THREADS + 32, args=args, **geometry)]
