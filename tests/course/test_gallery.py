@@ -1,7 +1,9 @@
 import pytest
 from support import sampled
 
+import workbench as wb
 from workbench.course.bugs.gallery import BUGS, kinds_found
+from workbench.course.bugs.in_programs import PROGRAM_BUGS
 
 
 @pytest.mark.parametrize("name", sampled(BUGS, lambda name: BUGS[name].kind))
@@ -11,6 +13,18 @@ def test_each_bug_shows_hides_and_is_fixed(device, name):
     assert bug.kind in kinds_found(bug.run("broken", device))
     for run in (bug.run("fixed", device), bug.run("fixed", device, hiding), bug.run("broken", device, hiding)):
         assert (run.status, [each for each in run.findings if each.kind != "compile"]) == ("passed", [])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", PROGRAM_BUGS)
+def test_each_bug_of_host_code_shows_and_is_fixed(device, name):
+    gallery = wb.bugs(name, device=device)
+    assert PROGRAM_BUGS[name].kind in kinds_found(gallery.wait())
+    assert "kw-failed" in gallery._page()
+    gallery._panel._variant.value = "fixed"
+    fixed = gallery.run().wait()
+    assert (fixed.stdout, fixed.findings) == ("1 became 2, and 1999 became 3998\n", [])
+    assert "1999 became 3998" in gallery._page()
 
 
 def test_a_fix_shows_the_source_and_the_launch():

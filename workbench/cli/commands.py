@@ -9,7 +9,7 @@ from workbench.cli.output import print_json, print_table, run_fields
 from workbench.cli.settings import names_in, settings_in, sizes_in, values_in
 from workbench.compiler.source.reading import read_source
 from workbench.core.operation import listed
-from workbench.course.bugs.gallery import BUGS, find_bug, kinds_found
+from workbench.course.bugs.gallery import BUGS, EXHIBITS, find_bug, kinds_found
 from workbench.experiments import compare as experiments
 from workbench.experiments.cluster_sweep import sweep_on
 from workbench.experiments.results import Results, record_of
@@ -19,6 +19,7 @@ from workbench.ops.choosing import find_variant
 from workbench.ops.number_formats import stated_format
 from workbench.ops.problem import Problem
 from workbench.ops.sizes import checked_values, describe
+from workbench.programs.build.toolchain import find_compiler
 from workbench.runner.execution import Options
 from workbench.runner.pool import choose_device
 from workbench.runner.workspace import Workspace
@@ -59,13 +60,14 @@ def sweep(options: Namespace) -> bool:
 
 
 def bugs(options: Namespace) -> bool:
-    chosen, as_expected = list(map(find_bug, options.names or BUGS)), True
+    usual = EXHIBITS if find_compiler() else BUGS
+    chosen, as_expected = {name: find_bug(name) for name in options.names or usual}, True
     rows: list[tuple[str, list[str], list[str]]] = []
     with StatusLine() as line:
-        for bug in chosen:
+        for name, bug in chosen.items():
             line.show(f"{len(rows)} of {len(chosen)}: {bug.title}")
             broken, fixed = (kinds_found(bug.run(form, options.device)) for form in ("broken", "fixed"))
-            rows.append((bug.operation.name, broken, fixed))
+            rows.append((name, broken, fixed))
             as_expected &= bug.kind in broken and not fixed
     if options.json:
         print_json([{"name": name, "broken": broken, "fixed": fixed} for name, broken, fixed in rows])

@@ -12,10 +12,11 @@ from workbench.core.job import Pointer
 from workbench.core.operation import Dispatch, Launch, Operation, Values, Variant
 from workbench.core.result import Run
 from workbench.ops.choosing import resolve
-from workbench.ops.jobs import build_job
+from workbench.ops.jobs import build_job, refusal
 from workbench.ops.running import run
 from workbench.ops.sizes import checked_values
 from workbench.ops.sources import text_of
+from workbench.runner.pool import card_of, choose_device
 from workbench.system.folders import KERNELS
 
 Launcher = Callable[..., Launch | Sequence[Launch]]
@@ -32,6 +33,7 @@ class Bug:
     operation: Operation
     """Its presets are the sizes that show the bug, and then those that hide it."""
     timeout: float | None = None
+    may_hang_a_card: bool = False
 
     def __post_init__(self) -> None:
         """Make the sizes that show the bug its defaults."""
@@ -46,9 +48,15 @@ class Bug:
     def showing(self) -> Values:
         return next(iter(self.operation.presets.values()))
 
+    def device_for(self, wanted: str) -> str:
+        """The emulator stands in for a card that lacks the exhibit's instructions, or that it could hang."""
+        request = resolve(self.operation, "fixed", checked_values(self.operation, self.showing))
+        is_too_new = request.variant.capability and refusal(request, card_of(choose_device(wanted)))
+        return "cpu" if is_too_new or self.may_hang_a_card else wanted
+
     def run(self, variant: str, device: str, sizes: Values | None = None) -> Run:
         settings: dict[str, Any] = {
-            "device": device,
+            "device": self.device_for(device),
             "inspect": True,
             "timeout": self.timeout,
             **(sizes or self.showing),
@@ -72,15 +80,32 @@ class Bug:
         return "\n".join([text_of(request.variant), *host])
 
 
-def forms(
-    file: str, launch: Launcher, breaking: Mapping[str, str] | None = None, broken_launch: Launcher | None = None
-) -> list[Variant | Dispatch]:
-    """The broken and fixed variants. The file is the fixed one; `breaking` maps pieces of it to their wrong forms."""
-    fixed = broken = (KERNELS / f"{file}.cu").read_text(encoding="utf-8")
-    for right, wrong in (breaking or {}).items():
+def both_texts(file: str, breaking: Mapping[str, str], inlined: str | None = None) -> tuple[str, str]:
+    """The broken text and the fixed one, which is the file. `breaking` maps pieces of it to their wrong forms.
+
+    `inlined` is a header to write out in place, so that the bug may lie there.
+    """
+    fixed = (KERNELS / f"{file}.cu").read_text(encoding="utf-8")
+    if inlined:
+        header = (KERNELS / inlined).read_text(encoding="utf-8").partition("#pragma once\n")[2]
+        fixed = fixed.replace(f'#include "{inlined}"\n', header)
+    broken = fixed
+    for right, wrong in breaking.items():
         if broken.count(right) != 1:
             raise ValueError(f"{file} must have {right!r} exactly once.")
         broken = broken.replace(right, wrong)
+    return broken, fixed
+
+
+def forms(
+    file: str,
+    launch: Launcher,
+    breaking: Mapping[str, str] | None = None,
+    broken_launch: Launcher | None = None,
+    inlined: str | None = None,
+) -> list[Variant | Dispatch]:
+    """The broken and fixed variants, from `both_texts`."""
+    broken, fixed = both_texts(file, breaking or {}, inlined)
     return [Variant("broken", broken, broken_launch or launch, fault=FAULT), Variant("fixed", fixed, launch)]
 
 
@@ -92,9 +117,15 @@ def like(
     hides: Values,
     **changed: Any,
 ) -> Operation:
-    """A built-in operation with other variants."""
+    """A built-in operation with other variants, in its present format alone."""
     return replace(
-        operation, name=name, variants=variants, presets=presets(shows, hides), auto=lambda: "fixed", **changed
+        operation,
+        name=name,
+        variants=variants,
+        presets=presets(shows, hides),
+        auto=lambda: "fixed",
+        _formats=(),
+        **changed,
     )
 
 

@@ -21,7 +21,7 @@ def _broken(
     variant = find_variant(operation, rung[1])
     assert isinstance(variant, Variant)
     file = f"{Path(variant.source).parent.name}/{variant.name}"
-    return like(operation, name, forms(file, variant.launch, breaking), shows, hides, _formats=(), **changed)
+    return like(operation, name, forms(file, variant.launch, breaking), shows, hides, **changed)
 
 
 BUGS = (

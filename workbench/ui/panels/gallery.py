@@ -5,26 +5,31 @@ from typing import Any
 import ipywidgets as widgets
 
 from workbench.core.result import Run
-from workbench.course.bugs.gallery import BUGS, find_bug
+from workbench.course.bugs.gallery import EXHIBITS, find_bug
+from workbench.course.bugs.in_programs import ProgramBug
+from workbench.programs.report import ProgramRun
 from workbench.ui.cells import Memory
 from workbench.ui.pages import markup
 from workbench.ui.pages.code import changed_lines
 from workbench.ui.pages.markup import tag
 from workbench.ui.panels.opening import panel
+from workbench.ui.panels.operation import Panel
+from workbench.ui.panels.program_exhibit import ProgramExhibit
 from workbench.ui.widgets.live_output import LiveOutput
 
 
 def bugs(name: str | int | None = None, variant: str | None = None, *, device: str = "auto", **state: Any) -> "Gallery":
     """The gallery, opened at a bug by its name or its number. Further keywords are those of `wb.panel`."""
     if isinstance(name, int):
-        if not 1 <= name <= len(BUGS):
-            raise ValueError(f"The bugs are numbered from 1 to {len(BUGS)}, and there is no {name}.")
-        name = list(BUGS)[name - 1]
-    return Gallery(name or next(iter(BUGS)), device, {"variant": variant, **state})
+        if not 1 <= name <= len(EXHIBITS):
+            raise ValueError(f"The bugs are numbered from 1 to {len(EXHIBITS)}, and there is no {name}.")
+        name = list(EXHIBITS)[name - 1]
+    return Gallery(name or next(iter(EXHIBITS)), device, {"variant": variant, **state})
 
 
 class Gallery(LiveOutput):
-    names = tuple(BUGS)
+    names = tuple(EXHIBITS)
+    _panel: Panel | ProgramExhibit
 
     def __init__(self, name: str, device: str, state: dict[str, Any]) -> None:
         self._device, self._symptom, self._answer, self._stage = device, widgets.HTML(), widgets.HTML(), widgets.VBox()
@@ -33,7 +38,7 @@ class Gallery(LiveOutput):
         if (left := self._memory.read().get("bug", name)) != name and left in self.names:
             name, state = left, {}
         self._open(name, state)
-        options = [(f"{number}. {each.title}", key) for number, (key, each) in enumerate(BUGS.items(), start=1)]
+        options = [(f"{number}. {each.title}", key) for number, (key, each) in enumerate(EXHIBITS.items(), start=1)]
         self._menu = widgets.Dropdown(description="bug", options=options, value=name, layout={"width": "fit-content"})
         self._menu.observe(self._chosen, "value")
         top = widgets.VBox([self._menu.add_class("kw-field"), self._symptom, self._answer]).add_class("kw-panel")
@@ -48,7 +53,7 @@ class Gallery(LiveOutput):
         self._panel.compare()
         return self
 
-    def wait(self) -> Run | None:
+    def wait(self) -> Run | ProgramRun | None:
         return self._panel.wait()
 
     def _page(self) -> str:
@@ -56,7 +61,7 @@ class Gallery(LiveOutput):
         return str(self._symptom.value + self._panel._page())
 
     def _summary(self) -> str:
-        return f"A gallery of bugs: {', '.join(BUGS)}."
+        return f"A gallery of bugs: {', '.join(EXHIBITS)}."
 
     def _stop(self) -> None:
         self._panel._stop()
@@ -69,8 +74,14 @@ class Gallery(LiveOutput):
 
     def _open(self, name: str, state: dict[str, Any]) -> None:
         bug = find_bug(name)
-        self._panel = panel(bug.operation, **{"device": self._device, "timeout": bug.timeout, **state})
-        self._panel._opening = f"wb.bugs({name!r}"
+        if isinstance(bug, ProgramBug):
+            if others := state.keys() - {"variant", "drafts"}:
+                raise ValueError(f"{name} is a whole program, and takes no {min(others)}.")
+            variant, drafts = state.get("variant") or "broken", state.get("drafts", True)
+            self._panel = ProgramExhibit(name, bug, variant, self._device, drafts)
+        else:
+            self._panel = panel(bug.operation, device=bug.device_for(self._device), **{"timeout": bug.timeout, **state})
+            self._panel._opening = f"wb.bugs({name!r}"
         self._stage.children, self._panel._explorer._on_gone = [self._panel._widget], self._gone
         self._keep_up_with_all_of(self._panel)
         self._symptom.value = markup.notice(bug.title, bug.symptom)
