@@ -77,6 +77,8 @@ def _within_reach(launches, card):
 
 @pytest.mark.parametrize("path", sorted(NOTEBOOKS.glob("*.ipynb"))[1:], ids=lambda path: path.stem)
 def test_a_lesson_fits_but_for_tensor_cores_on_a_card_that_has_none(card, path):
+    if path.stem == "18_hopper":
+        pytest.skip("it runs on the emulator, whatever the card")
     card, (own, shapes) = CARDS[card], asked_by(path)
     requests = [resolve(*each, card) for each in shapes]
     refused = [each for each in requests if refusal(each, card) or watchdog_refusal(each, card)]
