@@ -43,13 +43,18 @@ __device__ inline void await_earlier_products() {
   asm volatile("wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 1;" ::: "memory");
 }
 
+template <int PARTS, int SUMS>
+__device__ void await_products(float (&sums)[PARTS][SUMS]) {
+  asm volatile("wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0;" ::: "memory");
+#pragma unroll
+  for (int i = 0; i < PARTS * SUMS; ++i)
+    asm volatile("" : "+f"(sums[i / SUMS][i % SUMS]));  // so that none is read before the wait
+}
+
 template <int WIDE>
 __device__ void await_and_store(float (&sums)[WIDE][64], const floatX* bias, floatX* c, int m,
                                 int n) {
-  asm volatile("wgmma.wait_group.sync.aligned 0;" ::: "memory");
-#pragma unroll
-  for (int i = 0; i < 64 * WIDE; ++i)
-    asm volatile("" : "+f"(sums[i / 64][i % 64]));  // so that none is read before the wait
+  await_products(sums);
   int top = blockIdx.y * 128 + threadIdx.x / 32 * 16, left = blockIdx.x * 128 * WIDE;
 #pragma unroll
   for (int j = 0; j < 16 * WIDE; ++j)

@@ -1,4 +1,4 @@
-"""Linear, matmul and softmax in 16 bits."""
+"""Linear, matmul and softmax in 16 bits, and Hopper's attention."""
 
 import numpy as np
 import pytest
@@ -18,14 +18,17 @@ from workbench.ops.problem import Problem
 from workbench.ops.sizes import checked_values
 from workbench.runner.pool import card_of
 
-NARROW = {name: in_format(wb.operations[name], "bfloat16") for name in ("linear", "matmul", "softmax")}
+NARROW = {name: in_format(wb.operations[name], "bfloat16") for name in ("linear", "matmul", "softmax", "attention")}
 # In the order of each operation's sizes: ragged, aligned, and with more turns than a pipeline has stages.
 SHAPES = {
     "linear": [(1, 1, 1), (67, 331, 130), (5, 72, 33)],
     "matmul": [(1, 1, 1), (130, 67, 331), (33, 136, 72)],
     "softmax": [(1, 1), (3, 257)],
+    "attention": [(1, 1, 1, 1, 0), (1, 2, 131, 67, 0), (1, 1, 260, 128, 1), (2, 1, 257, 24, 1)],
 }
-ON_TENSOR_CORES = [(name, each.name) for name in NARROW for each in sound_rungs(NARROW[name]) if each.capability]
+ON_TENSOR_CORES = [
+    (name, each.name) for name in ("linear", "matmul") for each in sound_rungs(NARROW[name]) if each.capability
+]
 
 
 def sizes_of(name, shape):
@@ -33,8 +36,11 @@ def sizes_of(name, shape):
 
 
 def cases():
-    for name, operation in NARROW.items():
-        for each in reversed(sound_rungs(operation)):
+    yield from (
+        ("attention", "warpgroups", dtype) for dtype in FORMATS[1:]
+    )  # its other rungs are tested with the norms
+    for name in ("linear", "matmul", "softmax"):
+        for each in reversed(sound_rungs(NARROW[name])):
             # Only the tensor cores have other instructions for float16.
             yield from ((name, each.name, dtype) for dtype in FORMATS[1 : 3 if each.capability else 2])
         yield name, "auto", "float16"
@@ -64,11 +70,12 @@ def test_the_widest_tiles(device, name, variant):
     assert_passes(device, name, variant, dtype="bfloat16", **sizes)
 
 
-@pytest.mark.parametrize(("name", "variant"), sampled(ON_TENSOR_CORES[::-1], len))
+@pytest.mark.parametrize(("name", "variant"), sampled([*ON_TENSOR_CORES[::-1], ("attention", "warpgroups")], len))
 def test_they_assemble_with_no_spill_and_no_wait_between_products(name, variant):
     if not front_end().assembles:
         pytest.skip("needs NVIDIA's assembler")
-    values = checked_values(NARROW[name], dict.fromkeys(NARROW[name].sizes, 4096))
+    large = {"depth": 128} if name == "attention" else dict.fromkeys(NARROW[name].sizes, 4096)
+    values = checked_values(NARROW[name], large)
     launch = build_job(resolve(NARROW[name], variant, values, H100)).launches[-1]
     assert resources_of(launch, H100).local_bytes == 0
     assert "serialized" not in compile_source(launch.program, "sm_90", launch.kernel).log

@@ -1,12 +1,11 @@
 """Mistakes that come with bfloat16, and with Hopper's copies and products."""
 
 from dataclasses import replace
-from typing import Any
 
-from workbench.core.card import HOPPER
-from workbench.core.operation import Dispatch, Launch, Operand, Operation, Values, Variant, traits_of
+from workbench.core.operation import Dispatch, Launch, Operand, Operation, Values, Variant
 from workbench.course.bugs.bug import Bug, forms, like, presets
 from workbench.ops.catalogue import operations
+from workbench.ops.catalogue.products import ON_HOPPER
 from workbench.ops.choosing import kernels_of
 from workbench.ops.number_formats import in_format
 from workbench.ops.values import empty
@@ -17,8 +16,7 @@ _COLS = 64
 
 
 def _on_hopper(variants: list[Variant | Dispatch]) -> list[Variant]:
-    needs: dict[str, Any] = {"capability": HOPPER, "_traits": traits_of(_RUNGS["warpgroups"])}
-    return [replace(each, **needs) for each in variants if isinstance(each, Variant)]
+    return [replace(each, **ON_HOPPER) for each in variants if isinstance(each, Variant)]
 
 
 def _adding_rows(name: str, variants: list[Variant | Dispatch], shows: Values, hides: Values) -> Operation:

@@ -12,6 +12,7 @@ from workbench.core.job import Array
 from workbench.core.operation import Launch, Operand, Operation, Values
 from workbench.ops.accuracy import UNIT_ROUNDOFF, random_input
 from workbench.ops.catalogue.parts import ceil_div, rung
+from workbench.ops.catalogue.products import ON_HOPPER, PANEL_BYTES
 from workbench.ops.number_formats import FORMATS
 from workbench.ops.values import empty
 
@@ -98,12 +99,29 @@ def _by_its_kernel(name: str) -> Callable[..., Any]:
 
 _LIBRARY_KERNELS = {"cuDNN": _by_its_kernel("CUDNN_ATTENTION"), "FlashAttention-2": _by_its_kernel("FLASH_ATTENTION")}
 
+
+def _warpgroups(batch: int, heads: int, length: int, depth: int) -> Launch:
+    panels, grid = ceil_div(depth, 64), (ceil_div(length, 128), batch * heads)
+    return Launch(kernel=f"attention<{panels}>", grid=grid, block=256, shared=5 * panels * PANEL_BYTES)
+
+
+def _in_16_bits(wide: Operation) -> Operation:
+    top = rung(
+        "attention/warpgroups",
+        "Both products by Hopper's wgmma.",
+        _warpgroups,
+        refuse=lambda depth: _too_deep(depth),
+        **ON_HOPPER,
+    )
+    return replace(wide, variants=(*wide.variants, top), _library={"plain": _by_the_library, **_LIBRARY_KERNELS})
+
+
 OPERATIONS = (
     Operation(
         "attention",
         formula="o = softmax(q kᵀ / √depth) v, for each head",
         _library=_by_the_library,
-        _in_16_bits=lambda wide: replace(wide, _library={"plain": _by_the_library, **_LIBRARY_KERNELS}),
+        _in_16_bits=_in_16_bits,
         _formats=FORMATS,
         _switches=["causal"],
         sizes={"batch": 1, "heads": 2, "length": 96, "depth": 64, "causal": 0},

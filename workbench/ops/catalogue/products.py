@@ -10,10 +10,11 @@ from workbench.core.operation import Dispatch, Launch, Traits, Variant, traits_o
 from workbench.ops.catalogue.parts import ceil_div, rung
 from workbench.ops.values import empty
 
+ON_HOPPER: dict[str, Any] = {"capability": HOPPER, "_traits": Traits(no_later_card=True)}
 _AMPERE = (8, 0)
 _THREADS, _STAGES = 256, 4
 _PANEL_ROWS, _PANEL_TERMS = 128, 64
-_PANEL_BYTES = 2 * _PANEL_ROWS * _PANEL_TERMS
+PANEL_BYTES = 2 * _PANEL_ROWS * _PANEL_TERMS
 _PIECE = 8  # elements in one copy of 16 bytes
 _REPAYS_PADDING = 128
 
@@ -51,12 +52,11 @@ def with_narrow_rungs(
 ) -> tuple[Variant | Dispatch, ...]:
     """A ladder for 16 bits. `launching` makes a function of a Product into one of the operation's sizes."""
     on_ampere: dict[str, Any] = {"capability": _AMPERE}
-    on_hopper: dict[str, Any] = {"capability": HOPPER, "_traits": Traits(no_later_card=True)}
     rungs = (
         ("tensor_cores_16", "16-bit products, with float sums.", functools.partial(_tiled, pads=False), on_ampere),
         ("aligned_copies", "Pads ragged rows first, for 16-byte copies.", _tiled, on_ampere),
-        ("warpgroups_16", "Hopper's wgmma, from swizzled tiles.", _staged, on_hopper),
-        ("bulk_copies", "One thread feeds the warpgroups, by bulk copies.", _in_panels, on_hopper),
+        ("warpgroups_16", "Hopper's wgmma, from swizzled tiles.", _staged, ON_HOPPER),
+        ("bulk_copies", "One thread feeds the warpgroups, by bulk copies.", _in_panels, ON_HOPPER),
     )
     return (
         *(each for each in variants if isinstance(each, Variant) and not traits_of(each).magnitudes),
@@ -106,7 +106,7 @@ def _tiled(product: Product, pads: bool = True) -> list[Launch]:
 def _panels_across(product: Product) -> tuple[int, dict[str, Any]]:
     """How many of b's panels a block takes at a time, with the grid and shared memory that follow."""
     wide = 2 if product.fills_card(_PANEL_ROWS, 2 * _PANEL_ROWS) else 1
-    return wide, {"grid": product.grid(_PANEL_ROWS, wide * _PANEL_ROWS), "shared": _STAGES * (1 + wide) * _PANEL_BYTES}
+    return wide, {"grid": product.grid(_PANEL_ROWS, wide * _PANEL_ROWS), "shared": _STAGES * (1 + wide) * PANEL_BYTES}
 
 
 def _staged(product: Product) -> list[Launch]:
@@ -119,7 +119,7 @@ def _in_panels(product: Product) -> list[Launch]:
     (wide, geometry), turns = _panels_across(product), ceil_div(product.k, _PANEL_TERMS)
     (across, down), launches, args = geometry["grid"], [], product.args | {"turns": turns}
     for name, rows, count, by_rows in (("a", product.m, down, True), ("b", product.n, across * wide, product.by_rows)):
-        panels = empty((count * turns, _PANEL_BYTES // 2), "uint16")
+        panels = empty((count * turns, PANEL_BYTES // 2), "uint16")
         given = {"matrix": args[name], "panels": panels, "rows": rows, "k": product.k}
         launches.append(
             Launch(kernel=f"make_panels<{str(by_rows).lower()}>", grid=(turns, count), block=1024, args=given)
