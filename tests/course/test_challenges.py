@@ -83,6 +83,17 @@ def test_an_answer_that_skips_its_work_only_where_it_is_timed_scores_nothing():
     assert (found.score, found.shape, found.run.findings[0].kind) == (0, "rows = 1,024, cols = 768", "mismatch")
 
 
+def test_work_that_the_estimates_sample_misses_is_not_taken_for_speed():
+    one_block_does_all = """// block = 1024
+    // grid = 97
+    __global__ void k(const float* x, float* y, int rows, int cols) {
+      if (blockIdx.x == 61)
+        for (int i = threadIdx.x; i < rows * cols; i += 1024) y[i] = x[i % rows * cols + i / rows];
+    }"""
+    found = check_answer(TRANSPOSE, one_block_does_all, seed=1)
+    assert (found.score, "sample missed" in found.reason) == (None, True)
+
+
 def test_only_a_faster_answer_replaces_the_best_of_its_kind(naive):
     speed = naive.speed
     assert offer("c", speed, "first") is None

@@ -9,13 +9,14 @@ from typing import TypeVar
 from workbench.analysis.estimates import estimate_request
 from workbench.compiler.front_end import chosen_front_end
 from workbench.core import time_model
-from workbench.core.estimate import Estimate
+from workbench.core.card import WARP
+from workbench.core.estimate import Estimate, costs_in
 from workbench.core.finding import lost_worker
 from workbench.core.job import Device
 from workbench.core.operation import Operation
 from workbench.core.profile import Profile
 from workbench.core.request import RunRequest
-from workbench.core.result import Refusal, Run, refused
+from workbench.core.result import Refusal, Run, evidence, refused
 from workbench.core.timing import format_time
 from workbench.course.exercises.exercise import Assignment
 from workbench.ops.choosing import kernels_of
@@ -33,6 +34,8 @@ AS_FAST = 1.1
 _SECONDS_TO_ESTIMATE, _SECONDS_TO_EMULATE = 60.0, 300.0
 _LEAST_SHARE_CHECKED = 0.1
 """A slower answer would keep the emulator for minutes, and has next to nothing to gain by being wrong."""
+_MOST_UNSEEN = 2.5
+"""How far the effort of the whole run may exceed that of the instructions which the estimate counted."""
 _LARGE_RUNS = threading.BoundedSemaphore(2)  # each holds about a gigabyte
 _estimated_peers: dict[tuple[str, Profile], dict[str, float]] = {}
 
@@ -115,6 +118,8 @@ def _estimated(
             problem, options = Problem(request.operation, request.values, seed), Options(None, _SECONDS_TO_EMULATE)
             if not (run := _retried(lambda: problem.run(workspace, request, options))).ok:
                 return run
+        if speed and evidence(run).effort > _MOST_UNSEEN * WARP * costs_in(guess)["warp_instructions"]:
+            return _untimed("cpu", "Most of its work lies in a few blocks, which the estimate's sample missed.")
     return speed or _untimed("cpu", f"It has no estimate. {guess.reason}")
 
 
