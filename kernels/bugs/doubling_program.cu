@@ -7,17 +7,17 @@ __global__ void twice(float* x, int n) {
 
 int main() {
   const int n = 2000, threads = 256;
-  float *host, *device;
-  cudaMallocHost(&host, n * sizeof(float));
-  cudaMalloc(&device, n * sizeof(float));
-  for (int i = 0; i < n; ++i) host[i] = i;
+  float *values, *on_card;
+  cudaMallocHost(&values, n * sizeof(float));
+  cudaMalloc(&on_card, n * sizeof(float));
+  for (int i = 0; i < n; ++i) values[i] = i;
 
-  cudaMemcpy(device, host, n * sizeof(float), cudaMemcpyHostToDevice);
-  twice<<<(n + threads - 1) / threads, threads>>>(device, n);
-  cudaMemcpyAsync(host, device, n * sizeof(float), cudaMemcpyDeviceToHost);
+  cudaMemcpy(on_card, values, n * sizeof(float), cudaMemcpyHostToDevice);
+  twice<<<(n + threads - 1) / threads, threads>>>(on_card, n);
+  cudaMemcpyAsync(values, on_card, n * sizeof(float), cudaMemcpyDeviceToHost);
   cudaDeviceSynchronize();
-  printf("1 became %g, and %d became %g\n", host[1], n - 1, host[n - 1]);
+  printf("1 became %g, and %d became %g\n", values[1], n - 1, values[n - 1]);
 
-  cudaFree(device);
-  cudaFreeHost(host);
+  cudaFree(on_card);
+  cudaFreeHost(values);
 }

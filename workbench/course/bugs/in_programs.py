@@ -47,11 +47,11 @@ PROGRAM_BUGS = {
         "The first results are right, and the last three quarters are zeros or rubbish.",
         "cudaMemcpy counts bytes. It was given the number of floats, so most of the input never reached the card.",
         "uninitialized",
-        {"device, host, n * sizeof(float)": "device, host, n"},
+        {"on_card, values, n * sizeof(float)": "on_card, values, n"},
     ),
     "read_too_soon": ProgramBug(
         "Right only in the debugger",
-        "It prints its input unchanged. Step through it slowly, and the answer is right.",
+        "On a card it often prints its input unchanged. Step through it slowly, and the answer is right.",
         "An asynchronous copy is only queued when the call returns. The host must wait before it reads the result.",
         "race",
         {"  cudaDeviceSynchronize();\n": ""},

@@ -7,7 +7,7 @@ import numpy as np
 from workbench.compiler.source.text import declared_kernels
 from workbench.core.card import Card
 from workbench.core.job import Argument, Device, Job, Pointer, spelled
-from workbench.core.operation import Dispatch, Operation, Variant
+from workbench.core.operation import Dispatch, Operation, Variant, float32_form
 from workbench.core.result import Refusal
 from workbench.runner.pool import find_gpu
 from workbench.system.driver import NO_DRIVER
@@ -28,7 +28,8 @@ def device_chip(wanted: str, device: Device) -> Markup:
 
 
 def heading(operation: Operation, wanted: str, device: Device) -> Markup:
-    defines = tag("span", "kw-quiet kw-defines", *(f" {name}={value}" for name, value in operation.defines.items()))
+    fixed = float32_form(operation).defines  # the format has a control
+    defines = tag("span", "kw-quiet kw-defines", *(f" {name}={value}" for name, value in fixed.items()))
     formula = tag("span", "kw-quiet", operation.formula)
     return tag("div", "kw-heading", tag("b", "", operation.name), formula, defines, device_chip(wanted, device))
 

@@ -10,7 +10,7 @@ import ipywidgets as widgets
 
 from workbench.core.finding import Finding
 from workbench.core.job import Job
-from workbench.core.operation import Operation, Values, Variant
+from workbench.core.operation import Operation, Values, Variant, formats_of
 from workbench.core.request import RunRequest
 from workbench.core.result import Run, evidence
 from workbench.experiments.compare import Experiment
@@ -245,7 +245,8 @@ class Panel(LivePanel):
         beside = self._pinned and {"variant": self._pinned.asked_for} | keywords_of(self._pinned, request.values)
         if self._pinned and beside and (dtype := format_of(self._pinned.operation)) != format_of(self._operation):
             beside["dtype"] = dtype
-        explorer, fixed = self._explorer, {**stated_format(self._operation), **self._fixed_options}
+        chosen = stated_format(self._operation) if formats_of(self._operation) else {}
+        explorer, fixed = self._explorer, {**chosen, **self._fixed_options}
         options = {"tab": explorer._tab, "view": dict(explorer._view), "beside": beside, "large": self._large.value}
         line = python_line(self._opening, request, options | fixed, self._pressed)
         return tag("div", "kw-python", tag("span", "kw-quiet", "To open this again:"), tag("code", "", line))

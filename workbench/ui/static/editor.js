@@ -26,7 +26,7 @@ const TOKENS = {
     keyword: words(`alignas asm auto break case class const constexpr continue default do else enum extern
       false for if inline namespace nullptr reinterpret_cast return sizeof static static_assert static_cast
       struct switch template true typedef typename union using volatile while`),
-    type: words(String.raw`void bool signed unsigned size_t dim3 half2? u?int\d+_t
+    type: words(String.raw`void bool signed unsigned size_t dim3 floatX half2? u?int\d+_t
       u?(?:char|short|int|long|float|double)[1-4]?`),
     number: NUMBER,
     macro: MACRO,

@@ -28,7 +28,7 @@ class Controls:
         label = "version" if self._is_own else "variant"
         self.variant = labelled(widgets.Dropdown, label, "auto", options=self._variants, value=variant)
         formats = formats_of(operation) or [format_of(operation)]
-        self.dtype = labelled(widgets.Dropdown, "dtype", "auto", options=formats, value=format_of(operation))
+        self.dtype = labelled(widgets.Dropdown, "dtype", "96px", options=formats, value=format_of(operation))
         self.widget = widgets.Box().add_class("kw-row")
         self._lay_out(values)
         self._show_matching_preset()
