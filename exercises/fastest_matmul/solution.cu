@@ -3,7 +3,7 @@
 
 // block = THREADS, THREADS
 // grid = ceil(n / TILE), ceil(m / TILE)
-constexpr int THREADS = 16, SIDE = 8, TILE = THREADS * SIDE;
+constexpr int THREADS = 16, SIDE = 4, TILE = THREADS * SIDE;
 
 __global__ void fastest_matmul(const float* a, const float* b, float* c, int m, int n, int k) {
   __shared__ float a_tile[TILE][THREADS], b_tile[THREADS][TILE];
@@ -16,7 +16,7 @@ __global__ void fastest_matmul(const float* a, const float* b, float* c, int m, 
       b_tile[y][x + i] = start + y < k && left + i < n ? b[(start + y) * n + left + i] : 0;
     }
     __syncthreads();
-#pragma unroll 1
+#pragma unroll 4
     for (int step = 0; step < THREADS; ++step)
 #pragma unroll
       for (int i = 0; i < SIDE; ++i)
