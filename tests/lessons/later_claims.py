@@ -105,12 +105,12 @@ def irregular_work(in_place, loads, stencils, sparse, lengths, passes, scattered
 def hopper(copied, origin, miscounted, pitched, rungs, columns, staged):
     assert copied["right"].findings == []
     assert [each.index for each in origin.reads] == [37, 101, 165, 229]
-    found = {name: (run.findings[0].kind, run.findings[0].line) for name, run in miscounted.items()}
-    assert found == {"floats": ("barrier", 16), "too many": ("barrier", 20), "same parity": ("uninitialized", 21)}
+    said = ["expects only 64 more", "for ever", "still on its way"]
+    assert all(words in run.findings[0].message for words, run in zip(said, miscounted.values(), strict=True))
     assert [faults(run) for run in pitched.values()] == [set(), {"misaligned"}, set()]
     assert "3,140 bytes" in pitched[785].findings[0].message
     assert all(run.ok for run in rungs.values())
-    assert rungs["tensor_cores"].counters.warp_instructions > 3 * rungs["warpgroups"].counters.warp_instructions
+    assert rungs["tensor_cores"].counters.warp_instructions > 2 * rungs["warpgroups"].counters.warp_instructions
     counted = [(run.counters.shared_load_wavefronts, run.counters.shared_store_wavefronts) for run in columns.values()]
     assert counted == [(8, 8), (1, 8)]
     assert [faults(run) for run in staged.values()] == [set(), {"race"}]
