@@ -53,7 +53,8 @@ def test_it_goes_on_from_the_latest_answer_and_comes_back_to_what_was_skipped(wo
 
 def test_it_knows_every_lesson():
     assert [each.file for each in lessons()] == sorted(each.name for each in NOTEBOOKS.glob("[0-9][0-9]_*.ipynb"))[1:]
-    assert all(each.exercises for each in lessons())
+    placed = sorted(name for each in lessons() for name in each.exercises)
+    assert placed == sorted(each.parent.name for each in EXERCISES.glob("*/stub.cu"))
 
 
 def test_a_folder_that_does_not_exist(tmp_path):

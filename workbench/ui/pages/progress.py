@@ -1,13 +1,18 @@
-"""`wb.progress`: the exercises that are done, and the lesson to go on with."""
+"""`wb.progress`: the exercises that are done, and the lesson to go on with.
+
+It is plain HTML with inline styles, so that JupyterLab opens its links as notebooks and an export keeps its looks.
+"""
 
 import html
 from pathlib import Path
 
 from workbench.course.exercises.lookup import Folder
 from workbench.course.progress import Attempt, Lesson, attempts_in, lesson_to_go_on_with, lessons
-from workbench.ui.pages.markup import STATIC, Markup, bar, result, tag
+from workbench.ui.pages.markup import Markup, tag
 
-_STYLE = (STATIC / "progress.css").read_text(encoding="utf-8")
+_BLUE, _AMBER, _RED, _GREY = "0, 114, 178", "230, 159, 0", "213, 94, 0", "102, 114, 127"
+_BOX = f"padding: 8px 12px; border-left: 5px solid rgb({_BLUE}); background-color: rgba({_BLUE}, 0.11)"
+_MARK = "display: inline-block; margin: 2px; padding: 0 8px; border-radius: 10px; font-size: 13px"
 
 
 def progress(folder: Folder = ".") -> "CourseProgress":
@@ -32,15 +37,13 @@ class CourseProgress:
 
     def _repr_html_(self) -> str:
         advice = [self._advice(), *([_link(self._next), "."] if self._next else [])]
-        title = tag("div", "kw-title", self._headline(), bar(self._done / self._total))
-        box = tag("div", "kw-verdict kw-passed", title, tag("div", "kw-message", *advice))
+        done = _styled(f"height: 8px; width: {self._done / self._total:.0%}; background-color: rgb({_BLUE})")
+        bar = _styled(f"max-width: 320px; margin: 6px 0; background-color: rgba({_GREY}, 0.25)", done)
+        box = _styled(_BOX, _styled("font-size: 18px", tag("b", "", self._headline())), bar, *advice)
         shown = [each for each in self._course if each is self._next or self._attempts.keys() & set(each.exercises)]
-        rows = [
-            part
-            for lesson in shown
-            for part in (tag("div", "", _link(lesson)), tag("div", "", *map(self._mark, lesson.exercises)))
-        ]
-        return result(Markup(f"<style>{_STYLE}</style>"), tag("div", "kw-course", box, tag("div", "kw-lessons", *rows)))
+        return box + "".join(
+            _styled("margin: 6px 0 0 17px", _link(each), " ", *map(self._mark, each.exercises)) for each in shown
+        )
 
     def _headline(self) -> str:
         return f"{self._done} of {self._total} exercises done"
@@ -52,15 +55,20 @@ class CourseProgress:
 
     def _mark(self, name: str) -> Markup:
         if (attempt := self._attempts.get(name)) is None:
-            state, text = "open", name
-        elif attempt.score is None:
-            state, text = "partly", f"{name}: could not be marked"
+            return _styled(f"{_MARK}; border: 1px dashed rgb({_GREY})", name)
+        if attempt.score is None:
+            colour, text = _AMBER, f"{name}: could not be marked"
         elif attempt.score == 0:
-            state, text = "failed", f"✗ {name}"
+            colour, text = _RED, f"✗ {name}"
         else:
-            state = "passed" if attempt.is_done else "partly"
+            colour = _BLUE if attempt.is_done else _AMBER
             text = "✓ " * attempt.is_done + name + f" {attempt.score:.0%}" * (attempt.score < 1)
-        return Markup(tag("span", f"kw-mark kw-mark-{state}", text) + " ")
+        return _styled(f"{_MARK}; border: 1px solid rgb({colour}); background-color: rgba({colour}, 0.16)", text)
+
+
+def _styled(style: str, *parts: str) -> Markup:
+    inner = "".join(each if isinstance(each, Markup) else html.escape(each) for each in parts)
+    return Markup(f'<div style="{style}">{inner}</div>')
 
 
 def _link(lesson: Lesson) -> Markup:
