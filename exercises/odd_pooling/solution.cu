@@ -1,7 +1,8 @@
 // A row of x is cols long. Twice the output's width is one less than that, where cols is odd.
 
 __global__ void odd_pooling(const float* x, float* y, int rows, int cols) {
-  int col = blockIdx.x * blockDim.x + threadIdx.x, row = blockIdx.y * blockDim.y + threadIdx.y;
+  int col = blockIdx.x * blockDim.x + threadIdx.x;
+  int row = blockIdx.y * blockDim.y + threadIdx.y;
   int width = cols / 2;
   if (row >= rows / 2 || col >= width) return;
   const float* upper = x + 2 * (row * cols + col);

@@ -1,5 +1,6 @@
 __global__ void odd_pooling(const float* x, float* y, int rows, int cols) {
-  int col = blockIdx.x * blockDim.x + threadIdx.x, row = blockIdx.y * blockDim.y + threadIdx.y;
+  int col = blockIdx.x * blockDim.x + threadIdx.x;
+  int row = blockIdx.y * blockDim.y + threadIdx.y;
   int width = cols / 2;
   if (row >= rows / 2 || col >= width) return;
   const float* upper = x + 2 * (row * 2 * width + col);

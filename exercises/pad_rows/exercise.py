@@ -13,8 +13,8 @@ EXERCISE = wb.Exercise(
     "`x` is a row-major matrix of `rows` × `cols` floats. Write a kernel that rounds it to bfloat16 in `y`, whose "
     "rows are padded with zeros to the next multiple of 16 bytes. A row that is such a multiple already gets no "
     "padding. `y` starts unwritten.\n\n"
-    "It is launched with blocks of 32 × 8 threads, and enough of them to give each element of `y` a thread. `x` runs "
-    "along a row in both the grid and the block.",
+    "It is launched with blocks of 32 × 8 threads, and enough of them to give each element of `y` a thread. "
+    "`threadIdx.x` and `blockIdx.x` run along a row.",
     hints=[
         "Sixteen bytes are 8 elements, so a row of `y` has `(cols + 7) / 8 * 8` of them.",
         "There are two bounds. One says whether a thread writes, and the other whether it has anything to read.",

@@ -5,8 +5,8 @@ EXERCISE = wb.Exercise(
     "`x` is a matrix of `rows` × `cols` floats from `cudaMallocPitch`. Each of its rows starts `pitch` bytes after "
     "the one before, and what lies between them is rubbish. Write a kernel that copies it to `y`, which is row-major "
     "with no gaps.\n\n"
-    "It is launched with blocks of 32 × 8 threads, and enough of them to give each element a thread. `x` runs along "
-    "a row in both the grid and the block.",
+    "It is launched with blocks of 32 × 8 threads, and enough of them to give each element a thread. "
+    "`threadIdx.x` and `blockIdx.x` run along a row.",
     hints=[
         "Adding 1 to a `float*` moves it by four bytes, so `x[row * pitch + col]` goes four times too far.",
         "A `char*` moves by bytes. Cast `x` to that, add `row * pitch`, and cast the result back.",

@@ -118,7 +118,7 @@ def hopper(copied, origin, miscounted, pitched, rungs, columns, staged):
 
 def leaving_the_workbench(program, broken, counted, metrics, fooled, x, checks):
     assert (program.ok, program.stdout, program.findings) == (True, "no error, 0 wrong\n", [])
-    assert bool(shutil.which("./transpose")) == bool(shutil.which("nvcc"))
+    assert bool(shutil.which("./lesson19")) == bool(shutil.which("nvcc"))
     found = [(run.findings[0].kind, run.findings[0].buffer == "tile") for run in broken.values()]
     assert found == [("out-of-bounds", False), ("race", True), ("uninitialized", False), ("race", False)]
 
@@ -126,7 +126,7 @@ def leaving_the_workbench(program, broken, counted, metrics, fooled, x, checks):
     caught = ("missing_guard", "missing_barrier", "accumulate_into_unwritten")
     assert [basics[name]["fault"]["from"] for name in caught] == ["memcheck", "racecheck", "initcheck"]
     missed = ("shift_in_place", "barrier_between_blocks", "shared_tail_unwritten", "local_index_past_end")
-    assert [breadth[name]["sanitizer"] for name in missed] == [{}] * 4
+    assert [breadth[name]["sanitizer"] for name in (*missed, "barrier_skipped_by_a_warp")] == [{}] * 5
     assert {name: getattr(counted.counters, name) for name in metrics} == basics["transpose32_pad0"]["counters"]
     assert all(f'"{theirs}": "{ours}"' in (RECORDINGS / "record.py").read_text() for ours, theirs in metrics.items())
     assert (per_request(counted, "global_load", "sectors"), per_request(counted, "shared_load", "wavefronts")) == (

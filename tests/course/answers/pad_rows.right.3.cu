@@ -2,7 +2,8 @@
 #include <cuda_bf16.h>
 
 __global__ void pad_rows(const float* x, __nv_bfloat16* y, int rows, int cols) {
-  int col = blockIdx.x * blockDim.x + threadIdx.x, row = blockIdx.y * blockDim.y + threadIdx.y;
+  int col = blockIdx.x * blockDim.x + threadIdx.x;
+  int row = blockIdx.y * blockDim.y + threadIdx.y;
   int width = (2 * cols + 15) / 16 * 8;
   if (row >= rows || col >= width) return;
   unsigned bits = col < cols ? __float_as_uint(x[row * cols + col]) : 0;
