@@ -21,7 +21,7 @@ ELSEWHERE = {
     r"dask ": "tests/test_docs.py",
 }
 NEEDS_A_GPU = r"workbench (bench|calibrate)|python benchmarks/(classroom|drivers)"
-TAKES_MINUTES = r"python benchmarks/(debugger|emulator|estimates|marking|own_tuning|pictures|programs|tuning)"
+TAKES_MINUTES = r"python benchmarks/(debugger|emulator|estimates|long_use|marking|own_tuning|pictures|programs|tuning)"
 PLACEHOLDERS = {"[NAME…]": "", "[OPERATION…]": "sgd", "OPERATION…": "sgd", "[LADDER…]": "sum"}
 
 
