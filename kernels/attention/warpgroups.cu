@@ -23,7 +23,7 @@ template <int PANELS>
 __global__ void __launch_bounds__(THREADS, 1)
 attention(const floatX* q, const floatX* k, const floatX* v, floatX* o, int length, int depth,
           int causal) {
-  extern __shared__ Panel panels[];  // the queries, and two turns' keys and values
+  extern __shared__ __align__(1024) Panel panels[];  // the queries, and two turns' keys and values
   int first = (gridDim.x - 1 - blockIdx.x) * 128, end = causal ? first + 1 : length;
   int head = blockIdx.y * length * depth, lane = threadIdx.x % 32;
   int query = first + threadIdx.x / 32 * 16 + lane / 4;

@@ -12,6 +12,10 @@ __device__ inline Split split(float value) {
   return {head, __float_as_uint(value - __uint_as_float(head))};
 }
 
+// The first release's names, for sources that use those.
+using Halves = Split;
+__device__ inline Split halves(float value) { return split(value); }
+
 // A warp's product of 16 x 8 by 8 x 8. With g = lane / 4 and t = lane % 4, a lane holds
 //   of a:    [g][t], [g + 8][t], [g][t + 4], [g + 8][t + 4]
 //   of b:    [t][g], [t + 4][g]

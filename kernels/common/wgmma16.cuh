@@ -5,7 +5,8 @@
 
 // 128 rows of 64 elements, which is 128 bytes: a row covers every bank once. So that a column
 // does too, each row's pieces of 16 bytes are permuted by the row's number. That is a swizzle.
-struct alignas(1024) Panel {
+// It follows the address, so in shared memory a panel must start on a multiple of 1,024 bytes.
+struct alignas(16) Panel {
   floatX values[128][64];
 
   __device__ floatX* at(int row, int col) { return &values[row][col ^ row % 8 * 8]; }

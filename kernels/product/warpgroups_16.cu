@@ -12,7 +12,7 @@ template <int WIDE, bool BY_ROWS>
 __global__ void __launch_bounds__(THREADS, 1)
 staged_product(const floatX* a, const floatX* b, const floatX* bias, floatX* c, int m, int n,
                int k, int a_pitch, int b_pitch) {
-  extern __shared__ Panel panels[];
+  extern __shared__ __align__(1024) Panel panels[];
   auto stage_of = [&](int turn) { return panels + turn % STAGES * (1 + WIDE); };
   auto request = [&](int turn) {
     Panel* stage = stage_of(turn);

@@ -160,6 +160,38 @@ def test_float32_leaves_a_users_own_names_alone():
     assert (run.status, run.findings) == ("passed", [])
 
 
+def test_wrong_calls_name_the_format():
+    with pytest.raises(ValueError, match="a holds 100000, which is too large for float16"):
+        wb.run("matmul", arrays={"a": [[1e5]], "b": [[1e-3]]}, dtype="float16")
+    with pytest.raises(ValueError, match="bulk_copies only with dtype bfloat16 or float16"):
+        wb.run("matmul", "bulk_copies")
+    source = edited("coalesced", "floatX* c", "float* c", "matmul")
+    (finding,) = wb.run("matmul", "coalesced", source=source, dtype="bfloat16", m=1, n=1, k=1, device="cpu").findings
+    assert finding.message.endswith("Declare the arrays floatX*, from common/float_x.cuh, or choose float32.")
+
+
+def test_the_first_releases_names_in_the_headers_still_compile():
+    source = """#include "common/bulk_copy.cuh"
+    #include "common/three_tf32.cuh"
+    __global__ void k(const float4* x, float* y) {
+      __shared__ float4 landed;
+      __shared__ Landing landing;
+      landing.prepare(), landing.request(landed, *x), landing.wait(0);
+      Halves both = halves(landed.w);
+      *y = __uint_as_float(both.head) + __uint_as_float(both.tail);
+    }"""
+    args = [np.arange(4, dtype=np.float32) / 7, wb.empty(1)]
+    assert wb.launch(source, grid=1, block=1, args=args, reference=lambda x: x[3:], device="cpu").ok
+
+
+@pytest.mark.slow
+def test_an_exported_template_runs_as_a_script(tmp_path):
+    arrays = {"a": [[2.0]], "b": [[3.0]]}
+    wb.run("matmul", "aligned_copies", arrays=arrays, dtype="float16", device="cpu").export(tmp_path / "repeat.py")
+    run = wb.execute(tmp_path / "repeat.py", device="cpu", quiet=True)
+    assert "c = [[6.]]" in run.stdout, run
+
+
 def test_a_panel_changes_format_and_ladder():
     panel = wb.panel("linear", "skinny", batch=3, inputs=24, outputs=5, device="cpu", drafts=False)
     controls = panel._controls

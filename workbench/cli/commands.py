@@ -16,7 +16,7 @@ from workbench.experiments.results import Results, record_of
 from workbench.ops.auto import by_estimate, profile_of
 from workbench.ops.catalogue import find_operation, operation_for, operations
 from workbench.ops.choosing import find_variant
-from workbench.ops.number_formats import stated_format
+from workbench.ops.number_formats import every_format, format_of, stated_format
 from workbench.ops.problem import Problem
 from workbench.ops.sizes import checked_values, describe
 from workbench.programs.build.toolchain import find_compiler
@@ -90,12 +90,17 @@ def catalogue(options: Namespace) -> bool:
                     "formula": each.formula,
                     "sizes": checked_values(each, {}),
                     "variants": [v.name for v in each.variants],
+                    "dtypes": {format_of(e): [v.name for v in e.variants] for e in every_format(each)},
                 }
                 for name, each in operations.items()
             ]
         )
     else:
-        print(*map(repr, operations.values()), sep="\n")
+        for each in operations.values():
+            print(repr(each))
+            if narrow := every_format(each)[1:]:
+                formats, variants = " or ".join(map(format_of, narrow)), ", ".join(map(listed, narrow[0].variants))
+                print(f"  with dtype={formats}: {variants}")
     return True
 
 

@@ -91,6 +91,8 @@ class Traits:
     """The least and the greatest input, zero aside, with which it keeps its accuracy."""
     no_later_card: bool = False
     """It uses instructions that only cards of exactly its `capability` have."""
+    only_in_16_bits: bool = False
+    """It stands where the float32 ladder has another rung, perhaps of the same name."""
     sees_card: bool = False
     """Its `launch` may ask for `card`."""
     launched_as: str | None = None

@@ -55,6 +55,8 @@ class TensorMap:
             yield f"A tensor has from 1 to {MOST_AXES} axes."
         if self.data_type not in range(len(_ELEMENT_BYTES)) or self.swizzle not in range(len(_SPANS)):
             yield "An H100 has no such data type or swizzle."
+        if self.interleave not in range(3) or self.promotion not in range(4) or self.fills_with_nan not in range(2):
+            yield "There is no such interleaving, promotion to L2, or fill."
         if not all(1 <= each <= 1 << 32 for each in self.sizes) or any(each >= 1 << 40 for each in self.pitches):
             yield "Each of a tensor's sizes is from 1 to 2^32, and each stride is below 2^40."
         if not all(1 <= each <= _LONGEST_BOX for each in self.box):

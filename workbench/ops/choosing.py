@@ -12,6 +12,7 @@ from workbench.core.job import Array
 from workbench.core.operation import Dispatch, Operation, Values, Variant, listed, traits_of
 from workbench.core.request import RunRequest
 from workbench.ops.jobs import refusal
+from workbench.ops.number_formats import every_format, format_of
 from workbench.ops.sizes import with_derived
 from workbench.ops.sources import text_of
 
@@ -24,6 +25,8 @@ def find_variant(operation: Operation, name: str) -> Variant | Dispatch:
     for variant in operation.variants:
         if variant.name == name:
             return variant
+    if others := [format_of(e) for e in every_format(operation) if any(each.name == name for each in e.variants)]:
+        raise ValueError(f"{operation.name} has {name} only with dtype {' or '.join(others)}.")
     choices = ", ".join(["auto", *map(listed, operation.variants)])
     raise ValueError(f"{operation.name} has no variant {name!r}. The choices are: {choices}.")
 

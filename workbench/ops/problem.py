@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from workbench.compiler.source.text import declared_kernels
 from workbench.core.card import HOPPER
 from workbench.core.comparison import Expected
-from workbench.core.finding import Finding
+from workbench.core.finding import Finding, with_fixed_launch
 from workbench.core.formats import BFLOAT16, kind_of
 from workbench.core.job import Array, Device, Job, Pointer
 from workbench.core.operation import Operation, Values, inputs_of, outputs_of, traits_of
@@ -20,6 +20,7 @@ from workbench.ops.choosing import most_like, out_of_range, resolve
 from workbench.ops.editing.launch_text import LAUNCH
 from workbench.ops.fitting import refusal_on
 from workbench.ops.jobs import build_job
+from workbench.ops.number_formats import stated_format
 from workbench.ops.own.kernel import OwnKernel
 from workbench.ops.sizes import describe, shape_of, with_derived
 from workbench.ops.sources import is_edited
@@ -27,6 +28,8 @@ from workbench.runner.capacity import too_long
 from workbench.runner.execution import Options, Reference, execute
 from workbench.runner.pool import card_of
 from workbench.runner.workspace import Workspace
+
+_FOR_ANY_FORMAT = " Declare the arrays floatX*, from common/float_x.cuh, or choose float32."
 
 
 def checked_seed(seed: object) -> int:
@@ -118,6 +121,8 @@ class Problem:
         if run.ok and (spoiled := self._spoiled_inputs(outcome.changed)):
             message = f"The kernel changed {spoiled[0]}, which is only an input. Write to the outputs alone."
             run = replace(run, findings=[Finding("mismatch", message, buffer=spoiled[0]), *run.findings], timing=None)
+        if stated_format(self.operation):
+            run = replace(run, findings=with_fixed_launch(run.findings, _FOR_ANY_FORMAT))
         notes += () if run.ok else self._likely_causes(request, job, run)
         narrow = {name for name, each in outputs_of(self.operation).items() if np.dtype(each.dtype) == BFLOAT16}
         outputs = {
@@ -170,6 +175,12 @@ class Problem:
             converted = np.array(given, dtype, order="C")
         if kind_of(dtype) != "f" and (converted != given).any():
             raise ValueError(f"{name} must hold whole numbers that fit in {dtype}.")
+        if (
+            kind_of(dtype) == "f"
+            and dtype.itemsize == 2
+            and (lost := given[np.isinf(converted) & np.isfinite(given)]).size
+        ):
+            raise ValueError(f"{name} holds {lost[0]:g}, which is too large for {dtype}. Scale it, or choose float32.")
         return converted
 
 

@@ -5,7 +5,7 @@ import hashlib
 import json
 from pathlib import Path
 
-from workbench.core.operation import Variant
+from workbench.core.operation import Variant, traits_of
 from workbench.ops.sources import is_shipped, text_of
 from workbench.system.folders import data_file, kept_beside, move_aside, remove_file, write_atomically
 
@@ -26,7 +26,7 @@ def draft_name(operation: str, variant: Variant) -> str:
 
 def launch_name(variant: Variant) -> str:
     """What a shipped variant's launch is kept under. A rung for 16 bits may share its name with one for floats."""
-    return variant.name + "_16" * Path(variant.source).stem.endswith("_16")
+    return variant.name + "_16" * traits_of(variant).only_in_16_bits
 
 
 def digest_of(text: str) -> str:

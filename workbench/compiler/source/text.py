@@ -92,6 +92,12 @@ def instantiations(kernels: Iterable[str]) -> str:
     return "".join(f"\nauto* __workbench_instance{number} = &{name};" for number, name in enumerate(instances))
 
 
+def without_instantiations(text: str) -> tuple[str, list[str]]:
+    """The text less such lines, which NVRTC takes for host variables, and the kernels that they name."""
+    line = re.compile(r"^auto\* \w+ = &(\w[\w:]*<.*>);$", re.MULTILINE)
+    return line.sub("", text), line.findall(text)
+
+
 def _locate(name: str, places: Sequence[Path]) -> Path | None:
     return next(((place / name).resolve() for place in places if is_file(place / name)), None)
 

@@ -1,7 +1,7 @@
 """Every bug of the gallery, by name."""
 
 from workbench.core.result import Run
-from workbench.course.bugs import in_16_bits_and_hopper as recent_bugs
+from workbench.course.bugs import in_16_bits_and_hopper as bugs_in_16_bits_and_hopper
 from workbench.course.bugs import in_kernels as bugs_in_kernels
 from workbench.course.bugs import in_ladders as bugs_in_ladders
 from workbench.course.bugs import in_layers as bugs_in_layers
@@ -17,7 +17,7 @@ BUGS = {
         *bugs_in_libraries.BUGS,
         *bugs_in_kernels.BUGS,
         *bugs_in_ladders.BUGS,
-        *recent_bugs.BUGS,
+        *bugs_in_16_bits_and_hopper.BUGS,
     )
 }
 EXHIBITS: dict[str, Bug | ProgramBug] = {**BUGS, **PROGRAM_BUGS}

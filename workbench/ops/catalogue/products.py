@@ -10,7 +10,7 @@ from workbench.core.operation import Dispatch, Launch, Traits, Variant, traits_o
 from workbench.ops.catalogue.parts import ceil_div, rung
 from workbench.ops.values import empty
 
-ON_HOPPER: dict[str, Any] = {"capability": HOPPER, "_traits": Traits(no_later_card=True)}
+ON_HOPPER: dict[str, Any] = {"capability": HOPPER, "_traits": Traits(no_later_card=True, only_in_16_bits=True)}
 _AMPERE = (8, 0)
 _THREADS, _STAGES = 256, 4
 _PANEL_ROWS, _PANEL_TERMS = 128, 64
@@ -51,7 +51,7 @@ def with_narrow_rungs(
     variants: Sequence[Variant | Dispatch], launching: Callable[[Callable[[Product], list[Launch]]], Callable[..., Any]]
 ) -> tuple[Variant | Dispatch, ...]:
     """A ladder for 16 bits. `launching` makes a function of a Product into one of the operation's sizes."""
-    on_ampere: dict[str, Any] = {"capability": _AMPERE}
+    on_ampere: dict[str, Any] = {"capability": _AMPERE, "_traits": Traits(only_in_16_bits=True)}
     rungs = (
         ("tensor_cores_16", "16-bit products, with float sums.", functools.partial(_tiled, pads=False), on_ampere),
         ("aligned_copies", "Pads ragged rows first, for 16-byte copies.", _tiled, on_ampere),

@@ -10,7 +10,7 @@ from workbench.ui.pages.tabs import View
 
 
 @dataclass(frozen=True)
-class Opening:
+class InitialState:
     """How a panel opens."""
 
     variant: str

@@ -17,7 +17,7 @@ from workbench.ops.sources import check_source, text_of
 from workbench.runner.execution import Options
 from workbench.runner.pool import card_of, choose_device
 from workbench.ui.pages.tabs import View
-from workbench.ui.panels.initial_state import Opening
+from workbench.ui.panels.initial_state import InitialState
 from workbench.ui.panels.operation import Panel
 from workbench.ui.panels.own_kernel import KernelPanel
 from workbench.ui.panels.python_line import keywords_of
@@ -56,7 +56,9 @@ def panel(
     other, keywords = operation_for(found, {**sizes, **(beside or {})})
     pinned = None if beside is None else _pinned(other, device, *_checked(other, **keywords))
     options = Options(timeout=timeout)
-    opening = Opening(*_checked(found, variant, source, **sizes), pinned, device, options, tab, view, large, drafts)
+    opening = InitialState(
+        *_checked(found, variant, source, **sizes), pinned, device, options, tab, view, large, drafts
+    )
     return KernelPanel(ladder, found, opening) if ladder else Panel(found, opening)
 
 

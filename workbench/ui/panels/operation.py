@@ -40,7 +40,7 @@ from workbench.ui.pages.tuning import tuning_page
 from workbench.ui.panels.base import LivePanel
 from workbench.ui.panels.edits import VariantEdits, bad_line, to_check
 from workbench.ui.panels.explorer import Explorer
-from workbench.ui.panels.initial_state import Opening
+from workbench.ui.panels.initial_state import InitialState
 from workbench.ui.panels.python_line import keywords_of, python_line
 from workbench.ui.panels.run_log import RunLog
 from workbench.ui.widgets.background import Publish
@@ -51,7 +51,7 @@ _SECONDS_BETWEEN_DRAWINGS, _SECONDS_BETWEEN_ROWS = 0.5, 0.1
 
 
 class Panel(LivePanel):
-    def __init__(self, operation: Operation, opening: Opening) -> None:
+    def __init__(self, operation: Operation, opening: InitialState) -> None:
         super().__init__(operation.name, "Stop the run")
         self._operation, self._device, self._options = operation, choose_device(opening.device), opening.options
         # The emulator is needed either way: to run kernels, or to explain the GPU's crashes.

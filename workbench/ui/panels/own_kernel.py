@@ -38,7 +38,7 @@ from workbench.ui.pages import markup
 from workbench.ui.pages.heading import launch_line
 from workbench.ui.pages.markup import tag
 from workbench.ui.panels.edits import VersionEdits
-from workbench.ui.panels.initial_state import Opening
+from workbench.ui.panels.initial_state import InitialState
 from workbench.ui.panels.operation import Panel
 from workbench.ui.panels.run_log import RunLog
 from workbench.ui.widgets.background import Publish
@@ -52,7 +52,7 @@ _SWEPT_SIZES, _SECONDS_BETWEEN_DRAWINGS = 6, 1.5
 class KernelPanel(Panel):
     _edits: VersionEdits
 
-    def __init__(self, ladder: OwnLadder, operation: Operation, opening: Opening) -> None:
+    def __init__(self, ladder: OwnLadder, operation: Operation, opening: InitialState) -> None:
         self._first_ladder, self._alert = ladder, widgets.HTML()
         self._row = VersionRow(self._formula_changed, self._infer, self._press_keep, self._remove, self._restore)
         self._swept = labelled(widgets.Dropdown, "", "auto")

@@ -7,6 +7,7 @@ from pathlib import Path
 from workbench.backends.context import Error
 from workbench.compiler.kernel import names_in
 from workbench.compiler.source.flattening import FlatSource, flattened
+from workbench.compiler.source.text import without_instantiations
 from workbench.core.job import Program
 from workbench.programs.options import options_of
 from workbench.programs.pycuda.errors import lacking
@@ -38,7 +39,8 @@ class SourceModule(Resource):
         flat = flattened(source, "", Path.cwd(), chosen.include_folders)
         flat = FlatSource(flat.text, tuple(each if each.file else origins[each.line - 1] for each in flat.origins))
         # Two modules from one text do not share their variables.
-        text = flat.text + "\n" * self._owner.sources[flat.text]
+        text, instances = without_instantiations(flat.text)
+        text += "\n" * self._owner.sources[flat.text]
         self._owner.sources[flat.text] += 1
         program = Program(text, chosen.defines, (), chosen.device_flags)
 
@@ -46,7 +48,7 @@ class SourceModule(Resource):
             kernels, symbols = names_in(
                 compiled(session.workspace, program, [], session.device.card, flat).compilation.ptx
             )
-            return session.modules.load(replace(program, symbols=tuple(symbols)), kernels, flat)
+            return session.modules.load(replace(program, symbols=tuple(symbols)), [*kernels, *instances], flat)
 
         self._loaded = call("SourceModule", "cuModuleLoadDataEx", load)
 
