@@ -116,6 +116,25 @@ def test_a_timing_loop_is_emulated_once_and_its_times_are_called_estimates():
     assert wb.plots.coalescing(run.launches[-1].run).axes
 
 
+def test_copies_on_two_streams_overlap_only_in_opposite_directions():
+    source = """#include <stdio.h>
+    int main() {
+      const int N = 1 << 26; char *host, *card; cudaStream_t s[2]; cudaEvent_t a, b; float ms;
+      cudaMallocHost(&host, 2 * N); cudaMalloc(&card, 2 * N); cudaMemset(card, 0, 2 * N);
+      cudaStreamCreate(s); cudaStreamCreate(s + 1); cudaEventCreate(&a); cudaEventCreate(&b);
+      for (int opposite = 0; opposite < 2; ++opposite) {
+        cudaEventRecord(a);
+        cudaMemcpyAsync(card, host, N, cudaMemcpyDefault, s[0]);
+        cudaMemcpyAsync((opposite ? host : card) + N, (opposite ? card : host) + N, N, cudaMemcpyDefault, s[1]);
+        cudaEventRecord(b); cudaEventSynchronize(b); cudaEventElapsedTime(&ms, a, b); printf("%f ", ms);
+      }
+    }"""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("workbench.programs.session.streams._LEAST_HOST_US", 1e12)  # so that no real time counts
+        same, opposite = map(float, run_text(source).stdout.split())
+    assert same == pytest.approx(2 * opposite, rel=0.05)
+
+
 def test_a_launch_that_would_take_hours_says_what_to_shrink():
     source = """__global__ void spin(float* x) { float v = *x; for (int i = 200; i--;) v *= v + i; if (!v) *x = 1; }
     int main() { float* x; cudaMalloc(&x, 4); cudaMemset(x, 1, 4); spin<<<1 << 24, 1024>>>(x); }"""

@@ -106,7 +106,9 @@ class Copies:
 
         def perform(on: Stream) -> None:
             touched = [*source.footprints("reads"), *target.footprints("writes")]
-            session.streams.enqueue(on, _LATENCY_US + to.width * to.height / rate, touched, is_awaited=stream is None)
+            us = _LATENCY_US + to.width * to.height / rate
+            to_host = target.is_on_host if target.is_on_host != source.is_on_host else None
+            session.streams.enqueue(on, us, touched, is_awaited=stream is None, to_host=to_host)
             if target.allocation is None:
                 session.streams.wait_for(on)
             if not (target.is_on_host or source.is_on_host):

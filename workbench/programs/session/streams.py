@@ -64,6 +64,8 @@ class Streams:
         self._known: Clock = {}
         """What the host has waited for."""
         self.host_us = 0.0
+        self._bus_free_us = {True: 0.0, False: 0.0}
+        """When the last copy to the host ends, and the last from it. Copies in one direction take turns."""
         self._accesses = defaultdict[str, list[_Access]](list)
         self._results: list[tuple[Allocation, _Access]] = []
         self._spared_pages: set[int] = set()
@@ -108,14 +110,24 @@ class Streams:
             self.wait_for(stream)
 
     def enqueue(
-        self, stream: Stream, us: float, footprints: Sequence[Footprint] = (), is_awaited: bool = False
+        self,
+        stream: Stream,
+        us: float,
+        footprints: Sequence[Footprint] = (),
+        is_awaited: bool = False,
+        to_host: bool | None = None,
     ) -> None:
-        """Put a piece of work at a stream's end, and check what it touches against all that may run beside it."""
+        """Put a piece of work at a stream's end, and check what it touches against all that may run beside it.
+
+        `to_host` is the direction of a copy that crosses the bus.
+        """
         merge(stream.clock, self._known)
         for other in self._ordered_with(stream):
             merge(stream.clock, other.clock)
             stream.end_us = max(stream.end_us, other.end_us)
         stream.end_us = max(stream.end_us, self.host_us) + us
+        if to_host is not None:
+            stream.end_us = self._bus_free_us[to_host] = max(stream.end_us, self._bus_free_us[to_host] + us)
         stream.clock[stream.number] = tick = stream.clock.get(stream.number, 0) + 1
         for footprint in footprints:
             access, allocation = (
