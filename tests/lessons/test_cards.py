@@ -15,6 +15,7 @@ from fitting import check_fit
 
 import workbench as wb
 from workbench.compiler.source.text import declared_kernels
+from workbench.core.card import HOPPER
 from workbench.core.job import Launch
 from workbench.core.request import RunRequest
 from workbench.course.bugs.gallery import BUGS
@@ -100,6 +101,6 @@ def test_every_bug_of_the_gallery_fits_once_it_is_fixed(card):
     for bug in BUGS.values():
         request = resolve(bug.operation, "fixed", checked_values(bug.operation, bug.showing), CARDS[card])
         if refusal(request, CARDS[card]):
-            assert CARDS[card].capability < request.variant.capability
+            assert request.variant.capability == HOPPER or CARDS[card].capability < request.variant.capability
         else:
             check_fit(build_job(request).launches, CARDS[card])

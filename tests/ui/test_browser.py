@@ -67,7 +67,7 @@ def test_the_785_story(page):
 
     field(page, "preset").select_option(label="16 × 13 → 50: a small layer")
     press(page, "Compare")
-    expect(title).to_have_text("10 of 13 variants match NumPy; 1 not run")
+    expect(title).to_have_text("11 of 13 variants match NumPy")
 
     page.locator(".kw-input").fill(runaway(choose_device("auto")))
     press(page, "Run")
@@ -116,7 +116,7 @@ def test_every_tab_opens_and_a_warp_can_be_stepped_through(page):
         "coalescing": "sectors",
     }.items():
         visit(name, shown)
-    field(page, "access").select_option(label=f"line {line_of(tiled, '? x[')} reads x")
+    field(page, "access").select_option(label=f"line {line_of(tiled, '? float(x[')} reads x")
     expect(page.get_by_alt_text("4 sectors, the fewest possible: 104 of 128")).to_be_visible()
     page.get_by_title("Next warp").click()
     expect(page.locator(".kw-python")).to_contain_text("'warp': 1")

@@ -46,6 +46,7 @@ def test_an_exhibit_opens_on_its_explanation_and_every_tab_draws(name):
     }
     is_told_in_words = name == "stage_reused_early"  # a race with the tensor cores has no two threads to draw
     assert explorer._tab == (None if is_told_in_words else expected[BUGS[name].kind])
+    assert BUGS[name].kind != "timeout" or "origin" not in tabs_for(run)
     for tab in set(tabs_for(run)) - {"crash map"}:
         assert re.search('<img|class="kw-page( kw-origin)?"|class="kw-debugger"', opened(explorer, tab)), tab
 

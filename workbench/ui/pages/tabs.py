@@ -149,6 +149,11 @@ def _crash_map(context: RunContext, view: View) -> Picture:
     return drawn_map(found.rungs, found.axes, found.device, request.values if request else None)
 
 
+def _has_origins(run: Run) -> object:
+    """Not after a timeout, since following its values would run the endless kernel again."""
+    return can_be_debugged(run) and evidence(run).nbytes and all(each.kind != "timeout" for each in run.findings)
+
+
 def _origin_picture(context: RunContext, view: View) -> Picture:
     return plots.origin(context.run, *chosen_element(view))
 
@@ -169,7 +174,7 @@ TABS = {
     "errors": Tab(
         _RIGHT, lambda run: evidence(run).comparisons, _plot(plots.errors), _output_fields, leads_to="origin"
     ),
-    "origin": Tab(_RIGHT, lambda run: can_be_debugged(run) and evidence(run).nbytes, _origin_picture, page=origin_page),
+    "origin": Tab(_RIGHT, _has_origins, _origin_picture, page=origin_page),
     "alignment": Tab(
         _RIGHT, lambda run: wide_accesses(run) if known_inspection(run) else misalignment(run), _plot(plots.alignment)
     ),
