@@ -13,7 +13,7 @@ from workbench.compiler.source.text import without_comments
 from workbench.core.counters import COSTS, cost
 from workbench.core.estimate import costs_in
 from workbench.core.result import Run, evidence, verdict_of
-from workbench.system.folders import data_file, move_aside, write_atomically
+from workbench.system.folders import data_file, read_records, write_atomically
 
 _VERSION = 1
 _MOST_ENTRIES = 200
@@ -106,16 +106,7 @@ def _code(entry: Entry) -> list[str]:
 
 
 def _read(journal: str) -> list[Entry]:
-    """Read a history. An unreadable file is moved aside, so that the next entry does not overwrite it."""
-    path = _path(journal)
-    if not path.exists():
-        return []
-    with contextlib.suppress(ValueError, KeyError, TypeError, RecursionError):
-        stored = json.loads(path.read_bytes())
-        if stored["version"] == _VERSION:
-            return [Entry(**each) for each in stored["entries"]]
-    move_aside(path)
-    return []
+    return read_records(_path(journal), _VERSION, "entries", Entry)
 
 
 def _path(journal: str) -> Path:

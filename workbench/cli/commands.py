@@ -5,11 +5,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from workbench.cli.output import print_json, print_table, run_fields
+from workbench.cli.output import print_json, run_fields
 from workbench.cli.settings import names_in, settings_in, sizes_in, values_in
 from workbench.compiler.source.reading import read_source
 from workbench.core.operation import listed
-from workbench.course.bugs.gallery import BUGS, EXHIBITS, find_bug, kinds_found
 from workbench.experiments import compare as experiments
 from workbench.experiments.cluster_sweep import sweep_on
 from workbench.experiments.results import Results, record_of
@@ -19,11 +18,9 @@ from workbench.ops.choosing import find_variant
 from workbench.ops.number_formats import every_format, format_of, stated_format
 from workbench.ops.problem import Problem
 from workbench.ops.sizes import checked_values, describe
-from workbench.programs.build.toolchain import find_compiler
 from workbench.runner.execution import Options
 from workbench.runner.pool import choose_device
 from workbench.runner.workspace import Workspace
-from workbench.system.status_line import StatusLine
 
 
 def run(options: Namespace) -> bool:
@@ -57,28 +54,6 @@ def sweep(options: Namespace) -> bool:
     return _reported(
         options, sweep_on(options.scheduler, **arguments) if options.scheduler else experiments.sweep(**arguments)
     )
-
-
-def bugs(options: Namespace) -> bool:
-    usual = EXHIBITS if find_compiler() else BUGS
-    chosen, as_expected = {name: find_bug(name) for name in options.names or usual}, True
-    rows: list[tuple[str, list[str], list[str]]] = []
-    with StatusLine() as line:
-        for name, bug in chosen.items():
-            line.show(f"{len(rows)} of {len(chosen)}: {bug.title}")
-            broken, fixed = (kinds_found(bug.run(form, options.device)) for form in ("broken", "fixed"))
-            rows.append((name, broken, fixed))
-            as_expected &= bug.kind in broken and not fixed
-    if options.json:
-        print_json([{"name": name, "broken": broken, "fixed": fixed} for name, broken, fixed in rows])
-    else:
-        print_table(
-            [
-                ("bug", "broken", "fixed"),
-                *((name, *(", ".join(kinds) or "passed" for kinds in found)) for name, *found in rows),
-            ]
-        )
-    return as_expected
 
 
 def catalogue(options: Namespace) -> bool:

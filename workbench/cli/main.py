@@ -129,7 +129,7 @@ def _parser() -> argparse.ArgumentParser:
         (tune, "tuning:tune"),
         (train, "tuning:train"),
         (catalogue, "commands:catalogue"),
-        (bugs, "commands:bugs"),
+        (bugs, "gallery:bugs"),
         (timing, "bench:bench"),
         (grade, "grading:grade"),
         (mutate, "mutating:mutate"),

@@ -36,7 +36,7 @@ def export_to_pycuda(job: Job, bound: Sequence[BoundLaunch], converted: Mapping[
     passed = [each for each in job.buffers if each.name in script.names]
     for buffer in passed:
         name = script.add_array(buffer, converted)
-        host = f"np.append({name}, np.zeros({buffer.spare_elements}, {name}.dtype))" if buffer.spare_elements else name
+        host = with_spare(name, buffer)
         script.add(f"{name}_gpu = cuda.to_device({host})" if buffer.nbytes else f"{name}_gpu = cuda.mem_alloc(1)")
     for symbol in job.symbols:
         if (contents := converted.get(symbol.name, symbol.contents)) is not None:
@@ -69,6 +69,15 @@ def exported_source(program: Program, launch: BoundLaunch) -> str:
 def target_needed(program: Program) -> str | None:
     """The target to name, where the one that a compiler would choose for the card will not do."""
     return target if (target := specialised("sm_90", program)).endswith("a") else None
+
+
+def with_spare(name: str, buffer: Buffer) -> str:
+    """The expression for a script's array, and any zeros that are allocated after it."""
+    return f"np.append({name}, np.zeros({buffer.spare_elements}, {name}.dtype))" if buffer.spare_elements else name
+
+
+def launch_keywords(launch: Launch) -> list[str]:
+    return [f"grid={launch.grid}", f"block={launch.block}", *([f"shared={launch.shared}"] * bool(launch.shared))]
 
 
 def unused_name(wanted: str, taken: Collection[str]) -> str:
@@ -135,7 +144,7 @@ def _add_launch(script: Script, launch: Launch, binding: BoundLaunch) -> None:
     script.add(f'\nkernel = module.get_function("{binding.entry}")')
     if launch.shared:
         script.add(f"kernel.set_attribute(cuda.function_attribute.MAX_DYNAMIC_SHARED_SIZE_BYTES, {launch.shared})")
-    arguments += [f"grid={launch.grid}", f"block={launch.block}", *([f"shared={launch.shared}"] * bool(launch.shared))]
+    arguments += launch_keywords(launch)
     script.add(f"kernel({', '.join(arguments)})")
 
 

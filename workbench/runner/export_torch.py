@@ -9,7 +9,15 @@ import numpy as np
 from workbench.core.formats import BFLOAT16
 from workbench.core.job import Argument, Array, Buffer, Job, Launch, Pointer
 from workbench.core.outcome import BoundLaunch
-from workbench.runner.export import Script, exported_source, string_literal, target_needed, unused_name
+from workbench.runner.export import (
+    Script,
+    exported_source,
+    launch_keywords,
+    string_literal,
+    target_needed,
+    unused_name,
+    with_spare,
+)
 
 _TENSOR_TYPES = {
     "bool": "Bool",
@@ -186,11 +194,7 @@ class _Function:
                 arguments.append(variables[value.buffer] + f".flatten()[{skipped}:]" * bool(skipped))
             else:
                 arguments.append(_literal(value))
-        arguments += [
-            f"grid={launch.grid}",
-            f"block={launch.block}",
-            *[f"shared={launch.shared}"] * bool(launch.shared),
-        ]
+        arguments += launch_keywords(launch)
         return f"extension.{self.name}({', '.join(arguments)})"
 
 
@@ -203,8 +207,7 @@ def _binding(functions: Sequence[_Function]) -> str:
 
 def _tensor(name: str, buffer: Buffer, dtype: np.dtype[np.generic]) -> str:
     """The expression that puts a script's array on the GPU. Records, which no tensor holds, go as bytes."""
-    array = f"np.append({name}, np.zeros({buffer.spare_elements}, {name}.dtype))" if buffer.spare_elements else name
-    array = f"np.ascontiguousarray({array})" + ".view(np.uint8)" * (dtype.name not in _TENSOR_TYPES)
+    array = f"np.ascontiguousarray({with_spare(name, buffer)})" + ".view(np.uint8)" * (dtype.name not in _TENSOR_TYPES)
     return f"torch.from_numpy({array}){'.view(torch.bfloat16)' * (dtype == BFLOAT16)}.cuda()"
 
 

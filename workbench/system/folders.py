@@ -5,6 +5,7 @@ import errno
 import glob
 import importlib.metadata
 import itertools
+import json
 import os
 import re
 import shutil
@@ -70,6 +71,18 @@ def move_aside(path: Path) -> Path:
     names = (path.with_name(f"{path.name}.{moment}.kept") for moment in itertools.count(time.time_ns()))
     kept = next(each for each in names if not each.exists())
     return _once_free(path, lambda: path.replace(kept))
+
+
+def read_records(path: Path, version: int, key: str, record: Callable[..., T]) -> list[T]:
+    """The list under a key of a JSON file. An unreadable file is moved aside, so that the next save spares it."""
+    if not path.exists():
+        return []
+    with contextlib.suppress(ValueError, KeyError, TypeError, RecursionError):
+        stored = json.loads(path.read_bytes())
+        if stored["version"] == version:
+            return [record(**each) for each in stored[key]]
+    move_aside(path)
+    return []
 
 
 def remove_file(path: Path) -> None:

@@ -1,5 +1,6 @@
 """Mistakes in host code, each in a whole program."""
 
+import functools
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,7 +26,7 @@ class ProgramBug:
     breaking: Mapping[str, str]
     """Pieces of the right program, and their wrong forms."""
 
-    @property
+    @functools.cached_property
     def texts(self) -> dict[str, str]:
         return dict(zip(("broken", "fixed"), both_texts("bugs/doubling_program", self.breaking), strict=True))
 

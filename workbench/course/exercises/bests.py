@@ -1,6 +1,5 @@
 """A learner's fastest right answers to a challenge, kept on disk."""
 
-import contextlib
 import json
 import math
 import time
@@ -8,7 +7,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from workbench.course.exercises.speed import Speed, current_model
-from workbench.system.folders import data_file, move_aside, write_atomically
+from workbench.system.folders import data_file, read_records, write_atomically
 from workbench.system.locks import saving
 
 _VERSION = 1
@@ -48,15 +47,8 @@ def offer(challenge: str, speed: Speed, source: str) -> Best | None:
 
 
 def bests_of(challenge: str) -> list[Best]:
-    """The latest last. A file that cannot be understood is moved aside, so that the next best does not overwrite it."""
-    if not (path := _path(challenge)).exists():
-        return []
-    with contextlib.suppress(ValueError, KeyError, TypeError, RecursionError):
-        stored = json.loads(path.read_bytes())
-        if stored["version"] == _VERSION:
-            return [Best(**each) for each in stored["bests"]]
-    move_aside(path)
-    return []
+    """The latest last."""
+    return read_records(_path(challenge), _VERSION, "bests", Best)
 
 
 def _path(challenge: str) -> Path:

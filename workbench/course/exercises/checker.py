@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from workbench import plots
 from workbench.analysis.estimates import attach
 from workbench.analysis.insights import EXPLAINED_BY
-from workbench.core.finding import Breakdown, Finding, Race, Rejected, cause_of, lost_worker, with_fixed_launch
+from workbench.core.finding import Breakdown, Finding, Race, Rejected, cause_of, with_fixed_launch
 from workbench.core.operation import Operation, Values
 from workbench.core.profile import Profile
 from workbench.core.result import Run, evidence, verdict_of, with_evidence
@@ -15,7 +15,7 @@ from workbench.course.exercises.exercise import Assignment
 from workbench.course.exercises.includes import confined, foreign_file
 from workbench.course.exercises.launches import launch_rejections
 from workbench.course.exercises.measures import MEASURES, Measure
-from workbench.course.exercises.speed import Speed, marking_profile, speed_of
+from workbench.course.exercises.speed import Speed, marking_profile, retried, speed_of
 from workbench.course.exercises.workload import Workload
 from workbench.ops.problem import Problem
 from workbench.ops.sizes import checked_values
@@ -143,8 +143,7 @@ def check_shapes(assignment: Assignment, source: str, seed: int, monitor: Progre
             try:
                 with launch_rejections():
                     request = replace(problem.request(assignment.name, "cpu", source), is_answer=True)
-                    if lost_worker(*(run := problem.run(workspace, request, options)).findings):
-                        run = problem.run(workspace, request, options)
+                    run = retried(lambda: problem.run(workspace, request, options))
             except Rejected as rejection:
                 return Run("cpu", list(rejection.findings))
             if foreign := foreign_file(run):

@@ -99,7 +99,7 @@ def _estimated(
 ) -> Speed | Run:
     def estimate(each: RunRequest) -> Estimate:
         problem = Problem(each.operation, each.values)  # on fixed inputs, so that one kernel always has one time
-        return _retried(lambda: estimate_request(workspace, each, problem, profile, _SECONDS_TO_ESTIMATE))
+        return retried(lambda: estimate_request(workspace, each, problem, profile, _SECONDS_TO_ESTIMATE))
 
     if not (peers := _estimated_peers.get((assignment.digest, profile))):
         guesses = {name: estimate(each) for name, each in assignment.peers().items()}
@@ -116,7 +116,7 @@ def _estimated(
         # An estimate checks no result, and a kernel that skips its work at this size would be the fastest of all.
         with _LARGE_RUNS:
             problem, options = Problem(request.operation, request.values, seed), Options(None, _SECONDS_TO_EMULATE)
-            if not (run := _retried(lambda: problem.run(workspace, request, options))).ok:
+            if not (run := retried(lambda: problem.run(workspace, request, options))).ok:
                 return run
         if speed and evidence(run).effort > _MOST_UNSEEN * WARP * costs_in(guess)["warp_instructions"]:
             return _untimed("cpu", "Most of its work lies in a few blocks, which the estimate's sample missed.")
@@ -141,7 +141,7 @@ def _measured(workspace: Workspace, assignment: Assignment, request: RunRequest,
     return Speed(run.timing.median_us, run.timing.card, peers, request)
 
 
-def _retried(attempt: Callable[[], Found]) -> Found:
+def retried(attempt: Callable[[], Found]) -> Found:
     """The result, from a second attempt if the first lost its worker."""
     return attempt() if lost_worker(*(found := attempt()).findings) else found
 

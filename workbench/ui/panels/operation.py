@@ -97,10 +97,8 @@ class Panel(LivePanel):
             self._selection_changed()
             variant = find_variant(self._operation, left["variant"]).name
             values = checked_values(self._operation, left["values"])
-            if (variant, dtype) != (
-                opening.variant,
-                self._first_format,
-            ) or not values.items() >= opening.values.items():
+            is_same_kernel = variant == opening.variant and dtype == self._first_format
+            if not (is_same_kernel and values.items() >= opening.values.items()):
                 self._select(variant, values)
                 self._as_left.layout.display = None
         self._selection_changed()

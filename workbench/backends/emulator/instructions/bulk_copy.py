@@ -33,8 +33,8 @@ class Pieces:
     """For each piece, the position of its lane in the group."""
     sources: Array
     targets: Array
-    width: int = PIECE
-    is_there: Array | None = None
+    width: int
+    is_there: Array
     """False for the pieces of a box that lie outside its tensor."""
 
 
@@ -64,7 +64,8 @@ def copy_run(op: Decoding) -> Step:
         counts = np.minimum(sizes, _MOST_BYTES) // PIECE  # that many are out of bounds of shared memory already
         askers = np.repeat(np.arange(len(counts)), counts)
         offsets = (np.arange(len(askers)) - (np.cumsum(counts) - counts)[askers]) * PIECE
-        return Pieces(askers, read_source(group)[askers] + offsets, read_target(group)[askers] + offsets)
+        sources, targets = read_source(group)[askers] + offsets, read_target(group)[askers] + offsets
+        return Pieces(askers, sources, targets, PIECE, np.ones(len(askers), bool))
 
     return copying(op, cut, barrier_at=3)
 
@@ -104,7 +105,7 @@ def copying(op: Decoding, cut: Cutter, barrier_at: int) -> Step:
 
 def _fetched(group: Group, pieces: Pieces, site: Site) -> Array:
     data = np.zeros((len(pieces.askers), pieces.width), np.uint8)
-    there = np.arange(len(data)) if pieces.is_there is None else np.flatnonzero(pieces.is_there)
+    there = np.flatnonzero(pieces.is_there)
     if len(there):
         data[there] = engines.read(group, site, group.lanes[pieces.askers[there]], pieces.sources[there])
     return data
@@ -112,16 +113,14 @@ def _fetched(group: Group, pieces: Pieces, site: Site) -> Array:
 
 def _tell(group: Group, pieces: Pieces, chosen: Array, site: Site) -> None:
     """Tell the observers where the chosen pieces go, and which of those that were read each one is."""
-    there = np.ones(len(chosen), bool) if pieces.is_there is None else pieces.is_there
-    origins = np.where(there, np.cumsum(there) - 1, -1)[chosen]
+    origins = np.where(pieces.is_there, np.cumsum(pieces.is_there) - 1, -1)[chosen]
     for part in engines.reach(group, site, group.lanes[pieces.askers[chosen]], pieces.targets[chosen]):
         for observer in group.batch.observers:
             observer.bulk_copy_started(part, origins if part.selection is None else origins[part.selection])
 
 
 def _store(group: Group, pieces: Pieces, reads: dict[int, Site], writes: dict[int, Site]) -> None:
-    there = np.ones(len(pieces.askers), bool) if pieces.is_there is None else pieces.is_there
-    if there.any():
+    if (there := pieces.is_there).any():
         data, site = _fetched(group, pieces, reads[pieces.width])[there], writes[pieces.width]
         _tell(group, pieces, there, site)
         engines.write(group, site, group.lanes[pieces.askers[there]], pieces.targets[there], data)
