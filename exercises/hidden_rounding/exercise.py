@@ -12,7 +12,8 @@ EXERCISE = wb.Exercise(
     "A float sum that is not one",
     "This kernel should set `y[row]` to the dot product of that row of `w` with `x`. The inputs are bfloat16, `w` is "
     "row-major with `cols` columns, and `y` is float. Its author knew to keep the sum in a float, and still only two "
-    "or three digits of the result are right. Make them six.\n\n"
+    "or three digits of the result are right. Make them six. The digits are lost in more than one place, so a "
+    "first good fix may change nothing that you can see.\n\n"
     "It is launched with one block of 32 threads for each row.",
     hints=[
         "Write down the type of every expression. What is one `__nv_bfloat16` times another?",

@@ -21,7 +21,7 @@ EXERCISE = wb.Exercise(
     "Causal attention in one pass",
     "Write a kernel that sets `o[query]` to the mean of `values[0]` to `values[query]`, weighted by the softmax of "
     "that query's scores for those keys. A score is `scores[key * n + query]`, and may be up to 1,000 above or below "
-    "zero. For full marks, load each score only once, and nothing for the keys after the query.\n\n"
+    "zero. For full marks, load each score only once.\n\n"
     "It is launched with 64 threads a block, and just enough blocks to give each of the `n` queries a thread.",
     hints=[
         "Each thread runs the lesson's `online` loop. The mask is only that loop's bound.",

@@ -21,11 +21,11 @@ EXERCISE = wb.Exercise(
     "matrices are row-major with `cols` columns. The kernel has two bugs. Fix them.\n\n"
     "It is launched with one block of 32 threads for each row.",
     hints=[
-        "In the steps tab, go past the shuffles and look at `squares` across the warp. Which lanes need the total, "
-        "and which have it?",
+        "One bug leaves only the first column right. In the steps tab, go past the shuffles and look at `squares` "
+        "across the warp. Which lanes need the total, and which have it?",
         "`__shfl_xor_sync` leaves the total in every lane.",
-        "For the other bug, go to the first NaN. Adding a small number to `squares` would spoil the tiny rows, so "
-        "test for zero.",
+        "The other bug makes NaNs: go to the first. Adding 10⁻¹² or so to `squares` would swamp a tiny row's own "
+        "sum, so test for zero.",
     ],
     sizes={"rows": 8, "cols": 256},
     inputs={"x": wb.Operand(("rows", "cols"), fill=vectors)},

@@ -13,7 +13,7 @@ def keys(rng: np.random.Generator, rows: int, cols: int) -> np.ndarray:
 EXERCISE = wb.Exercise(
     "Sort a row in a warp",
     "Write a kernel that puts each row of `x` in rising order, in that row of `y`. Both matrices are row-major with "
-    "`cols` columns, at most 32. The keys are from 0 to 255.\n\n"
+    "`cols` columns, at most 32. The keys are from 0 to 255. For full marks, no thread may sort a row alone.\n\n"
     "It is launched with one block of 32 threads for each row.",
     hints=[
         "Make eight stable splits, from the lowest bit up. Each lane holds one key.",
