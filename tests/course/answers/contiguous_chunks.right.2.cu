@@ -1,8 +1,10 @@
-// Each warp has a stretch, and its lanes go along it together.
+// Each warp has a stretch, and its lanes go along it together, by packs of four where a whole one is left.
 __global__ void contiguous_chunks(const float* x, const float* y, float* gaps, int n) {
-  int first = blockIdx.x * 2048 + threadIdx.x / 32 * 512 + threadIdx.x % 32;
-  for (int step = 0; step < 16; ++step) {
-    int i = first + step * 32;
-    if (i < n) gaps[i] = fabsf(x[i] - y[i]);
+  const int warp = 4 * blockIdx.x + threadIdx.x / 32, end = min(n, 512 * (warp + 1));
+  int at = 512 * warp + threadIdx.x % 32 * 4;
+  for (; at + 4 <= end; at += 128) {
+    const float4 p = *(const float4*)(x + at), q = *(const float4*)(y + at);
+    *(float4*)(gaps + at) = {abs(p.x - q.x), abs(p.y - q.y), abs(p.z - q.z), abs(p.w - q.w)};
   }
+  for (; at < end; ++at) gaps[at] = abs(x[at] - y[at]);
 }

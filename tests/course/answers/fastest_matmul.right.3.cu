@@ -1,33 +1,56 @@
-// Tells the compiler that the arrays do not overlap, and how large a block is.
-// block = THREADS, THREADS
-// grid = ceil(n / TILE), ceil(m / TILE)
-constexpr int THREADS = 16, SIDE = 8, TILE = THREADS * SIDE;
+// Two stages of shared memory take turns, filled by asynchronous copies. With a transposed, both are read by packs.
+// block = 256
+// grid = ceil(n / 128), ceil(m / 128)
+#include <cuda_pipeline.h>
 
-__global__ void __launch_bounds__(256)
-fastest_matmul(const float* __restrict__ a, const float* __restrict__ b, float* __restrict__ c, int m, int n, int k) {
-  __shared__ float a_tile[TILE][THREADS], b_tile[THREADS][TILE];
-  int x = threadIdx.x, y = threadIdx.y, top = blockIdx.y * TILE + y, left = blockIdx.x * TILE + x;
-  float sums[SIDE][SIDE] = {};
-  for (int start = 0; start < k; start += THREADS) {
-#pragma unroll
-    for (int i = 0; i < TILE; i += THREADS) {
-      a_tile[y + i][x] = top + i < m && start + x < k ? a[(top + i) * k + start + x] : 0;
-      b_tile[y][x + i] = start + y < k && left + i < n ? b[(start + y) * n + left + i] : 0;
+struct alignas(16) Stage {
+  float of_a[8][132], of_b[8][128];
+};
+
+__device__ void fetch(float* to, const float* from, bool exists) {
+  if (exists) __pipeline_memcpy_async(to, from, 4);
+  else *to = 0;
+}
+
+__device__ void unpack(float* eight, const float* line) {
+  *(float4*)eight = *(const float4*)line;
+  *(float4*)(eight + 4) = *(const float4*)(line + 64);
+}
+
+__global__ void __launch_bounds__(256, 2)
+fastest_matmul(const float* a, const float* b, float* c, int m, int n, int k) {
+  __shared__ Stage stages[2];
+  const int t = threadIdx.x, row = 128 * blockIdx.y, col = 128 * blockIdx.x, down = t / 16 * 4, across = t % 16 * 4;
+  auto fill = [&](Stage& stage, int depth) {
+    for (int part = 0; part < 128; part += 32) {
+      const int r = part + t / 8, j = part + t % 32;
+      fetch(&stage.of_a[t % 8][r], a + min(row + r, m - 1) * k + depth + t % 8, depth + t % 8 < k);
+      fetch(&stage.of_b[t / 32][j], b + (depth + t / 32) * n + min(col + j, n - 1), depth + t / 32 < k);
     }
+    __pipeline_commit();
+  };
+  float out[64] = {};
+  fill(stages[0], 0);
+  for (int next = 8, turn = 0; next < k + 8; next += 8, turn ^= 1) {
+    __pipeline_wait_prior(0);
     __syncthreads();
+    if (next < k) fill(stages[turn ^ 1], next);
 #pragma unroll
-    for (int step = 0; step < THREADS; ++step)
+    for (int p = 0; p < 8; ++p) {
+      alignas(16) float u[8], v[8];
+      unpack(u, stages[turn].of_a[p] + down);
+      unpack(v, stages[turn].of_b[p] + across);
 #pragma unroll
-      for (int i = 0; i < SIDE; ++i)
-#pragma unroll
-        for (int j = 0; j < SIDE; ++j) sums[i][j] += a_tile[y + i * THREADS][step] * b_tile[step][x + j * THREADS];
-    __syncthreads();
+      for (int e = 0; e < 64; ++e) out[e] = fmaf(u[e / 8], v[e % 8], out[e]);
+    }
   }
 #pragma unroll
-  for (int i = 0; i < SIDE; ++i)
-#pragma unroll
-    for (int j = 0; j < SIDE; ++j) {
-      int row = top + i * THREADS, col = left + j * THREADS;
-      if (row < m && col < n) c[row * n + col] = sums[i][j];
-    }
+  for (int e = 0; e < 64; e += 4) {
+    const int r = row + down + e / 32 * 64 + e / 8 % 4, j = col + across + e % 8 * 16;
+    if (r >= m || j >= n) continue;
+    if (n % 4 == 0) *(float4*)(c + r * n + j) = {out[e], out[e + 1], out[e + 2], out[e + 3]};
+    else
+      for (int i = 0; i < 4; ++i)
+        if (j + i < n) c[r * n + j + i] = out[e + i];
+  }
 }

@@ -1,17 +1,20 @@
-// One thread takes the tail.
-// block = 256
-// grid = min(ceil(n / 4096), 1024)
-#include "common/block_reduce.cuh"
+// No shared memory: each warp has a stretch and an atomic of its own. Only the last stretch is guarded.
+// block = 32, 4
+// grid = ceil(n / (block.y * STRETCH))
+constexpr int STRETCH = 4096;
 
 __global__ void fastest_sum(const float* x, float* total, int n) {
-  int thread = blockIdx.x * blockDim.x + threadIdx.x, threads = gridDim.x * blockDim.x;
-  float sum = 0.0f;
-  if (thread == 0)
-    for (int i = n / 4 * 4; i < n; ++i) sum += x[i];
-  for (int p = thread; p < n / 4; p += threads) {
-    float4 pack = reinterpret_cast<const float4*>(x)[p];
-    sum += pack.x + pack.y + pack.z + pack.w;
+  const int begin = STRETCH * (4 * blockIdx.x + threadIdx.y), left = n - begin;
+  float4 four = {};
+  if (left >= STRETCH) {
+    const float4* next = (const float4*)(x + begin) + threadIdx.x;
+#pragma unroll 16
+    for (int round = 0; round < STRETCH / 128; ++round, next += 32)
+      four = {four.x + next->x, four.y + next->y, four.z + next->z, four.w + next->w};
+  } else {
+    for (int i = threadIdx.x; i < left; i += 32) four.x += x[begin + i];
   }
-  sum = block_reduce(sum, 0.0f, Add());
-  if (threadIdx.x == 0) atomicAdd(total, sum);
+  float own = (four.x + four.y) + (four.z + four.w);
+  for (int reach = 1; reach < 32; reach *= 2) own += __shfl_up_sync(~0u, own, reach);
+  if (threadIdx.x == 31 && left > 0) atomicAdd(total, own);
 }

@@ -1,12 +1,12 @@
-// Changes sides each round, and needs one barrier.
+// Each round has a table of its own, so nothing is overwritten, and one barrier is enough.
 __global__ void find_roots(const int* parents, int* roots) {
-  __shared__ int above[2][128];
-  int t = threadIdx.x, i = blockIdx.x * 128 + t;
-  int ancestor = parents[i];
-  for (int round = 0; round < 7; ++round) {
-    above[round % 2][t] = ancestor;
+  extern __shared__ unsigned char tables[];
+  parents += 128 * blockIdx.x, roots += 128 * blockIdx.x;
+  unsigned char reached = parents[threadIdx.x];
+  for (unsigned char* table = tables; table != tables + 7 * 128; table += 128) {
+    table[threadIdx.x] = reached;
     __syncthreads();
-    ancestor = above[round % 2][ancestor];
+    reached = table[reached];
   }
-  roots[i] = ancestor;
+  roots[threadIdx.x] = reached;
 }

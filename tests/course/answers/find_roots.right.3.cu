@@ -1,14 +1,13 @@
-// Stops once no thread has moved.
+// Climbs three links a round, and stops once every thread is at a root. The vote is the second barrier.
 __global__ void find_roots(const int* parents, int* roots) {
-  __shared__ int above[128];
-  int t = threadIdx.x, i = blockIdx.x * 128 + t;
-  int ancestor = parents[i];
-  for (int round = 0; round < 7; ++round) {
-    above[t] = ancestor;
+  __shared__ int link[128];
+  const size_t node = threadIdx.x + (size_t)blockDim.x * blockIdx.x;
+  int top = __ldg(parents + node), below;
+  do {
+    link[threadIdx.x] = top;
     __syncthreads();
-    int before = ancestor;
-    ancestor = above[ancestor];
-    if (!__syncthreads_or(ancestor != before)) break;
-  }
-  roots[i] = ancestor;
+    below = link[top];
+    top = link[below];
+  } while (!__syncthreads_and(top == below));
+  roots[node] = top;
 }

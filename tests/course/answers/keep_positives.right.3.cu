@@ -1,14 +1,18 @@
-// Changes sides each round, and needs one barrier.
+// Gathers: atomics set a bit for each value to keep, and thread t looks for the t-th of those bits.
 __global__ void keep_positives(const float* x, float* kept, int* counts, int cols) {
-  __shared__ int totals[2][256];
-  int t = threadIdx.x, first = blockIdx.x * cols;
-  float value = t < cols ? x[first + t] : 0.0f;
-  int total = value > 0;
-  for (int distance = 1, side = 0; distance < 256; distance *= 2, side ^= 1) {
-    totals[side][t] = total;
-    __syncthreads();
-    if (t >= distance) total += totals[side][t - distance];
-  }
-  if (value > 0) kept[first + total - 1] = value;
-  if (t == 255) counts[blockIdx.x] = total;
+  __shared__ unsigned flags[8];
+  const float* row = x + (size_t)cols * blockIdx.x;
+  const unsigned me = threadIdx.x;
+  if (me < 8) flags[me] = 0;
+  __syncthreads();
+  if (me < cols && row[me] > 0) atomicOr(&flags[me / 32], 1u << me % 32);
+  const int found = __syncthreads_count(me < cols && row[me] > 0);
+  if (me == 0) counts[blockIdx.x] = found;
+  if (me >= found) return;
+  int skip = me, word = 0;
+  while (skip >= __popc(flags[word])) skip -= __popc(flags[word++]);
+  int bit = 0;
+  for (int width = 16; width; width /= 2)
+    if (__popc(flags[word] & ((1u << (bit + width)) - 1)) <= skip) bit += width;
+  kept[(size_t)cols * blockIdx.x + me] = row[32 * word + bit];
 }

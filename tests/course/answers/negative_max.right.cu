@@ -1,18 +1,16 @@
-// Fills the gaps with values from the row itself.
-__device__ float warp_max(float value) {
-  for (int distance = 16; distance > 0; distance /= 2)
-    value = fmaxf(value, __shfl_xor_sync(0xffffffff, value, distance));
-  return value;
-}
-
+// Nothing stands in for a missing value: only threads that have one take part, and thread 0 looks through theirs.
 __global__ void negative_max(const float* x, float* largest, int cols) {
-  __shared__ float of_warp[4];
-  int t = threadIdx.x, row = blockIdx.x;
-  float best = x[row * cols];
-  for (int col = t; col < cols; col += 128) best = fmaxf(best, x[row * cols + col]);
-  best = warp_max(best);
-  if (t % 32 == 0) of_warp[t / 32] = best;
+  extern __shared__ float candidates[];
+  const float *next = x + blockIdx.x * cols + threadIdx.x, *end = x + (blockIdx.x + 1) * cols;
+  if (next < end) {
+    float own = *next;
+    while ((next += blockDim.x) < end) own = max(own, *next);
+    candidates[threadIdx.x] = own;
+  }
   __syncthreads();
-  best = warp_max(of_warp[t % 4]);
-  if (t == 0) largest[row] = best;
+  if (threadIdx.x != 0) return;
+  int winner = 0;
+  for (int other = min(cols, 128) - 1; other > 0; --other)
+    if (candidates[other] > candidates[winner]) winner = other;
+  largest[blockIdx.x] = candidates[winner];
 }

@@ -1,14 +1,11 @@
-// Stops at three sums, and adds those.
+// 192 threads are six whole warps. Each has a tree of shuffles, and the last thread adds the six sums.
 __global__ void odd_tree(const float* x, const float* y, float* dots, int cols) {
-  __shared__ float partial[192];
-  int t = threadIdx.x, first = blockIdx.x * cols;
-  float sum = 0.0f;
-  for (int col = t; col < cols; col += 192) sum += x[first + col] * y[first + col];
-  partial[t] = sum;
-  for (int half = 192 / 2; half >= 3; half /= 2) {
-    __syncthreads();
-    if (t < half) partial[t] += partial[t + half];
-  }
+  __shared__ float six[6];
+  x += cols * blockIdx.x, y += cols * blockIdx.x;
+  float own = 0;
+  for (unsigned i = threadIdx.x; i < cols; i += blockDim.x) own += x[i] * y[i];
+  for (int mask = 1; mask < warpSize; mask <<= 1) own += __shfl_xor_sync(~0u, own, mask);
+  if (threadIdx.x % warpSize == 0) six[threadIdx.x / warpSize] = own;
   __syncthreads();
-  if (t == 0) dots[blockIdx.x] = partial[0] + partial[1] + partial[2];
+  if (threadIdx.x == 191) dots[blockIdx.x] = (six[0] + six[1]) + (six[2] + six[3]) + (six[4] + six[5]);
 }

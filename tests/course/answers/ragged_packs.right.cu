@@ -1,11 +1,13 @@
-// The first threads of the grid share the tail.
+// An aligned struct in place of float4, and the first threads of the grid share the tail.
+struct alignas(16) Four {
+  float values[4];
+};
+
 __global__ void ragged_packs(const float* x, float factor, float* y, int n) {
-  int first = 4 * (blockIdx.x * blockDim.x + threadIdx.x);
-  if (first + 4 <= n) {
-    float4 v = *reinterpret_cast<const float4*>(x + first);
-    v = make_float4(factor * v.x, factor * v.y, factor * v.z, factor * v.w);
-    *reinterpret_cast<float4*>(y + first) = v;
-  }
-  int i = n / 4 * 4 + first / 4;
-  if (i < n) y[i] = factor * x[i];
+  const int thread = threadIdx.x + 128 * blockIdx.x;
+  if (thread < (n & 3)) y[n - 1 - thread] = x[n - 1 - thread] * factor;
+  if (thread >= n >> 2) return;
+  Four pack = ((const Four*)x)[thread];
+  for (float& each : pack.values) each *= factor;
+  ((Four*)y)[thread] = pack;
 }

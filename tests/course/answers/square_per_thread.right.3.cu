@@ -1,20 +1,19 @@
-// Threads with no output leave at once.
+// Threads with no output leave at once. The others walk eight pointers, and keep their sums in one flat array.
 __global__ void square_per_thread(const float* a, const float* b, float* c, int m, int n, int k) {
-  constexpr int SIDE = 4;
-  int top = (blockIdx.y * blockDim.y + threadIdx.y) * SIDE;
-  int left = (blockIdx.x * blockDim.x + threadIdx.x) * SIDE;
-  if (top >= m || left >= n) return;
-  float sums[SIDE][SIDE] = {};
-  for (int step = 0; step < k; ++step) {
-    float from_a[SIDE], from_b[SIDE];
-    for (int i = 0; i < SIDE; ++i) {
-      from_a[i] = a[min(top + i, m - 1) * k + step];
-      from_b[i] = b[step * n + min(left + i, n - 1)];
-    }
-    for (int i = 0; i < SIDE; ++i)
-      for (int j = 0; j < SIDE; ++j) sums[i][j] += from_a[i] * from_b[j];
+  const int y = 4 * (threadIdx.y + 4 * blockIdx.y), x = 4 * (threadIdx.x + 16 * blockIdx.x);
+  const int height = min(m - y, 4), width = min(n - x, 4);
+  if (height < 1 || width < 1) return;
+  const float *across[4], *down[4];
+  for (int e = 0; e < 4; ++e) across[e] = a + k * (y + e % height), down[e] = b + x + e % width;
+  float square[16] = {0};
+  while (k--) {
+#pragma unroll
+    for (int e = 0; e < 16; ++e) square[e] = fmaf(*across[e >> 2], *down[e & 3], square[e]);
+    for (auto& pointer : across) ++pointer;
+    for (auto& pointer : down) pointer += n;
   }
-  for (int i = 0; i < SIDE; ++i)
-    for (int j = 0; j < SIDE; ++j)
-      if (top + i < m && left + j < n) c[(top + i) * n + left + j] = sums[i][j];
+  c += n * y + x;
+#pragma unroll
+  for (int e = 0; e < 16; ++e)
+    if (e >> 2 < height && (e & 3) < width) c[n * (e >> 2) + (e & 3)] = square[e];
 }
