@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from workbench import compiler
+from workbench.core.card import HOPPER
 from workbench.runner.pool import find_gpu
 
 
@@ -44,3 +45,17 @@ def device(request):
     if request.param == "gpu":
         request.getfixturevalue("gpu")
     return request.param
+
+
+@pytest.fixture
+def hopper_card(gpu):
+    if gpu.capability != HOPPER:
+        pytest.skip("needs an H100 or H200")
+
+
+@pytest.fixture
+def hopper(device, request):
+    """The emulator, and the GPU if it is a Hopper."""
+    if device == "gpu":
+        request.getfixturevalue("hopper_card")
+    return device

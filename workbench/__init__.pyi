@@ -28,6 +28,7 @@ from .networks.sequential import Sequential as Sequential
 from .ops.catalogue import operations as operations
 from .ops.launching import launch as launch
 from .ops.running import run as run
+from .ops.tensor_maps import tensor_map as tensor_map
 from .ops.values import empty as empty
 from .ops.values import pointers as pointers
 from .ops.values import struct as struct

@@ -1,4 +1,4 @@
-"""Records breadth/ on a GPU that has ncu and compute-sanitizer: `PYTHONPATH=tests python tests/agreement/record.py`.
+"""Records a set on a GPU that has ncu and compute-sanitizer: `PYTHONPATH=tests python tests/agreement/record.py SET`.
 
 Each launch is exported as a PyCUDA script, so that the two tools see nothing of the workbench.
 """
@@ -14,11 +14,12 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
-from agreement.cases import counters, faults, results
+from agreement.cases import counters, faults, hopper, results
 
 import workbench as wb
 
-FOLDER = Path(__file__).parent / "breadth"
+SETS = {"breadth": {"results": results, "faults": faults, "counters": counters}, "hopper": {"hopper": hopper}}
+FOLDER = Path(__file__).parent / sys.argv[1]
 METRICS = {
     "l1tex__t_requests_pipe_lsu_mem_global_op_ld.sum": "global_load_requests",
     "l1tex__t_sectors_pipe_lsu_mem_global_op_ld.sum": "global_load_sectors",
@@ -32,27 +33,29 @@ METRICS = {
 def record(case, group, scripts, arrays):
     source = (FOLDER / "kernels" / f"{case.name}.cu").read_text()
     args = case.args(np.random.default_rng(zlib.crc32(case.name.encode())))
-    run = wb.launch(
-        source, grid=case.grid, block=case.block, shared=case.shared, args=args, device="gpu", inspect=False
-    )
+    geometry = {"grid": case.grid, "block": case.block, "shared": case.shared}
+    run = wb.launch(source, args=args, include_dirs=[FOLDER / "kernels"], device="gpu", inspect=False, **geometry)
     if not (run.ok or case.fault):
         print(f"Left out: {case.name} {run}", file=sys.stderr)
         return None
     run.export(scripts / f"{case.name}.py")
-    roles = []
+    roles, maps = [], {}
     for position, (before, after) in enumerate(zip(args, run.arrays, strict=True)):
+        if tensor := getattr(before, "tensor", None):
+            (before,), maps[position] = before.values, {"box": tensor.box[::-1], "swizzle": tensor.span}
         roles.append("scalar" if after is None else "array" if isinstance(before, np.ndarray) else "unwritten")
         arrays[f"{case.name}/before{position}"] = np.zeros_like(after) if roles[-1] == "unwritten" else before
         if after is not None and not case.fault:
             arrays[f"{case.name}/after{position}"] = after
+    if case.fault:
+        print(case.name, run, file=sys.stderr)
     lines = [number for number, text in enumerate(source.splitlines(), start=1) if "// fault" in text]
     return {
         "name": case.name,
         "group": group,
-        "grid": case.grid,
-        "block": case.block,
-        "shared": case.shared,
+        **geometry,
         "args": roles,
+        **({"maps": maps} if maps else {}),
         "tolerance": case.tolerance,
         "stdout": run.stdout,
         "fault": case.fault and {"kind": case.fault, "lines": lines, "severity": case.severity},
@@ -85,16 +88,19 @@ def main():
     arrays, cases = {}, []
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(8) as pool:
         scripts = Path(folder)
-        for group, module in (("results", results), ("faults", faults), ("counters", counters)):
+        for group, module in SETS[FOLDER.name].items():
             cases += filter(None, pool.map(lambda case, to=group: record(case, to, scripts, arrays), module.CASES))
         save(cases, arrays)
-        suspects, counted = ([case for case in cases if case["group"] == group] for group in ("faults", "counters"))
+        suspects = [case for case in cases if case["group"] == "faults" or case["fault"]]
+        counted = [case for case in cases if case["group"] == "counters"]
         for case, said in zip(
             suspects, pool.map(sanitize, (scripts / f"{c['name']}.py" for c in suspects)), strict=True
         ):
             case["sanitizer"] = said
         save(cases, arrays)
-        for case, counts in zip(counted, profile([scripts / f"{c['name']}.py" for c in counted]), strict=True):
+        for case, counts in zip(
+            counted, counted and profile([scripts / f"{c['name']}.py" for c in counted]), strict=True
+        ):
             case["counters"] = counts
     save(cases, arrays)
 

@@ -8,7 +8,7 @@ import pytest
 
 import workbench as wb
 
-FOLDERS = [Path(__file__).parent / name for name in ("basics", "breadth")]
+FOLDERS = [Path(__file__).parent / name for name in ("basics", "breadth", "hopper")]
 CASES = [(folder, case) for folder in FOLDERS for case in json.loads((folder / "cases.json").read_text())]
 ROUNDING = {"float16": 2e-3, "float32": 2e-5, "float64": 1e-13}
 
@@ -34,7 +34,9 @@ def assert_fault(run, fault):
 
 
 @pytest.mark.parametrize(("folder", "case"), CASES, ids=[case["name"] for _, case in CASES])
-def test_agreement(device, folder, case):
+def test_agreement(device, folder, case, request):
+    if folder.name == "hopper" and device == "gpu":
+        request.getfixturevalue("hopper_card")
     with np.load(folder / "arrays.npz") as stored:
         arrays = {key.partition("/")[2]: stored[key] for key in stored if key.startswith(f"{case['name']}/")}
     before = [arrays[f"before{position}"] for position in range(len(case["args"]))]
@@ -42,9 +44,11 @@ def test_agreement(device, folder, case):
         wb.empty(each.shape, each.dtype) if role == "unwritten" else each
         for each, role in zip(before, case["args"], strict=True)
     ]
+    for position, settings in case.get("maps", {}).items():
+        args[int(position)] = wb.tensor_map(args[int(position)], **settings)
     source = (folder / "kernels" / f"{case['name']}.cu").read_text()
     geometry = {name: case[name] for name in ("grid", "block", "shared")}
-    run = wb.launch(source, args=args, device=device, inspect=True, **geometry)
+    run = wb.launch(source, args=args, include_dirs=[folder / "kernels"], device=device, inspect=True, **geometry)
     if case["fault"]:
         assert_fault(run, case["fault"])
         return

@@ -1,9 +1,16 @@
+import io
+import re
+import struct
+
 import numpy as np
 import pytest
+from elftools.elf.elffile import ELFFile
 from support import errors
 
 import workbench as wb
 from workbench.compiler import cache
+from workbench.compiler.arguments import parameter_offsets
+from workbench.compiler.front_end import front_end
 from workbench.compiler.kernel import compile_kernel
 from workbench.compiler.source.text import code_digest, declared_kernels
 from workbench.core.job import Program
@@ -144,3 +151,15 @@ def test_a_launch_beyond_the_cards_limits_names_the_limit(device, geometry, word
     )
     assert errors(run) == [("launch", None)]
     assert words in run.findings[0].message
+
+
+@pytest.mark.parametrize("target", ["sm_75", "sm_89", "sm_90", "sm_100", "sm_120"])
+def test_widely_aligned_parameters_lie_where_the_assembler_puts_them(target):
+    if not front_end().assembles:
+        pytest.skip("needs NVIDIA's assembler")
+    source = """template <int N> struct alignas(N) Wide { int value; };
+    __global__ void k(char a, Wide<32> b, int* y, Wide<128> c, Wide<64> d) { *y = a + b.value + c.value + d.value; }"""
+    kernel = compile_kernel(Program(source), "k", target)
+    attributes = ELFFile(io.BytesIO(kernel.cubin)).get_section_by_name(f".nv.info.{kernel.entry}").data()
+    described = re.findall(rb"\x04\x17\x0c\x00....(....)", attributes, re.DOTALL)  # a parameter's number and offset
+    assert sorted(struct.unpack("<HH", each) for each in described) == list(enumerate(parameter_offsets(kernel)))

@@ -21,7 +21,8 @@ def check(lesson, variables, device):
     assert wb.device() == device
     claims = globals()[lesson]
     claims(*(variables[name] for name in inspect.signature(claims).parameters))
-    assert {each.device for each in variables.values() if isinstance(each, wb.Run)} <= {device}
+    used = {each.device for each in variables.values() if isinstance(each, wb.Run)}
+    assert used <= {"cpu" if lesson == "hopper" else device}  # some of its mistakes would hang a card
     # A panel draws in the background, so what it shows need not be in any output.
     shown = repr(ipywidgets.Widget.get_manager_state())
     assert not [each for each in OUR_FAILURES if each in shown]

@@ -1,5 +1,6 @@
 """Checks a job's arguments and symbols against the kernel's types, and converts what has no type of its own."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, cast
@@ -10,7 +11,10 @@ from workbench.compiler.kernel import Kernel
 from workbench.compiler.signature import Parameter
 from workbench.core.finding import Finding, Rejected
 from workbench.core.formats import BFLOAT16, as_native, kind_of
-from workbench.core.job import Argument, Array, Buffer, Launch, Pointer, Record, with_addresses
+from workbench.core.job import Argument, Array, Buffer, Launch, Pointer, Record, pointer_in, with_addresses
+
+# From each architecture on.
+_FIRST_PARAMETER = (100, 0x380), (90, 0x210), (70, 0x160), (0, 0x140)
 
 
 class _Mismatch(Exception):
@@ -52,9 +56,12 @@ def typed_symbol(buffer: Buffer, kernel: Kernel) -> Buffer:
 
 
 def parameter_offsets(kernel: Kernel) -> list[int]:
+    """Each is aligned within the constant bank, where they do not come first. That tells from 32 bytes on."""
+    target = re.search(r"(?m)^\.target sm_(\d+)", kernel.ptx)
+    start = next(at for since, at in _FIRST_PARAMETER if (int(target[1]) if target else 0) >= since)
     offsets, end = [], 0
     for parameter in kernel.parameters:
-        offsets.append(end + -end % parameter.alignment)
+        offsets.append(end + -(start + end) % parameter.alignment)
         end = offsets[-1] + parameter.size
     return offsets
 
@@ -72,8 +79,8 @@ def buffer_names(launch: Launch, kernel: Kernel) -> dict[str, str]:
     """What the kernel calls each buffer that it is given."""
     names: dict[str, list[str]] = {}
     for parameter, value in zip(kernel.parameters, launch.args, strict=True):
-        if isinstance(value, Pointer):
-            names.setdefault(value.buffer, []).append(parameter.name)
+        if pointer := pointer_in(value):
+            names.setdefault(pointer.buffer, []).append(parameter.name)
     return {buffer: "/".join(aliases) for buffer, aliases in names.items()}
 
 
@@ -95,6 +102,8 @@ def format_in_bits(parameter: Parameter, buffer: Buffer) -> str | None:
 
 def _typed_argument(parameter: Parameter, value: Argument, buffers: dict[str, Buffer]) -> Argument:
     if isinstance(value, Record):
+        if value.tensor and (parameter.is_pointer or parameter.size != len(value.raw)):
+            raise _Mismatch("it was given a tensor map.", "Declare it const __grid_constant__ CUtensorMap.")
         if parameter.is_pointer or parameter.size != len(value.raw):
             problem = f"it has {parameter.size} bytes, and the struct that it was given {len(value.raw)}."
             raise _Mismatch(problem, "Give the members in their order, each as a NumPy number of its own type.")

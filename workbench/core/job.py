@@ -9,6 +9,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from workbench.core.tensor_map import TensorMap
 from workbench.core.typography import as_typed
 
 Array = NDArray[Any]
@@ -126,6 +127,8 @@ class Record:
 
     raw: bytes
     pointers: Links
+    tensor: TensorMap | None = None
+    """Where it is a tensor map. `raw` is then the emulator's kind, and the one pointer is to the tensor."""
 
 
 def with_addresses(raw: bytes, pointers: Links, address_of: Callable[[str], int]) -> bytes:
@@ -136,6 +139,13 @@ def with_addresses(raw: bytes, pointers: Links, address_of: Callable[[str], int]
 
 
 Argument = Pointer | Record | bool | int | float | np.generic | None
+
+
+def pointer_in(value: Argument) -> Pointer | None:
+    """What an argument points at, itself or as a tensor map."""
+    if isinstance(value, Record) and value.tensor:
+        return value.pointers[0][1]
+    return value if isinstance(value, Pointer) else None
 
 
 @dataclass(frozen=True)

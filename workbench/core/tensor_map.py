@@ -8,7 +8,7 @@ MAP_BYTES, MOST_AXES = 128, 5
 _ALIGNMENT, _LONGEST_BOX = 16, 256
 # By CUtensorMapDataType and CUtensorMapSwizzle, as far as Hopper has them.
 _ELEMENT_BYTES = (1, 2, 4, 4, 8, 8, 2, 4, 8, 2, 4, 4, 4)
-_SPANS = (0, 32, 64, 128)
+SPANS = (0, 32, 64, 128)
 _FIRST_CONVERTING_TYPE = 10
 # The card's format is its own. The emulator's starts with the address too, so that a copy of a launch can relink it.
 _LAYOUT, _MARK = struct.Struct("<Q4s3B5Q4Q5H"), b"tmap"
@@ -37,7 +37,7 @@ class TensorMap:
     @property
     def span(self) -> int:
         """The bytes within which a row's pieces are permuted in shared memory. Zero without a swizzle."""
-        return _SPANS[self.swizzle]
+        return SPANS[self.swizzle]
 
     def misalignments(self) -> Iterator[str]:
         if self.address % _ALIGNMENT:
@@ -53,7 +53,7 @@ class TensorMap:
         """What else the driver refuses. Only the first can be relied on."""
         if not 1 <= len(self.sizes) <= MOST_AXES:
             yield f"A tensor has from 1 to {MOST_AXES} axes."
-        if self.data_type not in range(len(_ELEMENT_BYTES)) or self.swizzle not in range(len(_SPANS)):
+        if self.data_type not in range(len(_ELEMENT_BYTES)) or self.swizzle not in range(len(SPANS)):
             yield "An H100 has no such data type or swizzle."
         if self.interleave not in range(3) or self.promotion not in range(4) or self.fills_with_nan not in range(2):
             yield "There is no such interleaving, promotion to L2, or fill."

@@ -19,7 +19,7 @@ from workbench.core.result import Refusal
 from workbench.ops.own.kernel import OwnKernel
 from workbench.ops.sizes import shape_of, with_derived
 from workbench.ops.sources import folders_of, make_program, text_of
-from workbench.ops.values import as_argument, dim3
+from workbench.ops.values import Members, as_argument, dim3, map_record
 from workbench.runner.capacity import too_much_memory
 
 MOST_ELEMENTS = 2e9
@@ -176,6 +176,8 @@ class _Binder:
     def _argument(self, label: str, value: Any) -> Argument:
         if isinstance(value, Pointer | Record):
             return value
+        if isinstance(value, Members) and value.tensor:
+            return map_record(value.tensor, self._argument(label, value.values[0]))
         if not isinstance(value, str):
             taken = {*self._named, *(each.name for each in self.scratch.values())}
             return as_argument(f"{label}_{len(taken)}" if label in taken else label, value, self.scratch)

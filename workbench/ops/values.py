@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from workbench.core.job import Argument, Array, Buffer, Dim3, Pointer, Record
+from workbench.core.tensor_map import TensorMap
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +32,8 @@ class Members:
 
     values: tuple[Any, ...]
     is_table: bool
+    tensor: TensorMap | None = None
+    """Where the one value is an array, and the kernel gets this map of it."""
 
 
 def pointers(arrays: Sequence[Any]) -> Members:
@@ -43,6 +46,8 @@ def pointers(arrays: Sequence[Any]) -> Members:
 def struct(*members: Any) -> Members:
     """A struct that is passed by value, from its members in order. An array becomes a pointer to its copy."""
     for number, each in enumerate(members, start=1):
+        if isinstance(each, Members) and each.tensor:
+            raise ValueError(f"Member {number} is a tensor map, which must be an argument by itself.")
         if not (_is_pointed_at(each) or isinstance(each, np.generic | Members)):
             raise ValueError(
                 f"Member {number} is a {type(each).__name__}. Give a number its C type, as in np.int32(3)."
@@ -92,6 +97,8 @@ def whole_numbers(what: str, sizes: Any) -> tuple[int, ...]:
 
 def as_argument(name: str, value: Any, buffers: dict[int, Buffer]) -> Argument:
     """A user's value as an argument. `buffers` goes by identity, so that one passed twice is one buffer."""
+    if isinstance(value, Members) and value.tensor:
+        return map_record(value.tensor, as_argument(name, value.values[0], buffers))
     if isinstance(value, Members):
         record, _ = _laid_out(name, value, buffers)
         if not value.is_table:
@@ -108,6 +115,11 @@ def as_argument(name: str, value: Any, buffers: dict[int, Buffer]) -> Argument:
     if id(array) not in buffers:
         buffers[id(array)] = as_buffer(name, array, may_share=True)
     return Pointer(buffers[id(array)].name, offset * buffers[id(array)].dtype.itemsize)
+
+
+def map_record(tensor: TensorMap, array: Argument) -> Record:
+    assert isinstance(array, Pointer)
+    return Record(tensor.for_the_emulator(), ((0, array),), tensor)
 
 
 def _laid_out(name: str, members: Members, buffers: dict[int, Buffer]) -> tuple[Record, int]:
@@ -129,7 +141,7 @@ def _laid_out(name: str, members: Members, buffers: dict[int, Buffer]) -> tuple[
 def members_before(value: Any) -> Any:
     """For a table or a struct, a list of copies of its members, with None for each output."""
     if isinstance(value, Members):
-        return list(map(members_before, value.values))
+        return members_before(value.values[0]) if value.tensor else list(map(members_before, value.values))
     whole = value.array if isinstance(value, View) else value
     return None if whole is None or isinstance(whole, Unwritten) else whole.copy()
 
@@ -137,7 +149,8 @@ def members_before(value: Any) -> Any:
 def members_after(value: Any, buffers: dict[int, Buffer], after: Mapping[str, Array]) -> Any:
     """For a table or a struct, a list with what each of its arrays holds after a launch."""
     if isinstance(value, Members):
-        return [members_after(each, buffers, after) for each in value.values]
+        found = [members_after(each, buffers, after) for each in value.values]
+        return found[0] if value.tensor else found
     buffer = buffers.get(id(value.array if isinstance(value, View) else value))
     return after[buffer.name] if buffer else None
 

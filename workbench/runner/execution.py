@@ -9,7 +9,7 @@ from pathlib import Path
 from workbench.backends.plan import Plan
 from workbench.core.comparison import Comparison, Expected
 from workbench.core.finding import Rejected
-from workbench.core.job import Array, Job, Pointer
+from workbench.core.job import Array, Job, pointer_in
 from workbench.core.outcome import BoundLaunch, Outcome
 from workbench.core.request import RunRequest
 from workbench.core.result import Refusal, Run, refused, with_evidence
@@ -85,7 +85,7 @@ def _judged(workspace: Workspace, request: RunRequest, job: Job, reference: Refe
         notes.append(f"printf output was cut off at {limits.printf_bytes:,} bytes. {how_to_raise('printf_bytes')}")
     if outcome.completed:
         workspace.monitor.announce("Checking the results")
-        labels = {v.buffer: name for each in bound for name, _, v in each.arguments if isinstance(v, Pointer)}
+        labels = {p.buffer: name for each in bound for name, _, v in each.arguments if (p := pointer_in(v))}
         for name, expected in reference(outcome).items():
             label = name if name in request.operation.outputs else labels.get(name, name)
             comparisons[label] = Comparison.of(label, array_after(job, outcome, name), expected)

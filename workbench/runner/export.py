@@ -11,7 +11,7 @@ import numpy as np
 from workbench.compiler.environment import specialised
 from workbench.compiler.source.text import instantiations, self_contained
 from workbench.core.formats import BFLOAT16
-from workbench.core.job import Argument, Array, Buffer, Job, Launch, Pointer, Program, Record
+from workbench.core.job import Argument, Array, Buffer, Job, Launch, Pointer, Program, Record, pointer_in
 from workbench.core.outcome import BoundLaunch
 from workbench.system.folders import write_atomically
 
@@ -29,6 +29,20 @@ SOURCE = {source}
 
 module = SourceModule(SOURCE, options={options!r}, no_extern_c=True{arch})
 '''
+_TENSOR_MAP = """\
+import ctypes
+from cuda.bindings import driver as _driver
+
+def tensor_map(address, data_type, sizes, strides, box, swizzle):
+    wide, narrow = _driver.cuuint64_t, _driver.cuuint32_t
+    error, made = _driver.cuTensorMapEncodeTiled(
+        _driver.CUtensorMapDataType(data_type), len(sizes), address, [*map(wide, sizes)], [*map(wide, (*strides, 0))],
+        [*map(narrow, box)], [narrow(1)] * len(box), _driver.CUtensorMapInterleave(0),
+        _driver.CUtensorMapSwizzle(swizzle), _driver.CUtensorMapL2promotion(0), _driver.CUtensorMapFloatOOBfill(0))
+    assert not error, error
+    return ctypes.string_at(made.getPtr(), 128)
+
+"""
 
 
 def export_to_pycuda(job: Job, bound: Sequence[BoundLaunch], converted: Mapping[str, Array], path: Path) -> None:
@@ -91,18 +105,21 @@ class Script:
     """The lines of Python that repeat a job, and the arrays that are saved beside them."""
 
     def __init__(self, job: Job, bound: Sequence[BoundLaunch], reserved: Collection[str] = ()) -> None:
-        has_records = any(isinstance(value, Record) for each in job.launches for value in each.args)
+        has_records = any(
+            isinstance(value, Record) and not value.tensor for each in job.launches for value in each.args
+        )
         if has_records or any(each.pointers for each in job.buffers):
             raise ValueError("A launch with wb.struct or wb.pointers cannot be exported.")
         self.lines: list[str] = []
         self.saved: dict[str, Array] = {}
+        self._has_maps = False
         self.names: dict[str, str] = {}
         """Each buffer's variable, named after its parameter where it has no better name."""
-        taken = {*_OWN_NAMES, *reserved, "int", "float", "bytes", "print", "file"}
+        taken = {*_OWN_NAMES, *reserved, "int", "float", "bytes", "print", "file", "ctypes", "tensor_map"}
         for parameter, _, value in (each for launch in bound for each in launch.arguments):
-            if isinstance(value, Pointer) and value.buffer not in self.names:
-                wanted = value.buffer if value.buffer.isidentifier() else parameter
-                self.names[value.buffer] = unused_name(wanted, {*taken, *self.names.values()})
+            if (pointer := pointer_in(value)) and pointer.buffer not in self.names:
+                wanted = pointer.buffer if pointer.buffer.isidentifier() else parameter
+                self.names[pointer.buffer] = unused_name(wanted, {*taken, *self.names.values()})
 
     def add(self, line: str) -> None:
         self.lines.append(line)
@@ -124,8 +141,17 @@ class Script:
             self.add(f"{name} = {self.array(name, contents)}")
         return name
 
+    def tensor_map(self, value: Record, address: str) -> str:
+        """The expression for a tensor map's bytes. `address` has a place for its array's variable."""
+        tensor = value.tensor
+        assert tensor
+        self._has_maps, array = True, address.format(self.names[value.pointers[0][1].buffer])
+        return (
+            f"tensor_map({array}, {tensor.data_type}, {tensor.sizes}, {tensor.pitches}, {tensor.box}, {tensor.swizzle})"
+        )
+
     def write(self, path: Path, opening: str, indent: str = "") -> None:
-        lines = self.lines
+        lines = [*_TENSOR_MAP.splitlines() * self._has_maps, *self.lines]
         if self.saved:
             lines = ['saved = np.load(Path(__file__).with_suffix(".npz"))', *lines]
             packed = io.BytesIO()
@@ -140,7 +166,9 @@ def _add_launch(script: Script, launch: Launch, binding: BoundLaunch) -> None:
         # PyCUDA aligns numbers and pointers itself, but not bytes.
         padding = bytes(offset - end) if _is_opaque(value) else b""
         arguments.append(_argument(script, value, padding))
-        end = offset + (value.nbytes if isinstance(value, np.generic) else 8)
+        end = offset + (
+            value.nbytes if isinstance(value, np.generic) else len(value.raw) if isinstance(value, Record) else 8
+        )
     script.add(f'\nkernel = module.get_function("{binding.entry}")')
     if launch.shared:
         script.add(f"kernel.set_attribute(cuda.function_attribute.MAX_DYNAMIC_SHARED_SIZE_BYTES, {launch.shared})")
@@ -152,6 +180,8 @@ def _argument(script: Script, value: Argument, padding: bytes) -> str:
     if isinstance(value, Pointer):
         allocation = f"{script.names[value.buffer]}_gpu"
         return f"np.uintp(int({allocation}) + {value.offset_bytes})" if value.offset_bytes else allocation
+    if isinstance(value, Record):
+        return f"np.frombuffer(bytes({len(padding)}) + {script.tensor_map(value, 'int({}_gpu)')}, np.uint8)"
     number = np.asarray(value)
     if _is_opaque(value):
         return f'np.frombuffer(bytes.fromhex("{(padding + number.tobytes()).hex()}"), np.uint8)'
@@ -160,7 +190,7 @@ def _argument(script: Script, value: Argument, padding: bytes) -> str:
 
 def _is_opaque(value: Argument) -> bool:
     """Whether it must go as bytes, since PyCUDA has no format for it."""
-    return isinstance(value, np.void | np.bool_ | np.float16)
+    return isinstance(value, Record | np.void | np.bool_ | np.float16)
 
 
 def _portable(dtype: np.dtype[np.generic]) -> np.dtype[np.generic]:

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from workbench.core.formats import BFLOAT16
-from workbench.core.job import Argument, Array, Buffer, Job, Launch, Pointer
+from workbench.core.job import Argument, Array, Buffer, Job, Launch, Pointer, Record
 from workbench.core.outcome import BoundLaunch
 from workbench.runner.export import (
     Script,
@@ -127,7 +127,7 @@ def export_to_torch(job: Job, bound: Sequence[BoundLaunch], converted: Mapping[s
     for launch, binding in zip(job.launches, bound, strict=True):
         if binding.kernel not in functions:
             functions[binding.kernel] = _Function(binding, types, {each.name for each in functions.values()})
-        script.add(functions[binding.kernel].call(launch, binding, script.names))
+        script.add(functions[binding.kernel].call(launch, binding, script))
     for name in (script.names[each.name] for each in passed if each.fetch and each.nbytes):
         script.add(f'print("{name} =", {name}.cpu())')
 
@@ -168,7 +168,8 @@ class _Function:
             else:
                 number = _number_type(value)
                 parameters.append(f"{number or 'std::string'} {name}")
-                args.append(f"&{name}" if number else f'bytes_of({name}, "{name}", {np.asarray(value).nbytes})')
+                size = len(value.raw) if isinstance(value, Record) else np.asarray(value).nbytes
+                args.append(f"&{name}" if number else f'bytes_of({name}, "{name}", {size})')
         return _FUNCTION.format(
             name=self.name,
             parameters=", ".join([*parameters, "Sizes grid", "Sizes block", "int shared"]),
@@ -181,7 +182,7 @@ class _Function:
         keywords = "".join(f'py::arg("{each}"), ' for each in (*self.values, "grid", "block"))
         return f'  module.def("{self.name}", &call_{self.name},\n             {keywords}py::arg("shared") = 0);\n'
 
-    def call(self, launch: Launch, binding: BoundLaunch, variables: Mapping[str, str]) -> str:
+    def call(self, launch: Launch, binding: BoundLaunch, script: Script) -> str:
         arguments = []
         for first, (name, _, value) in zip(self.values.values(), binding.arguments, strict=True):
             if isinstance(first, Pointer) != isinstance(value, Pointer):
@@ -191,7 +192,9 @@ class _Function:
             if isinstance(value, Pointer):
                 dtype = self._types[value.buffer]
                 skipped = value.offset_bytes // (dtype.itemsize if dtype.name in _TENSOR_TYPES else 1)
-                arguments.append(variables[value.buffer] + f".flatten()[{skipped}:]" * bool(skipped))
+                arguments.append(script.names[value.buffer] + f".flatten()[{skipped}:]" * bool(skipped))
+            elif isinstance(value, Record):
+                arguments.append(script.tensor_map(value, "{}.data_ptr()"))
             else:
                 arguments.append(_literal(value))
         arguments += launch_keywords(launch)

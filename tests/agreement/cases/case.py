@@ -9,7 +9,7 @@ import numpy as np
 @dataclass(frozen=True)
 class Case:
     name: str
-    """The source is breadth/kernels/<name>.cu."""
+    """The source is kernels/<name>.cu, in its set's folder."""
     args: Callable[[np.random.Generator], list]
     """NumPy arrays, wb.empty(shape, dtype) and Python numbers."""
     grid: int | tuple = 1

@@ -78,7 +78,7 @@ class Gpu:
         self._shared.take_notes()
 
     def open_context(self) -> GpuContext:
-        self._opened = GpuContext(self._builder, self._report, self._printf, self.turn)
+        self._opened = GpuContext(self._builder, self._report, self._printf, self.turn, self._harness)
         return self._opened
 
     def turn(self) -> contextlib.AbstractContextManager[None]:

@@ -16,16 +16,18 @@ from workbench.backends.context import Error, Executed, Footprint, Span
 from workbench.backends.gpu.drivers.base import DriverFailed
 from workbench.backends.gpu.drivers.calls import checked, load_module, microseconds_between
 from workbench.backends.gpu.failures import finding_for
+from workbench.backends.gpu.harness import Harness
 from workbench.backends.gpu.modules import Builder
 from workbench.backends.gpu.printf import PrintfCapture
+from workbench.backends.gpu.tensor_maps import encoded
 from workbench.backends.gpu.textures import CardTexture
 from workbench.backends.plan import Plan
 from workbench.compiler.arguments import argument_bytes
 from workbench.compiler.kernel import Module
-from workbench.core.finding import Finding, Rejected
+from workbench.core.finding import Rejected
 from workbench.core.job import Array, Launch, Pointer
 from workbench.core.outcome import Outcome
-from workbench.core.tensor_map import MAP_BYTES, TensorMap
+from workbench.core.tensor_map import TensorMap
 from workbench.core.texture import Texture
 from workbench.system.progress import Phase, Progress, Report
 
@@ -43,8 +45,14 @@ class _Allocation:
 
 class GpuContext:
     def __init__(
-        self, builder: Builder, report: Report, printf: PrintfCapture, turn: Callable[[], AbstractContextManager[None]]
+        self,
+        builder: Builder,
+        report: Report,
+        printf: PrintfCapture,
+        turn: Callable[[], AbstractContextManager[None]],
+        harness: Harness,
     ) -> None:
+        self._harness = harness
         self._builder, self._report, self._printf, self._turn = builder, report, printf, turn
         self._allocations: dict[str, _Allocation] = {}
         self._addresses: dict[str, int] = {}
@@ -126,28 +134,7 @@ class GpuContext:
         return self._textures[-1].handle
 
     def encode(self, tensor: TensorMap) -> bytes:
-        wide, narrow = driver.cuuint64_t, driver.cuuint32_t
-        try:
-            encoded = checked(
-                driver.cuTensorMapEncodeTiled(
-                    driver.CUtensorMapDataType(tensor.data_type),
-                    len(tensor.sizes),
-                    tensor.address,
-                    list(map(wide, tensor.sizes)),
-                    list(map(wide, (*tensor.pitches, 0))),
-                    list(map(narrow, tensor.box)),
-                    list(map(narrow, tensor.steps)),
-                    driver.CUtensorMapInterleave(tensor.interleave),
-                    driver.CUtensorMapSwizzle(tensor.swizzle),
-                    driver.CUtensorMapL2promotion(tensor.promotion),
-                    driver.CUtensorMapFloatOOBfill(tensor.fills_with_nan),
-                )
-            )
-        except DriverFailed as failure:
-            raise Rejected(
-                Finding("argument", f"The driver makes no such tensor map for this card: {failure}")
-            ) from None
-        return ctypes.string_at(encoded.getPtr(), MAP_BYTES)
+        return encoded(tensor)
 
     def execute(self, launch: Launch, plan: Plan, watched: Sequence[str], is_exact: bool) -> Executed:
         spans = {name: Span(self._allocations[name].address, self._allocations[name].nbytes) for name in watched}
@@ -204,9 +191,12 @@ class GpuContext:
         for each in live:
             each.fill()
         shape = function, *launch.grid, *launch.block, launch.shared, 0, ctypes.addressof(parameters)
-        checked(driver.cuEventRecord(self._start, 0))
-        checked(driver.cuLaunchCooperativeKernel(*shape) if launch.is_cooperative else driver.cuLaunchKernel(*shape, 0))
-        checked(driver.cuEventRecord(self._end, 0))
+        with self._harness.holding(None):  # or the time would include the host's, which is long at a first launch
+            checked(driver.cuEventRecord(self._start, 0))
+            checked(
+                driver.cuLaunchCooperativeKernel(*shape) if launch.is_cooperative else driver.cuLaunchKernel(*shape, 0)
+            )
+            checked(driver.cuEventRecord(self._end, 0))
         checked(driver.cuCtxSynchronize())
         for each in live:
             if each.texture.is_surface:

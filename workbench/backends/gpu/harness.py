@@ -30,7 +30,7 @@ class Harness:
         self._driver.fill(int(self._l2_filler), 0, self._l2_bytes, stream)
 
     @contextlib.contextmanager
-    def holding(self, stream: Stream) -> Iterator[None]:
+    def holding(self, stream: Stream | None) -> Iterator[None]:
         """Hold a stream, so that what is queued inside this block starts only once it has ended."""
         self._flags[_RELEASED] = self._flags[_GAVE_UP] = 0
         self._hold(stream)

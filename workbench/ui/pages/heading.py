@@ -6,7 +6,7 @@ import numpy as np
 
 from workbench.compiler.source.text import declared_kernels
 from workbench.core.card import Card
-from workbench.core.job import Argument, Device, Job, Pointer, spelled
+from workbench.core.job import Argument, Device, Job, Pointer, pointer_in, spelled
 from workbench.core.operation import Dispatch, Operation, Variant, float32_form
 from workbench.core.result import Refusal
 from workbench.runner.pool import find_gpu
@@ -48,8 +48,9 @@ def launch_line(job: Job, with_arrays: bool = False) -> Markup:
 
 
 def _passed(job: Job, value: Argument) -> str:
-    if isinstance(value, Pointer):
-        return f"{value.buffer}[{', '.join(map(str, job.buffer(value.buffer).shape))}]"
+    if pointer := pointer_in(value):
+        array = f"{pointer.buffer}[{', '.join(map(str, job.buffer(pointer.buffer).shape))}]"
+        return array if isinstance(value, Pointer) else f"map of {array}"
     return "nullptr" if value is None else str(value) if isinstance(value, int | float | np.number) else "{…}"
 
 

@@ -5,7 +5,7 @@
 
 #include <vector>
 
-#include "hopper.cuh"
+#include "../../../agreement/hopper/kernels/hopper.cuh"
 
 constexpr int ROWS = 20, COLS = 70, HEIGHT = 8, WIDTH = 32;
 

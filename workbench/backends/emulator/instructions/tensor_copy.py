@@ -65,7 +65,7 @@ def _map_at(group: Group, site: Site, position: int, address: int) -> TensorMap:
         raise Rejected(group.batch.finding("out-of-bounds", message, site.line, one.lanes[0]))
     if found := TensorMap.of_the_emulator(access.region.data[access.start :][:MAP_BYTES].tobytes()):
         return found
-    raise Unsupported("a tensor map that no whole program has made for it with cuTensorMapEncodeTiled")
+    raise Unsupported("a tensor map that neither wb.tensor_map nor a program's cuTensorMapEncodeTiled made for it")
 
 
 def _problems(tensor: TensorMap, corner: Array, tile: int, stores: bool) -> Iterator[tuple[Kind, str]]:

@@ -50,7 +50,7 @@ class HappensBefore(Observer):
         """The lanes' present stamps, without a site."""
         if self._stamps is None or self._stamps[0] is not lanes:
             stamps = self._identity | (self._epochs << _EPOCH).repeat(self._batch.stride)
-            stamps = stamps if len(lanes) == len(stamps) else stamps[lanes]
+            stamps = stamps[lanes]
             if self._seen is not None:
                 stamps |= self._seen[lanes, lanes % WARP].astype(np.int64) << _CLOCK
             self._stamps = lanes, stamps

@@ -70,3 +70,25 @@ __device__ inline int place_of(int sum, int columns) {
   int lane = threadIdx.x % 32;
   return (threadIdx.x % 128 / 32 * 16 + sum % 4 / 2 * 8 + lane / 4) * columns + sum / 4 * 8 + lane % 4 * 2 + sum % 2;
 }
+
+// The whole block copies bytes to shared memory, for the tensor cores or the copy engine.
+template <class T, int N>
+__device__ void stage(T (&tile)[N], const T* from) {
+  for (int i = threadIdx.x; i < N; i += blockDim.x) tile[i] = from[i];
+  proxy_fence();
+  __syncthreads();
+}
+template <class T, int N>
+__device__ void dump(T* to, const T (&values)[N]) {
+  for (int i = 0; i < N; ++i) to[N * threadIdx.x + i] = values[i];
+}
+__device__ inline int has_ended(uint64_t& barrier, int parity) {
+  int ended;
+  asm volatile("{ .reg .pred p; mbarrier.test_wait.parity.shared.b64 p, [%1], %2; selp.b32 %0, 1, 0, p; }"
+               : "=r"(ended) : "r"(at(&barrier)), "r"(parity) : "memory");
+  return ended;
+}
+#define LOAD_BOX(axes) "cp.async.bulk.tensor." #axes "d.shared::cluster.global.mbarrier::complete_tx::bytes"
+#define WGMMA(shape) "wgmma.mma_async.sync.aligned." shape " {%0, %1, %2, %3, %4, %5, %6, %7}, "
+#define SUMS(as, d) as(d[0]), as(d[1]), as(d[2]), as(d[3]), as(d[4]), as(d[5]), as(d[6]), as(d[7])
+#define AND_WAIT "wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0;"
