@@ -6,18 +6,6 @@
 #include "common/running_softmax.cuh"
 #include "common/wgmma16.cuh"
 
-// 64 x 16 shares in registers, by 16 keys' 64 values.
-__device__ void weigh(float (&sums)[32], const unsigned (&shares)[4], const floatX* values) {
-  asm volatile(
-      "wgmma.mma_async.sync.aligned.m64n64k16.f32." PTX_FORMAT "." PTX_FORMAT " {"
-      " %0,  %1,  %2,  %3,  %4,  %5,  %6,  %7,  %8,  %9, %10, %11, %12, %13, %14, %15,"
-      "%16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31},"
-      "{%32, %33, %34, %35}, %36, 1, 1, 1, 1;"
-      : EIGHT(0), EIGHT(8), EIGHT(16), EIGHT(24)
-      : "r"(shares[0]), "r"(shares[1]), "r"(shares[2]), "r"(shares[3]), "l"(descriptor(values))
-      : "memory");
-}
-
 // A matrix of 128 rows is PANELS panels side by side.
 template <int PANELS>
 __global__ void __launch_bounds__(THREADS, 1)
@@ -52,28 +40,24 @@ attention(const floatX* q, const floatX* k, const floatX* v, floatX* o, int leng
     if (int next = start + 128; next < end)
       request(slot ^ 2, k, next), request((slot ^ 2) + 1, v, next);
     else
+      mask(scores[0], query, start, length, causal);
+    softmax.add(scores[0]);
 #pragma unroll
-      for (int i = 0; i < 64; ++i) {
-        int key = start + i / 4 * 8 + lane % 4 * 2 + i % 2;
-        if (key >= length || (causal && key > query + i % 4 / 2 * 8)) scores[0][i] = -INFINITY;
-      }
-    softmax.add(scores[0], sums);
+    for (int p = 0; p < PANELS; ++p) softmax.rescale(sums[p]);
 
     unsigned shares[8][4];
-#pragma unroll
-    for (int i = 0; i < 32; ++i) {
-      shares[i / 4][i % 4] = paired(scores[0][2 * i], scores[0][2 * i + 1]);
-      asm volatile("" : "+r"(shares[i / 4][i % 4]));  // so that it is made before the fence
-    }
+    as_operand(shares, scores[0]);
     begin_products();
 #pragma unroll
     for (int n = 0; n < 8; ++n)
 #pragma unroll
-      for (int p = 0; p < PANELS; ++p) weigh(sums[p], shares[n], values[p].at(16 * n, 0));
+      for (int p = 0; p < PANELS; ++p) wgmma(sums[p], shares[n], values[p].at(16 * n, 0));
     await_products(sums);
   }
 
-  softmax.divide(sums);
+  softmax.finish();
+#pragma unroll
+  for (int p = 0; p < PANELS; ++p) softmax.rescale(sums[p]);
 #pragma unroll
   for (int j = 0; j < 8 * PANELS; ++j)
     store_sums(&sums[j / 8][j % 8 * 4], nullptr, o + head, length, depth, query - lane / 4, 8 * j);

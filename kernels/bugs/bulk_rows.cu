@@ -7,7 +7,7 @@ using Row = float[COLS];
 __global__ void add_rows(const float* x, float* y, int rows, int pitch) {
   __shared__ alignas(16) Row row;
   __shared__ Mbarrier full;
-  if (threadIdx.x == 0) full.init<1>();
+  if (threadIdx.x == 0) full.init(1);
   float sum = 0.0f;
   for (int r = 0; r < rows; ++r) {
     const float* from = x + r * pitch;

@@ -3,5 +3,5 @@
 #include "common/mbarrier.cuh"
 
 struct Landing : Mbarrier {
-  __device__ void prepare() { init<1>(); }
+  __device__ void prepare() { init(1); }
 };

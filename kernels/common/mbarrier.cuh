@@ -8,22 +8,27 @@ struct Mbarrier {
   __device__ unsigned address() { return __cvta_generic_to_shared(&barrier); }
 
   // A phase ends once there have been so many arrivals, and their bytes have landed.
-  template <int ARRIVALS>
-  __device__ void init() {
+  __device__ void init(int arrivals) {
     asm volatile("mbarrier.init.shared.b64 [%0], %1; fence.proxy.async.shared::cta;"
-                 :: "r"(address()), "n"(ARRIVALS) : "memory");
+                 :: "r"(address()), "r"(arrivals) : "memory");
   }
 
   __device__ void arrive() {
     asm volatile("mbarrier.arrive.shared.b64 _, [%0];" :: "r"(address()) : "memory");
   }
 
+  // Arrives, and says how many bytes the phase must wait for.
+  __device__ void expect(int bytes) {
+    asm volatile("mbarrier.arrive.expect_tx.shared.b64 _, [%0], %1;"
+                 :: "r"(address()), "r"(bytes) : "memory");
+  }
+
   // Arrives, and starts a copy.
   template <class Block>
   __device__ void request(Block& to, const Block& from) {
     unsigned target = __cvta_generic_to_shared(&to);
-    asm volatile("mbarrier.arrive.expect_tx.shared.b64 _, [%0], %3;\n"
-                 "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes "
+    expect(sizeof(Block));
+    asm volatile("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes "
                  "[%1], [%2], %3, [%0];"
                  :: "r"(address()), "r"(target), "l"(&from), "n"(sizeof(Block)) : "memory");
   }

@@ -1,9 +1,20 @@
-// The softmax of attention/tensor_cores.cu, for the rung above it. Of each four numbers that a
+// The softmax of attention/tensor_cores.cu, for the rungs above it. Of each four numbers that a
 // lane has from the tensor cores, two are of one row and two of another, and four lanes share those.
 #pragma once
 
+// Hides the keys, from `start` on, that lie past the end or that a causal query may not see.
+template <int SCORES>
+__device__ void mask(float (&scores)[SCORES], int query, int start, int length, bool causal) {
+  int key = start + threadIdx.x % 4 * 2;
+  int last[2] = {min(length - 1, causal ? query : length) - key,
+                 min(length - 1, causal ? query + 8 : length) - key};
+#pragma unroll
+  for (int i = 0; i < SCORES; ++i)
+    if (i / 4 * 8 + i % 2 > last[i / 2 % 2]) scores[i] = -INFINITY;
+}
+
 struct RunningSoftmax {
-  float scale, peaks[2] = {-INFINITY, -INFINITY}, totals[2] = {};
+  float scale, peaks[2] = {-INFINITY, -INFINITY}, totals[2] = {}, factors[2];
 
   // With log2(e), since the card's exponential is 2^x.
   __device__ explicit RunningSoftmax(int depth) : scale(rsqrtf(depth) * 1.44269504f) {}
@@ -14,10 +25,10 @@ struct RunningSoftmax {
     return power;
   }
 
-  // Makes shares of the scores, and scales the sums so far to the new peaks.
-  template <int SCORES, int PARTS, int SUMS>
-  __device__ void add(float (&scores)[SCORES], float (&sums)[PARTS][SUMS]) {
-    float higher[2] = {peaks[0], peaks[1]}, factors[2];
+  // Makes shares of the scores. The sums so far must then be rescaled to the new peaks.
+  template <int SCORES>
+  __device__ void add(float (&scores)[SCORES]) {
+    float higher[2] = {peaks[0], peaks[1]};
 #pragma unroll
     for (int i = 0; i < SCORES; ++i) higher[i / 2 % 2] = fmaxf(higher[i / 2 % 2], scores[i]);
     for (int r = 0; r < 2; ++r) {
@@ -26,24 +37,22 @@ struct RunningSoftmax {
       totals[r] *= factors[r] = share(peaks[r] - higher[r]);
       peaks[r] = higher[r];
     }
-    multiply(sums, factors);
 #pragma unroll
     for (int i = 0; i < SCORES; ++i)
       totals[i / 2 % 2] += scores[i] = share(scores[i] - peaks[i / 2 % 2]);
   }
 
-  template <int PARTS, int SUMS>
-  __device__ void divide(float (&sums)[PARTS][SUMS]) {
-    for (float& total : totals) {
-      total += __shfl_xor_sync(0xffffffff, total, 1);
-      total = 1.0f / (total + __shfl_xor_sync(0xffffffff, total, 2));
-    }
-    multiply(sums, totals);
+  template <int SUMS>
+  __device__ void rescale(float (&sums)[SUMS]) const {
+#pragma unroll
+    for (int i = 0; i < SUMS; ++i) sums[i] *= factors[i / 2 % 2];
   }
 
-  template <int PARTS, int SUMS>
-  __device__ static void multiply(float (&sums)[PARTS][SUMS], const float (&factors)[2]) {
-#pragma unroll
-    for (int i = 0; i < PARTS * SUMS; ++i) sums[i / SUMS][i % SUMS] *= factors[i / 2 % 2];
+  // After this, to rescale is to divide by the totals.
+  __device__ void finish() {
+    for (int r = 0; r < 2; ++r) {
+      float total = totals[r] + __shfl_xor_sync(0xffffffff, totals[r], 1);
+      factors[r] = 1.0f / (total + __shfl_xor_sync(0xffffffff, total, 2));
+    }
   }
 };

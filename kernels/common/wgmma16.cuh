@@ -2,6 +2,7 @@
 // the tensor cores read both from shared memory. It needs compute capability 9.0 exactly.
 #pragma once
 #include "common/product16.cuh"
+#include "common/wgmma_registers.cuh"
 
 // 128 rows of 64 elements, which is 128 bytes: a row covers every bank once. So that a column
 // does too, each row's pieces of 16 bytes are permuted by the row's number. That is a swizzle.
@@ -19,37 +20,67 @@ __device__ inline unsigned long long descriptor(const floatX* first) {
   return start | 64 * 128 / 16 << 16 | 1024ull / 16 << 32 | 1ull << 62;
 }
 
-#define EIGHT(i)                                                         \
-  "+f"(sums[i]), "+f"(sums[i + 1]), "+f"(sums[i + 2]), "+f"(sums[i + 3]), \
-  "+f"(sums[i + 4]), "+f"(sums[i + 5]), "+f"(sums[i + 6]), "+f"(sums[i + 7])
+#define WGMMA(COLS) "wgmma.mma_async.sync.aligned.m64n" #COLS "k16.f32." PTX_FORMAT "." PTX_FORMAT
+#define KEEP(operand) "{ .reg .pred keep; setp.ne.b32 keep, %" #operand ", 0;"
 
 // Starts a product, which runs while the warps go on. Each warp has 16 rows of the sums.
+// Unless they are kept, the product replaces them.
 template <bool BY_ROWS>
-__device__ void wgmma(float (&sums)[64], const floatX* a, const floatX* b) {
-  asm volatile(
-      "wgmma.mma_async.sync.aligned.m64n128k16.f32." PTX_FORMAT "." PTX_FORMAT " {"
-      " %0,  %1,  %2,  %3,  %4,  %5,  %6,  %7,  %8,  %9, %10, %11, %12, %13, %14, %15,"
-      "%16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31,"
-      "%32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47,"
-      "%48, %49, %50, %51, %52, %53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63},"
-      "%64, %65, 1, 1, 1, 0, %66;"
-      : EIGHT(0), EIGHT(8), EIGHT(16), EIGHT(24), EIGHT(32), EIGHT(40), EIGHT(48), EIGHT(56)
-      : "l"(descriptor(a)), "l"(descriptor(b)), "n"(int(!BY_ROWS)) : "memory");
+__device__ void wgmma(float (&sums)[64], const floatX* a, const floatX* b, int keep = 1) {
+  asm volatile(KEEP(66) WGMMA(128) " {" NAMES_64 "}, %64, %65, keep, 1, 1, 0, %67; }"
+               : THIRTY_TWO(0), THIRTY_TWO(32)
+               : "l"(descriptor(a)), "l"(descriptor(b)), "r"(keep), "n"(int(!BY_ROWS)) : "memory");
+}
+
+// The widest, which reads a only once for 256 columns.
+template <bool BY_ROWS>
+__device__ void wgmma(float (&sums)[128], const floatX* a, const floatX* b, int keep = 1) {
+  asm volatile(KEEP(130) WGMMA(256) " {" NAMES_128 "}, %128, %129, keep, 1, 1, 0, %131; }"
+               : THIRTY_TWO(0), THIRTY_TWO(32), THIRTY_TWO(64), THIRTY_TWO(96)
+               : "l"(descriptor(a)), "l"(descriptor(b)), "r"(keep), "n"(int(!BY_ROWS)) : "memory");
+}
+
+// With a in registers, as mma.sync has it, and the terms of b running down.
+__device__ inline void wgmma(float (&sums)[32], const unsigned (&a)[4], const floatX* b) {
+  asm volatile(WGMMA(64) " {" NAMES_32 "}, {%32, %33, %34, %35}, %36, 1, 1, 1, 1;"
+               : THIRTY_TWO(0)
+               : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(descriptor(b)) : "memory");
+}
+
+__device__ inline void wgmma(float (&sums)[64], const unsigned (&a)[4], const floatX* b) {
+  asm volatile(WGMMA(128) " {" NAMES_64 "}, {%64, %65, %66, %67}, %68, 1, 1, 1, 1;"
+               : THIRTY_TWO(0), THIRTY_TWO(32)
+               : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(descriptor(b)) : "memory");
+}
+
+// One product's sums, rounded, as the next one's a.
+__device__ inline void as_operand(unsigned (&pairs)[8][4], const float (&sums)[64]) {
+#pragma unroll
+  for (int i = 0; i < 32; ++i) {
+    pairs[i / 4][i % 4] = paired(sums[2 * i], sums[2 * i + 1]);
+    asm volatile("" : "+r"(pairs[i / 4][i % 4]));  // so that it is made before the fence
+  }
 }
 
 __device__ inline void begin_products() { asm volatile("wgmma.fence.sync.aligned;" ::: "memory"); }
 
-// Closes a group of products, and waits for the group before it.
-__device__ inline void await_earlier_products() {
-  asm volatile("wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 1;" ::: "memory");
+__device__ inline void close_products() {
+  asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory");
 }
+
+template <int STILL_RUNNING>
+__device__ void await_groups() {
+  asm volatile("wgmma.wait_group.sync.aligned %0;" :: "n"(STILL_RUNNING) : "memory");
+}
+
+// Closes a group of products, and waits for the group before it.
+__device__ inline void await_earlier_products() { close_products(), await_groups<1>(); }
 
 template <int PARTS, int SUMS>
 __device__ void await_products(float (&sums)[PARTS][SUMS]) {
-  asm volatile("wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0;" ::: "memory");
+  close_products(), await_groups<0>();
 #pragma unroll
-  for (int i = 0; i < PARTS * SUMS; ++i)
-    asm volatile("" : "+f"(sums[i / SUMS][i % SUMS]));  // so that none is read before the wait
+  for (int i = 0; i < PARTS; ++i) pin(sums[i]);
 }
 
 template <int WIDE>

@@ -1,6 +1,6 @@
 // The tiles are loaded PACK_SIZE elements at a time, so fewer instructions and fewer
 // waits stand between one round of arithmetic and the next. Rows that start off a pack
-// boundary, as most do at 4097, fall back to single loads.
+// boundary, as most do at 4097, fall back to single loads, which can be a little slower.
 //
 // On a large matrix it gains little by itself, because bank conflicts are the limit.
 // The next rung removes them.

@@ -28,7 +28,7 @@ __global__ void __launch_bounds__(THREADS + 32, 1)
 product(const Panel* a, const Panel* b, const floatX* bias, floatX* c, int m, int n, int turns) {
   extern __shared__ __align__(1024) Panel panels[];
   __shared__ Mbarrier full[STAGES], empty[STAGES];
-  if (threadIdx.x < STAGES) full[threadIdx.x].init<1 + WIDE>(), empty[threadIdx.x].init<THREADS>();
+  if (threadIdx.x < STAGES) full[threadIdx.x].init(1 + WIDE), empty[threadIdx.x].init(THREADS);
   __syncthreads();
 
   for (int turn = 0; turn < turns && threadIdx.x == THREADS; ++turn) {

@@ -10,10 +10,15 @@ constexpr int WARPS = BLOCK_SIZE / 32, ROUNDS = 32 / PACK_SIZE, STEP = 32 * PACK
 using Status = unsigned long long;
 enum State : Status { PENDING, OWN_TOTAL = 1ull << 32, WHOLE_SUM = 2ull << 32 };
 
+// Each has a cache line to itself. Packed together, they would all be polled in one place.
+struct alignas(128) Line {
+  Status status;
+};
+
 // The status after the last tile's counts the tickets.
-__global__ void clear(Status* statuses, int tiles) {
+__global__ void clear(Line* statuses, int tiles) {
   int tile = blockIdx.x * blockDim.x + threadIdx.x;
-  if (tile <= tiles) statuses[tile] = PENDING;
+  if (tile <= tiles) statuses[tile].status = PENDING;
 }
 
 __device__ float scan_warp(float value) {
@@ -25,12 +30,12 @@ __device__ float scan_warp(float value) {
 }
 
 // The sum of all the tiles before this one. A warp looks at 32 of them at a time.
-__device__ float look_back(const volatile Status* statuses, int tile) {
+__device__ float look_back(const volatile Line* statuses, int tile) {
   float sum = 0.0f;
   for (int lane = threadIdx.x, other = tile - 1 - lane;; other -= 32) {
     Status status = WHOLE_SUM;
     if (other >= 0)
-      while ((status = statuses[other]) == PENDING) {}
+      while ((status = statuses[other].status) == PENDING) {}
     unsigned whole = __ballot_sync(0xffffffff, status >= WHOLE_SUM);
     if (!whole || lane < __ffs(whole)) sum += __uint_as_float(unsigned(status));
     if (whole) return warp_reduce(sum, Add());
@@ -38,12 +43,12 @@ __device__ float look_back(const volatile Status* statuses, int tile) {
 }
 
 __global__ void __launch_bounds__(BLOCK_SIZE)
-scan(const float* x, float* y, Status* statuses, int n, int tiles) {
+scan(const float* x, float* y, Line* statuses, int n, int tiles) {
   __shared__ float of_warp[WARPS];
   __shared__ int tile;
   int lane = threadIdx.x % 32, warp = threadIdx.x / 32;
   // Blocks start in no set order. With tickets, whoever is waited for is already running.
-  if (threadIdx.x == 0) tile = atomicAdd(&statuses[tiles], 1);
+  if (threadIdx.x == 0) tile = atomicAdd(&statuses[tiles].status, 1);
   __syncthreads();
 
   int first = (tile * WARPS + warp) * ROUNDS * STEP + lane * PACK_SIZE;
@@ -64,7 +69,7 @@ scan(const float* x, float* y, Status* statuses, int n, int tiles) {
 
   if (warp == 0) {
     float so_far = scan_warp(lane < WARPS ? of_warp[lane] : 0.0f);
-    volatile Status* own = statuses + tile;
+    volatile Status* own = &statuses[tile].status;
     if (lane == 31) *own = OWN_TOTAL | __float_as_uint(so_far);
     float before = look_back(statuses, tile), warps = __shfl_up_sync(0xffffffff, so_far, 1);
     if (lane == 31) *own = WHOLE_SUM | __float_as_uint(before + so_far);

@@ -13,12 +13,7 @@ from workbench.ops.number_formats import every_format
 from workbench.ops.sizes import checked_values
 from workbench.ops.sources import text_of
 
-RECORDED_IN_FLOAT32_ALONE = ("linear", "matmul", "softmax")
-OPERATIONS = [
-    each
-    for name, operation in wb.operations.items()
-    for each in ([operation] if name in RECORDED_IN_FLOAT32_ALONE else every_format(operation))
-]
+OPERATIONS = [each for operation in wb.operations.values() for each in every_format(operation)]
 
 
 @pytest.mark.parametrize("operation", OPERATIONS, ids=lambda each: each.name)
@@ -27,8 +22,6 @@ def test_the_recording_matches_todays_kernels(operation):
     for preset in operation.presets.values():
         values = checked_values(operation, preset)
         for variant in kernels_of(operation):
-            if (operation.name, variant.name) == ("attention", "warpgroups"):  # no card has run it
-                continue
             if not (variant.fault or refusal(request := RunRequest(operation, variant, values), H100)):
                 assert recorded_time(request), (variant.name, values)
 

@@ -1,5 +1,7 @@
 """Linear, matmul and softmax in 16 bits, and Hopper's attention."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from cards import CARDS
@@ -24,11 +26,13 @@ SHAPES = {
     "linear": [(1, 1, 1), (67, 331, 130), (5, 72, 33)],
     "matmul": [(1, 1, 1), (130, 67, 331), (33, 136, 72)],
     "softmax": [(1, 1), (3, 257)],
-    "attention": [(1, 1, 1, 1, 0), (1, 2, 131, 67, 0), (1, 1, 260, 128, 1), (2, 1, 257, 24, 1)],
+    "attention": [(1, 1, 1, 1, 0), (1, 2, 131, 67, 0), (1, 1, 390, 128, 1), (2, 1, 257, 24, 1), (1, 2, 9, 72, 0)],
 }
 ON_TENSOR_CORES = [
     (name, each.name) for name in ("linear", "matmul") for each in sound_rungs(NARROW[name]) if each.capability
 ]
+AMPERE = replace(H100, capability=(8, 0))
+ON_HOPPER = ("overlapped", "tensor_copies", "warpgroups")
 
 
 def sizes_of(name, shape):
@@ -36,9 +40,8 @@ def sizes_of(name, shape):
 
 
 def cases():
-    yield from (
-        ("attention", "warpgroups", dtype) for dtype in FORMATS[1:]
-    )  # its other rungs are tested with the norms
+    # Attention's other rungs are tested with the norms.
+    yield from (("attention", each, dtype) for each in ON_HOPPER for dtype in FORMATS[1:])
     for name in ("linear", "matmul", "softmax"):
         for each in reversed(sound_rungs(NARROW[name])):
             # Only the tensor cores have other instructions for float16.
@@ -57,6 +60,9 @@ def assert_passes(device, name, variant, **keywords):
 @pytest.mark.parametrize(("name", "variant", "dtype"), sampled(list(cases()), lambda case: case[0]))
 def test_every_sound_rung_at_ragged_shapes(device, name, variant, dtype):
     for seed, shape in enumerate(SHAPES[name]):
+        if name == "attention" and variant != "warpgroups" and shape[3] % 8:
+            assert "multiple of 8" in wb.run(name, variant, dtype=dtype, device="cpu", **sizes_of(name, shape)).reason
+            continue
         run = assert_passes(device, name, variant, dtype=dtype, seed=seed, **sizes_of(name, shape))
         assert {each.dtype.name for each in (*run.inputs.values(), *run.outputs.values())} == {dtype}
 
@@ -66,11 +72,18 @@ def test_every_sound_rung_at_ragged_shapes(device, name, variant, dtype):
 def test_the_widest_tiles(device, name, variant):
     sizes = {"m": 65, "n": 33_544, "k": 8} if name == "matmul" else {"batch": 65, "inputs": 8, "outputs": 33_541}
     request = resolve(NARROW[name], variant, checked_values(NARROW[name], sizes))
-    assert build_job(request).launches[-1].kernel.partition("<")[2].startswith(("128", "2"))
+    assert (
+        build_job(request)
+        .launches[-1]
+        .kernel.partition("<")[2]
+        .startswith("128, " if variant == "tensor_cores" else "2")
+    )
     assert_passes(device, name, variant, dtype="bfloat16", **sizes)
 
 
-@pytest.mark.parametrize(("name", "variant"), sampled([*ON_TENSOR_CORES[::-1], ("attention", "warpgroups")], len))
+@pytest.mark.parametrize(
+    ("name", "variant"), sampled([*ON_TENSOR_CORES[::-1], *(("attention", each) for each in ON_HOPPER)], len)
+)
 def test_they_assemble_with_no_spill_and_no_wait_between_products(name, variant):
     if not front_end().assembles:
         pytest.skip("needs NVIDIA's assembler")
@@ -79,6 +92,21 @@ def test_they_assemble_with_no_spill_and_no_wait_between_products(name, variant)
     launch = build_job(resolve(NARROW[name], variant, values, H100)).launches[-1]
     assert resources_of(launch, H100).local_bytes == 0
     assert "serialized" not in compile_source(launch.program, "sm_90", launch.kernel).log
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("variant", ["persistent", "clusters"])
+def test_a_block_stays_for_tiles_of_several_bands(device, variant):
+    sizes = {"batch": 4500, "inputs": 70, "outputs": 515}
+    launch = build_job(resolve(NARROW["linear"], variant, checked_values(NARROW["linear"], sizes))).launches[-1]
+    assert launch.blocks < 36 * 5
+    assert_passes(device, "linear", variant, dtype="float16", inspect=False, **sizes)
+
+
+def test_a_copy_of_as_many_pieces_as_the_launch_has_threads_raises_no_alarm():
+    assert_passes(
+        "cpu", "attention", "overlapped", dtype="bfloat16", heads=2, length=400, depth=128, causal=1, inspect=True
+    )
 
 
 LONG = {"m": 8, "n": 8, "k": 4096}
@@ -142,9 +170,14 @@ def test_a_crash_is_explained_in_the_formats_own_bytes():
 @pytest.mark.parametrize(
     ("card", "shape", "chosen"),
     [
-        (H100, (256, 785, 6000), "aligned_copies"),
-        (H100, (256, 792, 6000), "tensor_cores"),
-        (H100, (16, 785, 6000), "tensor_cores"),
+        (H100, (256, 785, 6000), "persistent"),
+        (H100, (4096, 792, 6000), "clusters"),
+        (H100, (16, 785, 168), "streaming"),
+        (H100, (16, 13, 10084), "tiled"),
+        (H100, (256, 72, 256), "tensor_cores"),
+        (AMPERE, (256, 785, 6000), "aligned_copies"),
+        (AMPERE, (256, 792, 6000), "tensor_cores"),
+        (AMPERE, (16, 785, 6000), "aligned_copies"),
         (H100, (1, 785, 6000), "streaming"),
         (CARDS["T4"], (256, 785, 6000), "padded_rows"),
     ],

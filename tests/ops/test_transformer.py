@@ -22,7 +22,12 @@ NARROW = FORMATS[1:]
 NORMS = [(1, 1), (3, 33), (2, 785), (1, 2049)]
 # batch, heads, length, depth, causal
 HEADS = [(1, 1, 1, 1, 0), (2, 1, 67, 24, 1), (1, 2, 65, 64, 0), (1, 1, 130, 128, 1), (1, 1, 33, 67, 0)]
-RUNGS = [(name, each.name) for name in ("layernorm", "rmsnorm", "attention") for each in wb.operations[name].variants]
+RUNGS = [
+    (name, each.name)
+    for name in ("layernorm", "rmsnorm", "attention")
+    for each in wb.operations[name].variants
+    if each.name != "warpgroups"
+]
 
 
 @pytest.mark.parametrize(

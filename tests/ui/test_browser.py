@@ -67,7 +67,7 @@ def test_the_785_story(page):
 
     field(page, "preset").select_option(label="16 × 13 → 50: a small layer")
     press(page, "Compare")
-    expect(title).to_have_text("11 of 13 variants match NumPy")
+    expect(title).to_have_text("12 of 14 variants match NumPy")
 
     page.locator(".kw-input").fill(runaway(choose_device("auto")))
     press(page, "Run")

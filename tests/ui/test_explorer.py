@@ -51,6 +51,30 @@ def test_an_exhibit_opens_on_its_explanation_and_every_tab_draws(name):
         assert re.search('<img|class="kw-page( kw-origin)?"|class="kw-debugger"', opened(explorer, tab)), tab
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "variant", "sizes"),
+    [
+        ("matmul", "clusters", {"m": 40, "n": 72, "k": 67, "dtype": "bfloat16"}),
+        ("attention", "overlapped", {"heads": 1, "length": 130, "depth": 16, "dtype": "float16"}),
+        ("attention", "warpgroups", {"heads": 1, "length": 40, "depth": 16}),
+        ("linear", "specialised", {"batch": 9, "inputs": 37, "outputs": 20}),
+        ("conv2d", "warpgroups", {}),
+    ],
+)
+def test_hoppers_top_rungs_have_their_pictures_and_origins(name, variant, sizes):
+    panel = wb.panel(name, variant, device="cpu", drafts=False, **sizes)
+    run = panel.run().wait()
+    assert (run.ok, run.findings) == (True, [])
+    assert {"occupancy", "source", "steps"} <= set(tabs_for(run))
+    for tab in set(tabs_for(run)) - {"crash map", "ladder", "where the time goes"}:
+        assert re.search('<img|class="kw-page( kw-origin)?"|class="kw-debugger"', opened(panel._explorer, tab)), tab
+    ((output, array),) = run.outputs.items()
+    origin = run.explain(output, [each // 2 for each in array.shape])
+    assert {each.buffer for each in origin.reads} == set(run.inputs)
+    assert origin.missed in ([], None)
+
+
 def test_only_the_open_tab_is_drawn_and_a_chosen_one_outlasts_an_edit(device):
     panel = wb.panel("transpose", "shared_tile", device=device, **SQUARE)
     panel.run().wait()

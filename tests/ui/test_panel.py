@@ -42,7 +42,7 @@ def test_compare_runs_every_variant_with_its_draft(device):
     panel._controls.variant.value = "tiled"
     assert panel.compare().wait().ok
     has_hopper = device == "cpu" or card_of(device).capability == HOPPER
-    assert f"{9 + has_hopper} of 13 variants match NumPy" in panel._explorer._html
+    assert f"{9 + 2 * has_hopper} of 14 variants match NumPy" in panel._explorer._html
     assert ("warpgroups was not run: " in panel._explorer._html) != has_hopper
     assert ("(recorded)" in panel._explorer._html) == (device == "cpu")
 

@@ -63,6 +63,7 @@ def _of_a_transformer() -> Iterator[LibraryComparison]:
             yield LibraryComparison(operation, dict(zip(operation.sizes, shape, strict=True)))
     for rows, cols in ((16384, 768), (16384, 785), (4096, 8192)):
         yield LibraryComparison(operations["layernorm"], {"rows": rows, "cols": cols})
+        yield LibraryComparison(CEILINGS[0], {"n": rows * cols})  # a short copy does not reach a long one's rate
 
 
 def versus_library() -> Iterator[LibraryComparison]:

@@ -7,18 +7,22 @@ from typing import Any
 
 import numpy as np
 
+from workbench.core.card import HOPPER, Card
 from workbench.core.formats import roundoff_of
 from workbench.core.job import Array
 from workbench.core.operation import Launch, Operand, Operation, Values
 from workbench.ops.accuracy import UNIT_ROUNDOFF, random_input
 from workbench.ops.catalogue.parts import ceil_div, rung
-from workbench.ops.catalogue.products import ON_HOPPER, PANEL_BYTES
+from workbench.ops.catalogue.products import ON_HOPPER, PANEL_BYTES, boxes_of
+from workbench.ops.catalogue.warpgroup_tiles import WARPGROUPS
 from workbench.ops.number_formats import FORMATS
 from workbench.ops.values import empty
 
 _SHAPE = ("batch", "heads", "length", "depth")
 _DEEPEST_ONLINE, _DEEPEST_TILE = 1024, 128
 _QUERIES_AT_A_TIME = 512
+_REPAYS_PANELS = 96
+_BARRIER_BYTES = 128
 
 
 def _shares(q: Array, k: Array, causal: int) -> Iterator[tuple[tuple[int | slice, ...], Array]]:
@@ -105,15 +109,64 @@ def _warpgroups(batch: int, heads: int, length: int, depth: int) -> Launch:
     return Launch(kernel=f"attention<{panels}>", grid=grid, block=256, shared=5 * panels * PANEL_BYTES)
 
 
+def _boxed(kernel: str) -> Callable[..., Launch]:
+    def launch(batch: int, heads: int, length: int, depth: int) -> Launch:
+        panels, shape = ceil_div(depth, 64), (batch * heads, length, depth)
+        maps = {name: boxes_of(name, shape, rows=16 if name == "o" else 64) for name in "qkvo"}
+        grid, shared = (batch * heads, ceil_div(length, 128)), 6 * panels * PANEL_BYTES + _BARRIER_BYTES
+        return Launch(kernel=f"{kernel}<{64 * panels}>", grid=grid, block=384, shared=shared, args=maps)
+
+    return launch
+
+
+def _has_no_map(depth: int) -> str | None:
+    return "needs a depth that is a multiple of 8, for a tensor map" if depth % 8 else _too_deep(depth)
+
+
+def _in_tf32(batch: int, heads: int, length: int, depth: int) -> list[Launch]:
+    padded, turns = 64 * ceil_div(depth, 64), ceil_div(length, 64)
+    parts = padded // 16
+    count = batch * heads * turns * parts
+    args = {"panels": empty((count, PANEL_BYTES // 4)), "turns": turns, "parts": parts}
+    grid, shared = (batch * heads, ceil_div(length, 128)), 8 * PANEL_BYTES + 4 * 128 * padded
+    return [
+        Launch(kernel="make_panels", grid=count, block=(64, 8), args=args),
+        Launch(kernel=f"attention<{padded}>", grid=grid, block=384, shared=shared, args=args),
+    ]
+
+
+def _auto(length: int, depth: int, card: Card) -> tuple[str, str]:
+    if depth > _DEEPEST_TILE:
+        return "online", "no tile holds keys this deep"
+    if card.capability == HOPPER and length >= _REPAYS_PANELS:
+        return "warpgroups", "the context is long enough to repay repacking the keys and values"
+    return "shared_tiles", "a tile of keys serves 32 queries"
+
+
+def _auto_in_16_bits(length: int, depth: int, card: Card) -> tuple[str, str]:
+    if depth > _DEEPEST_TILE or card.capability < (8, 0):
+        return _auto(length, depth, card)
+    if card.capability == HOPPER and length >= _REPAYS_PANELS and not _has_no_map(depth):
+        return "overlapped", "the context is long enough to fill its pipeline"
+    return "tensor_cores", "they take 16-bit numbers as they are"
+
+
 def _in_16_bits(wide: Operation) -> Operation:
-    top = rung(
-        "attention/warpgroups",
-        "Both products by Hopper's wgmma.",
-        _warpgroups,
-        refuse=lambda depth: _too_deep(depth),
-        **ON_HOPPER,
+    on_hopper = (
+        ("warpgroups", "Both products by Hopper's wgmma.", _warpgroups, lambda depth: _too_deep(depth)),
+        ("tensor_copies", "The copy engine feeds the warpgroups.", _boxed("attention"), _has_no_map),
+        ("overlapped", "The softmax runs beside the products.", _boxed("overlapped"), _has_no_map),
     )
-    return replace(wide, variants=(*wide.variants, top), _library={"plain": _by_the_library, **_LIBRARY_KERNELS})
+    rungs = (
+        rung(f"attention/{file}", summary, launch, refuse=refuse, **ON_HOPPER)
+        for file, summary, launch, refuse in on_hopper
+    )
+    return replace(
+        wide,
+        variants=(*wide.variants[:-1], *rungs),
+        auto=_auto_in_16_bits,
+        _library={"plain": _by_the_library, **_LIBRARY_KERNELS},
+    )
 
 
 OPERATIONS = (
@@ -160,8 +213,13 @@ OPERATIONS = (
                 ),
                 capability=(8, 0),
             ),
+            replace(
+                rung("attention/warpgroups_32", "Hopper's wgmma, at float accuracy.", _in_tf32, **WARPGROUPS),
+                name="warpgroups",
+                refuse=lambda depth: _too_deep(depth),
+            ),
         ),
-        auto=lambda element_bytes: "shared_tiles" if element_bytes > 2 else "tensor_cores",
+        auto=_auto,
         presets=_presets(
             (1, 2, 96, 64, 0, "for a laptop"),
             (8, 12, 1024, 64, 1, "a small transformer"),

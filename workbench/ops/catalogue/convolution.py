@@ -6,17 +6,21 @@ from typing import Any
 
 import numpy as np
 
-from workbench.core.card import Card
+from workbench.core.card import H100, HOPPER, Card
 from workbench.core.operation import Launch, Operation, Parameter, Values, Variant
 from workbench.ops.catalogue import windows
-from workbench.ops.catalogue.parts import BLOCK_SIZE, by_work, ceil_div, rung, summing
-from workbench.ops.catalogue.tensor_tiles import TENSOR_CORES, suits_tensor_tiles, tiling
+from workbench.ops.catalogue.parts import BLOCK_SIZE, by_work, ceil_div, even_share, rung, summing
+from workbench.ops.catalogue.tensor_tiles import TENSOR_CORES, suits_tensor_tiles, tiling, waves
+from workbench.ops.catalogue.warpgroup_tiles import WARPGROUPS
 from workbench.ops.values import Unwritten, empty
 from workbench.system.folders import KERNELS
 
 _MOST_LAUNCHED_IMAGES = 1024
 _BAND_FLOATS = 2048
 _BLOCKS_TO_FILL_A_CARD = 1024
+_PANEL_FLOATS, _FILLING_TILES = 4096, 100
+# On an H100, by the number of warpgroups that multiply.
+_STEP_US = {2: 0.85, 3: 1.1}
 
 
 @dataclass(frozen=True)
@@ -115,6 +119,21 @@ def _tensor_cores(card: Card, **known: int) -> list[Launch]:
     return chosen.launches("conv2d", "y", s.filters * cols, {"s": s.struct})
 
 
+def _pixel_tiles(s: _Conv, groups: int) -> int:
+    return ceil_div(s.batch * s.pixels, 64 * groups) * ceil_div(s.filters, 64)
+
+
+def _warpgroups(s: _Conv) -> list[Launch]:
+    groups = min(_STEP_US, key=lambda each: waves(_pixel_tiles(s, each)) * _STEP_US[each])
+    steps, tiles = ceil_div(s.channels, 32) * s.size**2, _pixel_tiles(s, groups)
+    count, blocks = steps * ceil_div(s.filters, 64), even_share(tiles, H100.multiprocessors)
+    args = {"panels": empty((count, _PANEL_FLOATS)), "steps": steps, "tiles": tiles}
+    return [
+        s.launch(args, kernel="make_panels", grid=count, block=(64, 8)),
+        s.launch(args, kernel=f"conv2d<{groups}>", grid=blocks, block=128 * groups + 128, shared=24 * _PANEL_FLOATS),
+    ]
+
+
 def _input_grad_cached(s: _Conv) -> Launch:
     grid = s.batch * s.channels, ceil_div(s.height * s.width, s.block_size)
     return s.launch(grid=grid, shared=4 * s.filters * s.size**2)
@@ -151,6 +170,8 @@ def _weight_grad_im2col(s: _Conv) -> list[Launch]:
 def _auto(s: _Conv, card: Card) -> tuple[str, str]:
     if not _not_fully_connected(s.height, s.width, s.size, s.pad) and (s.batch < 16 or not suits_tensor_tiles(card)):
         return "fully_connected", "the filter covers the whole image"
+    if card.capability == HOPPER and min(s.channels, s.filters) >= 32 and _pixel_tiles(s, 2) >= _FILLING_TILES:
+        return "warpgroups", "there are channels enough to fill its steps, and pixels enough to fill the card"
     if suits_tensor_tiles(card) and s.filters >= 16 and s.batch * s.filters * s.pixels * s.window >= 1 << 24:
         return "tensor_cores", "there is work enough to fill their pipeline"
     if s.filters < 16 or s.batch * s.filters * s.pixels < 50_000:
@@ -240,6 +261,7 @@ OPERATIONS = (
                 lambda s: s.product("conv2d", s.filters, s.batch * s.pixels, {}),
             ),
             rung("conv2d/tensor_cores", "The implicit product on tensor cores.", _tensor_cores, **TENSOR_CORES),
+            _rung("conv2d/warpgroups", "Hopper's wgmma, with the windows in registers.", _warpgroups, **WARPGROUPS),
         ),
         auto=lambda card, **known: _of_conv(lambda s: _auto(s, card))(**known),
         **_COMMON,

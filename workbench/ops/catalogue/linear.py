@@ -3,17 +3,23 @@
 from dataclasses import replace
 from typing import Any
 
-from workbench.core.card import Card
+from workbench.core.card import HOPPER, Card
 from workbench.core.operation import Dispatch, Launch, Operation, Traits, Variant, library_routes
 from workbench.ops.catalogue.parts import PACK_SIZE, ceil_div, layers, rung, tiles
 from workbench.ops.catalogue.products import Product, padded_rows, tensor_rung, with_narrow_rungs
 from workbench.ops.catalogue.tensor_tiles import TENSOR_CORES, TF32_CAPABILITY, skinny, suits_tensor_tiles, tiling
-from workbench.ops.catalogue.warpgroup_tiles import WARPGROUPS, suits_warpgroups, warpgroup_launches
+from workbench.ops.catalogue.warpgroup_tiles import (
+    WARPGROUPS,
+    specialised_launches,
+    suits_warpgroups,
+    warpgroup_launches,
+)
 from workbench.ops.number_formats import FORMATS
 from workbench.ops.values import empty
 from workbench.system.folders import KERNELS
 
-_SMALL_LAYER = 131_072
+_SMALL_LAYER, _FEW_OUTPUTS = 131_072, 4096
+_FILLS_WARPGROUPS, _REPAYS_REPACKING = 1 << 25, 1 << 32
 _STREAMING = "streaming", "with so few samples, the only cost is reading the weights"
 _UNLESS_DIVISIBLE = "fails unless inputs is a multiple of PACK_SIZE"
 
@@ -73,8 +79,10 @@ def _auto(batch: int, inputs: int, outputs: int, card: Card) -> tuple[str, str]:
         return _STREAMING
     if card.capability >= TF32_CAPABILITY and batch <= 32 and inputs >= 64:
         return "skinny", "one pass over the weights can serve 16 samples"
-    if suits_warpgroups(card, outputs, batch, inputs):
+    if suits_warpgroups(card, outputs, batch, inputs) and batch * inputs * outputs >= _REPAYS_REPACKING:
         return "warpgroups", "there is work enough to repay repacking x"
+    if card.capability == HOPPER and min(inputs, outputs) > 64 and batch * inputs * outputs >= _FILLS_WARPGROUPS:
+        return "specialised", "the batch fills large tiles, and repacking x would not pay"
     if suits_tensor_tiles(card) and inputs >= 64 and outputs >= 32:
         return "tensor_cores", "the batch fills large tiles"
     return _without_tensor_cores(batch, outputs)
@@ -95,8 +103,12 @@ def _product(batch: int, inputs: int, outputs: int) -> Product:
 
 
 def _auto_in_16_bits(batch: int, inputs: int, outputs: int, card: Card) -> tuple[str, str]:
-    if batch <= 2 and inputs >= 64:
+    if inputs < 64:
+        return _without_tensor_cores(batch, outputs)
+    if batch <= 2:
         return _STREAMING
+    if batch * outputs <= _FEW_OUTPUTS:
+        return "streaming", "there are too few outputs to fill the card with tiles"
     return tensor_rung(_product(batch, inputs, outputs), card) or _without_tensor_cores(batch, outputs)
 
 
@@ -160,6 +172,12 @@ LINEAR = Operation(
         rung("linear/skinny", "16 samples share one pass over the weights.", skinny, **TENSOR_CORES),
         rung("linear/tensor_cores", "Large tiles on tensor cores, at float accuracy.", _tensor_cores, **TENSOR_CORES),
         rung("linear/warpgroups", "Hopper's wgmma, two warpgroups in turn.", _warpgroups, **WARPGROUPS),
+        rung(
+            "linear/specialised",
+            "A third warpgroup cuts w, so nothing is repacked.",
+            specialised_launches,
+            **WARPGROUPS,
+        ),
         Dispatch(
             "dispatch_buggy",
             "A library's rule for choosing a kernel.",

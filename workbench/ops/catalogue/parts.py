@@ -36,6 +36,11 @@ def ceil_div(count: int, size: int) -> int:
     return -(-count // size)
 
 
+def even_share(tiles: int, most: int) -> int:
+    """The fewest persistent blocks that need no more rounds than `most` would."""
+    return ceil_div(tiles, ceil_div(tiles, most))
+
+
 def striding(items: int, block_size: int) -> Launch:
     """The launch of a grid-stride loop: four items a thread, or more once the card is full."""
     return Launch(threads=min(max(1, ceil_div(items, 4)), FULL_CARD_THREADS), block=block_size)

@@ -31,7 +31,7 @@ def _scan(n: int, block_size: int, section: int, x: str | Unwritten = "x", y: st
 
 def _single_pass(n: int, block_size: int) -> list[Launch]:
     tiles = ceil_div(n, 32 * block_size)
-    args = {"statuses": empty(tiles + 1, "uint64"), "tiles": tiles}
+    args = {"statuses": empty((tiles + 1, 16), "uint64"), "tiles": tiles}
     return [
         Launch(kernel="clear", threads=tiles + 1, block=block_size, args=args),
         Launch(kernel="scan", grid=tiles, block=block_size, args=args),

@@ -1,22 +1,26 @@
 """The tensor-core rungs that matmul and Linear have in 16 bits, in place of those that make floats of TF32."""
 
 import functools
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
 from workbench.core.card import H100, HOPPER, Card
 from workbench.core.operation import Dispatch, Launch, Traits, Variant, traits_of
-from workbench.ops.catalogue.parts import ceil_div, rung
-from workbench.ops.values import empty
+from workbench.core.tensor_map import MAP_BYTES
+from workbench.ops.catalogue.parts import ceil_div, even_share, rung
+from workbench.ops.tensor_maps import mapped
+from workbench.ops.values import Members, empty
 
 ON_HOPPER: dict[str, Any] = {"capability": HOPPER, "_traits": Traits(no_later_card=True, only_in_16_bits=True)}
 _AMPERE = (8, 0)
 _THREADS, _STAGES = 256, 4
 _PANEL_ROWS, _PANEL_TERMS = 128, 64
 PANEL_BYTES = 2 * _PANEL_ROWS * _PANEL_TERMS
-_PIECE = 8  # elements in one copy of 16 bytes
-_REPAYS_PADDING = 128
+_PIECE, _LINE = 8, 64  # elements in one copy of 16 bytes, and in a cache line
 
 
 @dataclass(frozen=True)
@@ -57,6 +61,9 @@ def with_narrow_rungs(
         ("aligned_copies", "Pads ragged rows first, for 16-byte copies.", _tiled, on_ampere),
         ("warpgroups_16", "Hopper's wgmma, from swizzled tiles.", _staged, ON_HOPPER),
         ("bulk_copies", "One thread feeds the warpgroups, by bulk copies.", _in_panels, ON_HOPPER),
+        ("tensor_copies", "The copy engine cuts the tiles itself, by tensor maps.", _boxed, ON_HOPPER),
+        ("persistent", "A block stays for many tiles, and the copy engine stores them.", _persistent, ON_HOPPER),
+        ("clusters", "Two blocks share each copy of b.", _in_clusters, ON_HOPPER),
     )
     return (
         *(each for each in variants if isinstance(each, Variant) and not traits_of(each).magnitudes),
@@ -69,11 +76,16 @@ def with_narrow_rungs(
 
 
 def tensor_rung(product: Product, card: Card) -> tuple[str, str] | None:
-    """`auto`'s choice among these. It leaves Hopper's two alone, since no card has yet run them."""
+    """`auto`'s choice among these."""
     if card.capability < _AMPERE:
         return None
-    if any(cols % _PIECE for _, cols in product.shapes.values()) and min(product.m, product.n) > _REPAYS_PADDING:
-        return "aligned_copies", "rows are ragged, and each is used often enough to repay padding it"
+    if card.capability == HOPPER and product.k >= 2 * _PANEL_TERMS:
+        splits_lines = any(cols % _LINE and not cols % _PIECE for _, cols in product.shapes.values())
+        if splits_lines and product.m > _PANEL_ROWS and product.fills_card(_PANEL_ROWS, 2 * _PANEL_ROWS):
+            return "clusters", "rows start within cache lines, so that L2 is the limit"
+        return "persistent", "the sums are long enough to repay fetching the tensor maps"
+    if any(cols % _PIECE for _, cols in product.shapes.values()) and product.k > _PANEL_TERMS:
+        return "aligned_copies", "rows are ragged, and long enough to repay padding them"
     return "tensor_cores", "they take 16-bit numbers as they are"
 
 
@@ -84,16 +96,17 @@ def padded_rows(torch: Any, matrix: Any) -> Any:
 
 
 def _padding(product: Product, pads: bool) -> tuple[list[Launch], dict[str, Any]]:
-    """The launches that pad ragged rows, and the product's arguments after them."""
-    launches, args = [], product.args
+    """The launch that pads ragged rows, if there are any, and the product's arguments after it."""
+    args, given, pieces = product.args, product.args, 0
     for name, (rows, cols) in product.shapes.items():
-        pitch = args[f"{name}_pitch"] = cols + -cols % _PIECE * pads
-        if pitch != cols:
-            padded = empty((rows, pitch), "uint16")
-            given = {"matrix": args[name], "padded": padded, "rows": rows, "cols": cols, "pitch": pitch}
-            launches.append(Launch(kernel="pad_rows", threads=rows * pitch // _PIECE, block=_THREADS, args=given))
-            args[name] = padded
-    return launches, args
+        is_padded = pads and cols % _PIECE != 0
+        pitch = cols + -cols % (_LINE if cols > 4 * _LINE else _PIECE) * is_padded
+        padded = empty((rows, pitch), "uint16") if is_padded else None
+        args |= {name: padded or args[name], f"{name}_pitch": pitch}
+        given |= {f"{name}_padded": padded, f"{name}_rows": rows * is_padded, f"{name}_cols": cols}
+        given[f"{name}_pitch"] = max(_PIECE, pitch)
+        pieces += rows * pitch // _PIECE * is_padded
+    return [Launch(kernel="pad_rows", threads=pieces, block=_THREADS, args=given)] if pieces else [], args
 
 
 def _tiled(product: Product, pads: bool = True) -> list[Launch]:
@@ -126,3 +139,37 @@ def _in_panels(product: Product) -> list[Launch]:
         )
         args[name] = panels
     return [*launches, Launch(kernel=f"product<{wide}>", block=_THREADS + 32, args=args, **geometry)]
+
+
+def boxes_of(array: Any, shape: Sequence[int], rows: int = 64) -> Members:
+    """The tensor map that a Box of common/tensor_copy.cuh takes. `shape` has three axes."""
+    return mapped(array, shape, 2, (1, rows, _LINE), swizzle=2 * _LINE)
+
+
+def _mapped(product: Product) -> tuple[list[Launch], dict[str, Any], int]:
+    """Any padding, the arguments with maps for a and b, and a tile's columns."""
+    first, args = _padding(product, True)
+    maps = {name: boxes_of(args[name], (1, rows, args[f"{name}_pitch"])) for name, (rows, _) in product.shapes.items()}
+    return first, args | maps, _PANEL_ROWS * _panels_across(product)[0]
+
+
+def _boxed(product: Product) -> list[Launch]:
+    (first, args, cols), (_, geometry) = _mapped(product), _panels_across(product)
+    kernel = f"boxed_product<{cols}, {str(product.by_rows).lower()}>"
+    return [*first, Launch(kernel=kernel, block=_THREADS + 128, args=args, **geometry)]
+
+
+def _persistent(product: Product, kernel: str = "persistent_product", cluster: int = 1) -> list[Launch]:
+    first, args, cols = _mapped(product)
+    ragged = np.void(bytes(MAP_BYTES))
+    args["of_c"] = ragged if product.n % _PIECE else boxes_of(args["c"], (1, product.m, product.n), rows=16)
+    blocks = cluster * even_share(math.prod(product.grid(cluster * _PANEL_ROWS, cols)), H100.multiprocessors // cluster)
+    kernel, shared = f"{kernel}<{cols}, {str(product.by_rows).lower()}>", _panels_across(product)[1]["shared"]
+    return [
+        *first,
+        Launch(kernel=kernel, grid=blocks, block=_THREADS + 128, shared=shared + 2 * PANEL_BYTES, args=args),
+    ]
+
+
+def _in_clusters(product: Product) -> list[Launch]:
+    return _persistent(product, "paired_product", cluster=2)

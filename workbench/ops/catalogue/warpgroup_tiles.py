@@ -1,6 +1,8 @@
-"""The launches of the kernels on common/warpgroup_product.cuh."""
+"""The launches of the float32 products on Hopper's wgmma."""
 
 import functools
+import itertools
+import math
 from dataclasses import replace
 
 from workbench.core.card import HOPPER, Card
@@ -18,6 +20,7 @@ _PANEL_FLOATS = 2 * _SIDE * _TERMS
 _SHARED = 4 * _STAGES * (_PANEL_FLOATS + _SIDE * (_TERMS + 4))
 _MOST_SPLITS = 32
 _FILL_US, _TURN_US = 4.0, 0.9
+_SPECIALISED_TURN_US = {96: 0.97, 128: 1.12}  # by a tile's columns
 
 
 def suits_warpgroups(card: Card, rows: int, cols: int, terms: int) -> bool:
@@ -39,6 +42,27 @@ def warpgroup_launches(
         Launch(kernel=kernel, grid=(down, across, splits * results), block=_THREADS, shared=_SHARED, args=args),
         *([summing(slices, output)] if slices else []),
     ]
+
+
+def specialised_launches(batch: int, inputs: int, outputs: int) -> list[Launch]:
+    """Those of linear/specialised.cu, with the tile and the split that finish soonest."""
+    turns = ceil_div(inputs, _TERMS)
+
+    def grid(cols: int, share: int) -> tuple[int, int, int]:
+        return ceil_div(batch, _SIDE), ceil_div(outputs, cols), ceil_div(turns, share)
+
+    def microseconds(choice: tuple[int, int]) -> float:
+        (cols, share), blocks = choice, grid(*choice)
+        return product_cost(
+            math.prod(blocks), _FILL_US + _SPECIALISED_TURN_US[cols] * share, blocks[2], batch * outputs
+        )
+
+    shares = (ceil_div(turns, splits) for splits in range(1, _MOST_SPLITS + 1))
+    cols, share = min(itertools.product(_SPECIALISED_TURN_US, shares), key=microseconds)
+    slices = empty((ceil_div(turns, share), batch * outputs)) if share < turns else None
+    shared, args = 4 * _STAGES * (2 * cols * _TERMS + _SIDE * (_TERMS + 4)), {"share": share, "y": slices or "y"}
+    product = Launch(kernel=f"linear<{cols}>", grid=grid(cols, share), block=_THREADS + 128, shared=shared, args=args)
+    return [product, summing(slices, "y")] if slices else [product]
 
 
 @functools.lru_cache(256)
