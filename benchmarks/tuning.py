@@ -13,7 +13,7 @@ from workbench.runner.pool import choose_device
 
 ON_A_GPU = [["tune", "linear", "batch=16", "inputs=785", "outputs=6000"], ["train", "shapes"]]
 ANYWHERE = [["train", "xor"], ["train", "xor", "--tune"]]
-BRIEF = [["tune", "relu"], ["train", "xor"]]
+BRIEF = [["tune", "relu"]]
 
 
 def main() -> None:

@@ -22,7 +22,7 @@ ELSEWHERE = {
 }
 NEEDS_A_GPU = r"workbench (bench|calibrate)|python benchmarks/(classroom|drivers)"
 TAKES_MINUTES = r"python benchmarks/(debugger|emulator|estimates|long_use|marking|own_tuning|pictures|programs|tuning)"
-PLACEHOLDERS = {"[NAME…]": "", "[OPERATION…]": "sgd", "OPERATION…": "sgd", "[LADDER…]": "sum"}
+PLACEHOLDERS = {"[NAME…]": "bulk_copy_pitch", "[OPERATION…]": "sgd", "OPERATION…": "sgd", "[LADDER…]": "sum"}
 
 
 def blocks(page, language):
@@ -108,6 +108,7 @@ def test_a_command_succeeds(command, class_folder, request):
     program, *arguments = words
     if re.match(TAKES_MINUTES, command):
         arguments.append("--brief")
+    arguments += ["--users=1"] * (command == "python benchmarks/memory.py")
     start = [sys.executable, *["-P", "-m", program] * (program != "python")]
     done = subprocess.run([*start, *arguments], cwd=class_folder, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr

@@ -21,8 +21,13 @@ def survivors(capsys, *arguments):
     return [f"{found['exercise']}: {each['changed']}" for each in found["survivors"]]
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("name", folders_of_exercises())
+@pytest.mark.parametrize(
+    "name",
+    [
+        pytest.param(name, marks=pytest.mark.seeds if number % 6 else pytest.mark.slow)
+        for number, name in enumerate(folders_of_exercises())
+    ],
+)
 def test_every_mutant_that_survives_is_known_to_be_right(name, capsys):
     assert sorted(survivors(capsys, name)) == sorted(each for each in RIGHT_MUTANTS if each.startswith(f"{name}:"))
 

@@ -105,6 +105,16 @@ def test_a_notebook_runs_the_panel_and_checks_an_answer(user):
     assert list(map(float, scores.split())) == [1, 0]
 
 
+def test_a_shipped_lesson_runs_with_its_whole_programs(user):
+    copying = "import shutil; from workbench.system.folders import NOTEBOOKS; shutil.copytree(NOTEBOOKS, 'lessons')"
+    user.run("python", "-c", copying)
+    user.run("jupyter-execute", "--inplace", lesson := "lessons/13_a_whole_program.ipynb")
+    shown = repr([cell.get("outputs") for cell in nbformat.read(user.folder / lesson, as_version=4).cells])
+    assert [
+        each for each in ("y[249] = 3", "count of elements", "copy out  about", "image/png") if each not in shown
+    ] == []
+
+
 def test_a_class_is_marked(user):
     for student, answer in {"right": ANSWER, "unguarded": UNGUARDED}.items():
         (user.folder / "submissions" / student).mkdir(parents=True)
