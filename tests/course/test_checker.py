@@ -1,3 +1,4 @@
+import re
 import shutil
 from pathlib import Path
 
@@ -5,14 +6,14 @@ import psutil
 import pytest
 
 import workbench as wb
-from workbench.core.result import evidence
+from workbench.core.result import evidence, with_evidence
 from workbench.course.exercises.checker import check_answer
 from workbench.course.exercises.exercise import Assignment
 from workbench.course.exercises.includes import foreign_file
 from workbench.course.exercises.lookup import find_assignment
 from workbench.runner.pool import POOLS
 from workbench.runner.workspace import Workspace
-from workbench.system.folders import EXERCISES
+from workbench.system.folders import EXERCISES, KERNELS
 from workbench.system.progress import Phase, ProgressMonitor
 
 ADD = find_assignment("vector_add")
@@ -107,6 +108,12 @@ def test_code_from_another_file_is_noticed_however_it_got_in(tmp_path):
 def test_cudas_headers_ours_and_comments_are_allowed():
     headers = '#include <stdio.h>\n#include <cuda_fp16.h>\n#include "common/activations.cuh"\n// #include "../old.cu"\n'
     assert checked(headers + SOLUTION.replace("a[i] + b[i]", "relu(a[i]) - relu(-a[i]) + b[i]")).score == 1
+
+
+def test_whatever_our_headers_include_is_allowed():
+    names = {name for each in KERNELS.glob("common/*.cuh") for name in re.findall(r'#include "(.*)"', each.read_text())}
+    run = wb.launch(SOLUTION, grid=1, block=1, args=[[1], [1], [1], 1], device="cpu")
+    assert foreign_file(with_evidence(run, files=frozenset(str(KERNELS / each) for each in names))) is None
 
 
 def test_check_serves_a_test_framework(tmp_path):

@@ -52,6 +52,54 @@ def test_two_swizzles_that_differ_are_a_mismatch_under_the_parameters_name(hoppe
     assert [each.index for each in run.explain("y", (1, 0)).reads] == [44 + 4]
 
 
+def test_a_reference_may_name_a_mapped_array():
+    maps = [wb.tensor_map(each, (8, 32)) for each in (X, 0 * X)]
+    settings = {"grid": (2, 2), "block": 32, "args": [2, *maps], "device": "cpu"}
+    assert wb.launch(SOURCE, reference=lambda f, x: {"y": f * x}, **settings).ok
+    assert not wb.launch(SOURCE, reference=lambda f, x: {2: x}, **settings).ok
+
+
+def test_what_no_box_reached_is_noted():
+    args = [2, wb.tensor_map(X, (8, 32)), wb.tensor_map(wb.empty(X.shape), (8, 32))]
+    (note,) = wb.launch(SOURCE, grid=1, block=32, args=args, device="cpu").notes
+    assert note.startswith("228 of the 484 elements of y were never written")
+
+
+def test_another_version_takes_the_same_launch():
+    args = [2, wb.tensor_map(X, (8, 32)), wb.tensor_map(wb.empty(X.shape), (8, 32))]
+    sources = {"added": SOURCE.replace("*= factor", "+= row[threadIdx.x]"), "wrong": SOURCE.replace("*=", "+=")}
+    results = wb.compare(
+        SOURCE, grid=(2, 2), block=32, args=args, sources=sources, reference=lambda f, x: f * x, device="cpu"
+    )
+    assert [row["verdict"] for row in results.rows] == ["passed", "passed", "mismatch"]
+
+
+def test_an_operation_maps_its_arrays_by_name():
+    def doubling(first):
+        def launch(rows, cols):
+            maps = [wb.tensor_map(each, (8, 32)) for each in (first, "y")]
+            return wb.Launch(grid=(-(-cols // 32), -(-rows // 8)), block=32, args=[2, *maps])
+
+        shape, variants = ("rows", "cols"), [wb.Variant("boxes", SOURCE, launch)]
+        arrays = {"inputs": {"x": shape}, "outputs": {"y": shape}}
+        return wb.Operation(
+            "twice", sizes={"rows": 9, "cols": 36}, reference=lambda x: 2 * x, variants=variants, **arrays
+        )
+
+    assert wb.run(doubling("x"), "boxes", cols=68, device="cpu").ok
+    with pytest.raises(ValueError, match="4 past a multiple of 16"):
+        wb.run(doubling("x"), "boxes", cols=785, device="cpu")
+    with pytest.raises(ValueError, match=r"names 'rows'\. It may name y, x"):
+        wb.run(doubling("rows"), "boxes", device="cpu")
+
+
+def test_an_array_is_no_map_nor_has_a_bare_launch_names():
+    (finding,) = wb.launch(SOURCE, grid=1, block=32, args=[2, X, wb.tensor_map(X, (8, 32))], device="cpu").findings
+    assert finding.message.endswith("pass wb.tensor_map(array, box).")
+    with pytest.raises(ValueError, match="Pass an array"):
+        wb.launch(SOURCE, grid=1, block=32, args=[2, *[wb.tensor_map("x", (8, 32))] * 2], device="cpu")
+
+
 def test_a_map_is_no_pointer():
     (finding,) = wb.launch("__global__ void k(float* x) {}", grid=1, block=1, args=[wb.tensor_map(X, (8, 32))]).findings
     assert "it was given a tensor map" in finding.message
@@ -64,7 +112,7 @@ def test_a_map_is_no_pointer():
         ((X, 32), "a size for each of the array's 2 axes"),
         ((X, (8, 64), 128), "a swizzle of 128 bytes allows no more"),
         ((X, (8, 32), True), "swizzle must be one of"),
-        ((X, (300, 32)), "from 1 to 256 elements"),
+        ((X, (300, 32)), "from 1 to 256 elements along each axis, not 300"),
         ((X.astype(np.complex128), (8, 4)), "not 16"),
         (([1.0], 4), "not list"),
     ],

@@ -12,6 +12,7 @@ from workbench.compiler.signature import Parameter
 from workbench.core.finding import Finding, Rejected
 from workbench.core.formats import BFLOAT16, as_native, kind_of
 from workbench.core.job import Argument, Array, Buffer, Launch, Pointer, Record, pointer_in, with_addresses
+from workbench.core.tensor_map import MAP_BYTES
 
 # From each architecture on.
 _FIRST_PARAMETER = (100, 0x380), (90, 0x210), (70, 0x160), (0, 0x140)
@@ -127,6 +128,8 @@ def _typed_argument(parameter: Parameter, value: Argument, buffers: dict[str, Bu
         or contents.nbytes != parameter.size
         or not isinstance(value, Pointer | np.void | np.complexfloating)
     ):
+        if (parameter.size, parameter.element_bytes) == (MAP_BYTES, 0) and parameter.alignment >= MAP_BYTES // 2:
+            raise _Mismatch(f"it needs {MAP_BYTES} bytes.", "For a CUtensorMap, pass wb.tensor_map(array, box).")
         wanted = f"{parameter.size // parameter.element_bytes} numbers" if parameter.element_bytes else "a NumPy record"
         hint = "" if parameter.element_bytes else "Make its dtype with align=True."
         raise _Mismatch(f"it needs {wanted} of {parameter.size} bytes in all.", hint)

@@ -59,8 +59,8 @@ class TensorMap:
             yield "There is no such interleaving, promotion to L2, or fill."
         if not all(1 <= each <= 1 << 32 for each in self.sizes) or any(each >= 1 << 40 for each in self.pitches):
             yield "Each of a tensor's sizes is from 1 to 2^32, and each stride is below 2^40."
-        if not all(1 <= each <= _LONGEST_BOX for each in self.box):
-            yield f"A box has from 1 to {_LONGEST_BOX} elements along each axis, not {self.box}."
+        for size in (each for each in self.box if not 1 <= each <= _LONGEST_BOX):
+            yield f"A box has from 1 to {_LONGEST_BOX} elements along each axis, not {size:,}."
         if not all(1 <= each <= 8 for each in self.steps):
             yield "Each of the element strides is from 1 to 8. For every element of the box, give 1."
         row = self.box[0] * self.element_bytes

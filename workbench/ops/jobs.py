@@ -19,6 +19,7 @@ from workbench.core.result import Refusal
 from workbench.ops.own.kernel import OwnKernel
 from workbench.ops.sizes import shape_of, with_derived
 from workbench.ops.sources import folders_of, make_program, text_of
+from workbench.ops.tensor_maps import NamedMap, mapped
 from workbench.ops.values import Members, as_argument, dim3, map_record
 from workbench.runner.capacity import too_much_memory
 
@@ -83,7 +84,7 @@ def build_job(request: RunRequest, arrays: Mapping[str, Array] | None = None, pr
         else:
             named[name] = arrays[name].item() if name in arrays else 0
     shipped = replace(program, text=text_of(variant))
-    binder = _Binder(named, [*{**operation.inputs, **operation.outputs}, *operation.sizes], program, shipped)
+    binder = _Binder(named, buffers, [*{**operation.inputs, **operation.outputs}, *operation.sizes], program, shipped)
     launches = tuple(map(binder.bind, described_launches(variant, known, request.card)))
     return Job((*buffers, *(replace(each, fetch=False) for each in binder.scratch.values())), launches, symbols)
 
@@ -143,8 +144,16 @@ class _Binder:
     Where an edit has renamed them it goes by the original's names, and failing that by the description's order.
     """
 
-    def __init__(self, named: Mapping[str, Argument], in_order: list[str], program: Program, original: Program) -> None:
+    def __init__(
+        self,
+        named: Mapping[str, Argument],
+        buffers: Sequence[Buffer],
+        in_order: list[str],
+        program: Program,
+        original: Program,
+    ) -> None:
         self._named, self._in_order, self._program, self._original = named, in_order, program, original
+        self._buffers = {each.name: each for each in buffers}
         self.scratch: dict[int, Buffer] = {}
 
     def bind(self, launch: Launch) -> job.Launch:
@@ -176,6 +185,10 @@ class _Binder:
     def _argument(self, label: str, value: Any) -> Argument:
         if isinstance(value, Pointer | Record):
             return value
+        if isinstance(value, NamedMap):
+            if not (buffer := self._buffers.get(value.name)):
+                raise ValueError(f"A tensor map names {value.name!r}. It may name {', '.join(self._buffers)}.")
+            value = mapped(value.name, buffer.shape, buffer.dtype.itemsize, value.box, value.swizzle)
         if isinstance(value, Members) and value.tensor:
             return map_record(value.tensor, self._argument(label, value.values[0]))
         if not isinstance(value, str):

@@ -8,7 +8,7 @@ import numpy as np
 
 from workbench.compiler.device_code import has_main
 from workbench.core.comparison import unwritten_in
-from workbench.core.job import Buffer, Dim3, Job, Pointer
+from workbench.core.job import Buffer, Dim3, Job, Pointer, pointer_in
 from workbench.core.job import Launch as MadeLaunch
 from workbench.core.operation import Launch, Variant
 from workbench.core.outcome import Outcome
@@ -64,9 +64,7 @@ def launch(
             lambda done: expectations(reference, tolerance, job, done, members) if reference else {},
         )
     if run.reason:
-        return replace(
-            run, arrays=[job.buffer(v.buffer).contents if isinstance(v, Pointer) else None for v in arguments]
-        )
+        return replace(run, arrays=[job.buffer(p.buffer).contents if (p := pointer_in(v)) else None for v in arguments])
     after = {each.name: array_after(job, outcome, each.name).copy() for each in job.buffers}
     typed = [value for _, _, value in outcome.bound[0].arguments] if outcome.bound else list(arguments)
     unchecked = range(len(arguments)) if outcome.completed and not reference else ()
@@ -167,8 +165,8 @@ def bare_request(
 
 def _left_unwritten(job: Job, outcome: Outcome, position: int) -> str | None:
     """A note on an output's unwritten elements. No fault, since a kernel may mean to fill a part."""
-    name, _, value = outcome.bound[0].arguments[position]
-    if not isinstance(value, Pointer) or job.buffer(value.buffer).contents is not None:
+    name, _, argument = outcome.bound[0].arguments[position]
+    if not (value := pointer_in(argument)) or job.buffer(value.buffer).contents is not None:
         return None
     array = array_after(job, outcome, value.buffer)
     if len(left := np.flatnonzero(unwritten_in(array))):

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -14,10 +15,23 @@ from workbench.ops.values import Members, Unwritten, whole_numbers
 _DATA_TYPES = {1: 0, 2: 1, 4: 2, 8: 4}
 
 
-def tensor_map(array: Array | Unwritten, box: int | Sequence[int], swizzle: int = 0) -> Members:
+@dataclass(frozen=True)
+class NamedMap:
+    """A map of one of an operation's arrays, whose shape is known only once its sizes are."""
+
+    name: str
+    box: tuple[int, ...]
+    swizzle: int
+
+
+def tensor_map(array: Array | Unwritten | str, box: int | Sequence[int], swizzle: int = 0) -> Members | NamedMap:
     """A CUtensorMap of a whole array. `box` has NumPy's order of axes, and `swizzle` is in bytes."""
+    if isinstance(array, str):
+        return NamedMap(array, whole_numbers("box", box), swizzle)
     if not isinstance(array, np.ndarray | Unwritten):
-        raise ValueError(f"tensor_map takes a NumPy array or wb.empty(...), not {type(array).__name__}.")
+        raise ValueError(
+            f"tensor_map takes a NumPy array, wb.empty(...) or an array's name, not {type(array).__name__}."
+        )
     return mapped(array, array.shape, array.dtype.itemsize, whole_numbers("box", box), swizzle)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from workbench.core.comparison import Expected
 from workbench.core.formats import as_native, from_bits, kind_of
-from workbench.core.job import Argument, Array, Buffer, Job, Pointer, Record
+from workbench.core.job import Argument, Array, Buffer, Job, Pointer, Record, pointer_in
 from workbench.core.outcome import Outcome
 from workbench.core.reference import Reference
 
@@ -52,6 +52,8 @@ def expectations_from(
         given = job.launches[0].args[position]
         if position in members:
             outputs += [each for each in dict.fromkeys(_outputs_within(job, given)) if each not in outputs]
+            if mapped := pointer_in(given):
+                buffers |= dict.fromkeys((position, name), mapped.buffer)
         elif isinstance(given, Pointer):
             buffers |= dict.fromkeys((position, name) if isinstance(typed, Pointer) else (), given.buffer)
             outputs += [given.buffer] * (given.buffer not in inputs and given.buffer not in outputs)

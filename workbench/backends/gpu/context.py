@@ -52,7 +52,7 @@ class GpuContext:
         turn: Callable[[], AbstractContextManager[None]],
         harness: Harness,
     ) -> None:
-        self._harness = harness
+        self._harness, self._can_hold = harness, True
         self._builder, self._report, self._printf, self._turn = builder, report, printf, turn
         self._allocations: dict[str, _Allocation] = {}
         self._addresses: dict[str, int] = {}
@@ -191,13 +191,15 @@ class GpuContext:
         for each in live:
             each.fill()
         shape = function, *launch.grid, *launch.block, launch.shared, 0, ctypes.addressof(parameters)
-        with self._harness.holding(None):  # or the time would include the host's, which is long at a first launch
+        # Unheld, the time would include the host's, which is long at a first launch.
+        with self._harness.holding(None) if self._can_hold else contextlib.nullcontext():
             checked(driver.cuEventRecord(self._start, 0))
             checked(
                 driver.cuLaunchCooperativeKernel(*shape) if launch.is_cooperative else driver.cuLaunchKernel(*shape, 0)
             )
             checked(driver.cuEventRecord(self._end, 0))
         checked(driver.cuCtxSynchronize())
+        self._can_hold &= not self._harness.hold_gave_up  # as it would at every launch, if launches block
         for each in live:
             if each.texture.is_surface:
                 each.read_back()

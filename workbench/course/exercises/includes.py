@@ -44,5 +44,6 @@ def _is_allowed(name: str) -> bool:
 def foreign_file(run: Run) -> str | None:
     """A forbidden file that the compiled code came from. Some headers include whatever a macro names."""
     allowed = [Path(each).resolve() for each in front_end().include_folders()] + [KERNELS / "common"]
+    allowed.append(KERNELS / "matmul" / "warpgroups.cu")  # common/warpgroup_product.cuh includes it
     paths = (Path(each).resolve() for each in evidence(run).files if Path(each).is_absolute() and is_file(Path(each)))
     return next((each.name for each in paths if not any(map(each.is_relative_to, allowed))), None)

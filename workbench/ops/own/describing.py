@@ -132,11 +132,16 @@ def launch_for(
     call = description.call
     other = replace(call, program=replace(call.program, text=source), kernel=kernel, arguments=None, blocks=())
     other = with_template_macros(replace(other, grid=None, block=None, shared=None))
-    inference = Inference(other, {name: each for name, each in known.items() if isinstance(each, int)})
-    for name in inference.indexing.uses:
-        if isinstance(shape := known.get(name), tuple):
-            inference.shape(name, shape)
-    launch, settings = _launch_text(other, inference), _settings(inference, description.sizes)
+    # Where the call has no size that bounds the indices, as when its arrays are in a struct, its own launch serves.
+    for each in (other, replace(other, grid=call.grid, block=call.block, shared=call.shared)):
+        inference = Inference(each, {name: value for name, value in known.items() if isinstance(value, int)})
+        for name in inference.indexing.uses:
+            if isinstance(shape := known.get(name), tuple):
+                inference.shape(name, shape)
+        launch = _launch_text(each, inference)
+        if description.sizes or not inference.invented:
+            break
+    settings = _settings(inference, description.sizes)
     return launch, settings | {
         name: each for name, each in description.original.settings.items() if name in settings and name in BLOCK_NAMES
     }
