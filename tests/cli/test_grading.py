@@ -74,6 +74,7 @@ def test_each_answer_costs_only_its_own_mark(tmp_path):
     assert not any("<script" in page or "<b>=" in page for page in pages.values())
 
 
+@pytest.mark.slow
 def test_marking_resumes_after_a_kill_and_repeats_with_its_seed(tmp_path, capsys):
     command = hand_in(tmp_path, answers := many(8))
     with subprocess.Popen([sys.executable, "-m", "workbench", *command], stderr=subprocess.PIPE, text=True) as first:

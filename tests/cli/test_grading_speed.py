@@ -38,6 +38,7 @@ def grade(tmp_path):
 
 
 @pytest.mark.usefixtures("no_gpu")
+@pytest.mark.slow
 def test_with_no_gpu_speed_is_estimated_and_a_machines_settings_change_no_mark(grade, capsys, monkeypatch):
     marks = grade(CLASS, "--speed", "--seed=1")
     assert "estimated for an H100 80GB HBM3, and none was measured" in capsys.readouterr().err

@@ -34,6 +34,7 @@ def assert_follows_numpy(network, x, targets, steps, batch, rate, loss="cross_en
 
 
 @pytest.mark.parametrize("loss", sampled(["cross_entropy", "squared_error"], type))
+@pytest.mark.slow
 def test_every_kind_of_layer_trains_as_in_numpy(device, loss):
     network = wb.Sequential(
         wb.Tanh(),
@@ -105,6 +106,7 @@ def pair(device, source=None, **options):
         ("timeout", "for (long long start = clock64(); clock64() - start < 20'000'000'000;) {}"),
     ],
 )
+@pytest.mark.slow
 def test_a_fault_in_training_names_its_layer_and_leaves_the_last_checkpoint(device, kind, action):
     x, labels, source = np.ones((8, 3)), np.arange(8) % 2, trap(action)
     x[6, 0] = 9

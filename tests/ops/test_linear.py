@@ -140,6 +140,7 @@ def test_a_wrong_call_names_the_choices(arguments, message):
         wb.run(**{"operation": "linear"} | arguments)
 
 
+@pytest.mark.slow
 def test_a_job_too_large_for_the_emulator_is_refused_before_it_starts():
     run = wb.run("linear", batch=256, inputs=25088, outputs=4096, device="cpu")
     assert (run.status, run.ok, run.findings) == ("refused", False, [])

@@ -19,6 +19,7 @@ from workbench.ui.pages.tuning import tuning_page
 from workbench.ui.panels.explorer import network_page
 
 
+@pytest.mark.slow
 def test_mixed_jobs_leave_nothing_behind(device, tmp_path, monkeypatch):
     assert not wrong_verdicts(device, len(VERDICTS))
     before = holdings(device)

@@ -60,6 +60,7 @@ def test_the_xor_example_learns(device):
     assert wb.network_panel("xor", device=device).train().wait().notes == ["It gets 4 of 4 samples right."]
 
 
+@pytest.mark.slow
 def test_tune_uses_edits_and_a_row_loads_into_the_panel(device):
     panel = wb.panel("linear", "naive", device=device, **SMALL)
     type_source(panel, edited("naive", "sum + float(b[output])", "sum"))
