@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import workbench as wb
+from workbench.compiler.front_end import front_end
 
 FOLDERS = [Path(__file__).parent / name for name in ("basics", "breadth", "hopper")]
 CASES = [(folder, case) for folder in FOLDERS for case in json.loads((folder / "cases.json").read_text())]
@@ -49,6 +50,9 @@ def test_agreement(device, folder, case, request):
     source = (folder / "kernels" / f"{case['name']}.cu").read_text()
     geometry = {name: case[name] for name in ("grid", "block", "shared")}
     run = wb.launch(source, args=args, include_dirs=[folder / "kernels"], device=device, inspect=True, **geometry)
+    if "__cluster_dims__" in source and not front_end().assembles:
+        assert "clusters need NVIDIA's compiler" in run.findings[0].message
+        return
     if case["fault"]:
         assert_fault(run, case["fault"])
         return

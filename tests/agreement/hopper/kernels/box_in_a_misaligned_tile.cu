@@ -8,7 +8,7 @@ __global__ void k(const __grid_constant__ CUtensorMap x, int* y) {
   __shared__ uint64_t full;
   if (threadIdx.x == 0) {
     set_up(full, 1), proxy_fence(), expect(full, 256 * sizeof *y);
-    asm volatile(LOAD_BOX(2) " [%0], [%1, {%3, %4}], [%2];"
+    asm volatile(LOAD_BOX(2) " [%0], [%1, {%3, %4}], [%2];"  // fault
                  :: "r"(at(tile + 4)), "l"(&x), "r"(at(&full)), "r"(0), "r"(0) : "memory");  // fault
   }
   __syncthreads();
