@@ -1,8 +1,6 @@
 // The exponentials of a turn take half as long as its products, and need no tensor core. So
 // a warpgroup starts this turn's scores together with the last turn's weighing, and makes
 // its softmax while that runs. The two warpgroups start their products strictly in turn.
-//
-// Slower on a context of one turn, where there is nothing to overlap.
 #include "attention/tensor_copies.cu"
 
 template <int DEPTH>

@@ -1,8 +1,6 @@
 // Both products go to Hopper's wgmma. Two warpgroups have 64 queries each, and take 128 keys a
 // turn. The scores stay in registers, which is where wgmma may take its first operand from, and
 // the values are read as they lie, since in 16 bits it can transpose.
-//
-// Slower on a short context, which fills few blocks of 128 queries.
 #include "common/running_softmax.cuh"
 #include "common/wgmma16.cuh"
 

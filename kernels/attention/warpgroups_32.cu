@@ -1,8 +1,6 @@
 // Float accuracy from Hopper's tensor cores, with three TF32 products for each of floats. A
 // first launch cuts the keys and values into heads and tails, once for all the blocks that
 // use them. Queries and shares are cut in registers, where wgmma takes its first operand.
-//
-// Slower on a short context, which does not repay that launch.
 #include "common/pipeline.cuh"
 #include "common/running_softmax.cuh"
 #include "common/warpgroup_mma.cuh"

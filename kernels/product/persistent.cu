@@ -1,8 +1,6 @@
 // Between one tile and the next the tensor cores stand idle, while the sums are stored and
 // a new block fills its stages. Here a block stays for tile after tile, so the next one's
 // boxes come while this one's sums leave, and the copy engine stores those in whole lines.
-//
-// Slower where each block has a single tile, with a third map to fetch for it.
 #include "product/tensor_copies.cu"
 
 // Tiles are numbered down bands of 2,048 rows, so that those at work share what is in L2.

@@ -3,7 +3,6 @@
 // two that multiply, which then have room for one wgmma of 256 columns.
 //
 // A map's rows must start on multiples of 16 bytes, so ragged ones are padded first.
-// Slower on a small product, which does not repay fetching the maps.
 #include "common/pipeline.cuh"
 #include "common/tensor_copy.cuh"
 #include "product/aligned_copies.cu"
