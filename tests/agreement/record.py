@@ -47,8 +47,6 @@ def record(case, group, scripts, arrays):
         arrays[f"{case.name}/before{position}"] = np.zeros_like(after) if roles[-1] == "unwritten" else before
         if after is not None and not case.fault:
             arrays[f"{case.name}/after{position}"] = after
-    if case.fault:
-        print(case.name, run, file=sys.stderr)
     lines = [number for number, text in enumerate(source.splitlines(), start=1) if "// fault" in text]
     return {
         "name": case.name,

@@ -9,10 +9,12 @@ import pytest
 from support import SMALL, edited, rogue_convolutions, source_of
 
 import workbench as wb
+from workbench.core.card import HOPPER
 from workbench.experiments.tuning.search import Search
 from workbench.experiments.tuning.tuning import _ties
 from workbench.experiments.tuning.verdicts import CandidateResult
 from workbench.ops.choosing import kernels_of
+from workbench.runner.pool import card_of
 from workbench.runner.workspace import Workspace
 from workbench.system.folders import cache_folder
 from workbench.system.progress import ProgressMonitor, Stopped
@@ -45,8 +47,13 @@ def test_each_rogue_gets_its_own_verdict_and_every_good_one_is_measured(device):
     tuning = wb.tune("conv2d", sources=sources, timeout=600, **options)
     assert [verdicts(tuning, name) for name in sources] == [{"crashed"}, {"wrong"}, {"does not compile"}]
     for variant in kernels_of(wb.operations["conv2d"]):
-        if variant.name != "warpgroups":  # it has no estimate, and most cards refuse it
-            assert verdicts(tuning, variant.name) == {working(device)}, variant.name
+        expected = {working(device)}
+        if variant.capability == HOPPER and device == "cpu":
+            expected = set()
+            assert all("no estimate" in row["reason"] for row in tuning.rows if row["variant"] == variant.name)
+        elif variant.capability == HOPPER != card_of(device).capability:
+            expected = {"refused"}
+        assert verdicts(tuning, variant.name) == expected, variant.name
     assert tuning.complete
     assert wb.run("conv2d", **tuning.best, **XOR, device=device).ok
     assert all(row["reason"] and "\n" not in row["reason"] for row in tuning.rows)

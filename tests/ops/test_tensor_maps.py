@@ -33,11 +33,11 @@ __global__ void scale(float factor, const __grid_constant__ CUtensorMap x, const
 X = np.arange(11 * 44, dtype=np.float32).reshape(11, 44)
 
 
-def launched(device, source=SOURCE, swizzles=(128, 128)):
+def launched(device, swizzles=(128, 128)):
     maps = [
         wb.tensor_map(each, (8, 32), swizzle) for each, swizzle in zip((X, wb.empty(X.shape)), swizzles, strict=True)
     ]
-    return wb.launch(source, grid=(2, 2), block=32, args=[2, *maps], reference=lambda f, x: f * x, device=device)
+    return wb.launch(SOURCE, grid=(2, 2), block=32, args=[2, *maps], reference=lambda f, x: f * x, device=device)
 
 
 def test_ragged_boxes_go_in_and_out(hopper):

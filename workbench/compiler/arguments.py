@@ -103,12 +103,12 @@ def format_in_bits(parameter: Parameter, buffer: Buffer) -> str | None:
 
 def _typed_argument(parameter: Parameter, value: Argument, buffers: dict[str, Buffer]) -> Argument:
     if isinstance(value, Record):
-        if value.tensor and (parameter.is_pointer or parameter.size != len(value.raw)):
+        if not parameter.is_pointer and parameter.size == len(value.raw):
+            return value
+        if value.tensor:
             raise _Mismatch("it was given a tensor map.", "Declare it const __grid_constant__ CUtensorMap.")
-        if parameter.is_pointer or parameter.size != len(value.raw):
-            problem = f"it has {parameter.size} bytes, and the struct that it was given {len(value.raw)}."
-            raise _Mismatch(problem, "Give the members in their order, each as a NumPy number of its own type.")
-        return value
+        problem = f"it has {parameter.size} bytes, and the struct that it was given {len(value.raw)}."
+        raise _Mismatch(problem, "Give the members in their order, each as a NumPy number of its own type.")
     if parameter.is_pointer:
         if value is None:
             return np.uint64(0)

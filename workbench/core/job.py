@@ -130,6 +130,11 @@ class Record:
     tensor: TensorMap | None = None
     """Where it is a tensor map. `raw` is then the emulator's kind, and the one pointer is to the tensor."""
 
+    @property
+    def array(self) -> Pointer:
+        """What a tensor map is of."""
+        return self.pointers[0][1]
+
 
 def with_addresses(raw: bytes, pointers: Links, address_of: Callable[[str], int]) -> bytes:
     linked = bytearray(raw)
@@ -144,7 +149,7 @@ Argument = Pointer | Record | bool | int | float | np.generic | None
 def pointer_in(value: Argument) -> Pointer | None:
     """What an argument points at, itself or as a tensor map."""
     if isinstance(value, Record) and value.tensor:
-        return value.pointers[0][1]
+        return value.array
     return value if isinstance(value, Pointer) else None
 
 

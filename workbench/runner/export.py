@@ -90,6 +90,13 @@ def with_spare(name: str, buffer: Buffer) -> str:
     return f"np.append({name}, np.zeros({buffer.spare_elements}, {name}.dtype))" if buffer.spare_elements else name
 
 
+def size_of(value: Argument) -> int:
+    """A typed argument's bytes."""
+    if isinstance(value, Record):
+        return len(value.raw)
+    return value.nbytes if isinstance(value, np.generic) else 8
+
+
 def launch_keywords(launch: Launch) -> list[str]:
     return [f"grid={launch.grid}", f"block={launch.block}", *([f"shared={launch.shared}"] * bool(launch.shared))]
 
@@ -145,7 +152,7 @@ class Script:
         """The expression for a tensor map's bytes. `address` has a place for its array's variable."""
         tensor = value.tensor
         assert tensor
-        self._has_maps, array = True, address.format(self.names[value.pointers[0][1].buffer])
+        self._has_maps, array = True, address.format(self.names[value.array.buffer])
         return (
             f"tensor_map({array}, {tensor.data_type}, {tensor.sizes}, {tensor.pitches}, {tensor.box}, {tensor.swizzle})"
         )
@@ -166,9 +173,7 @@ def _add_launch(script: Script, launch: Launch, binding: BoundLaunch) -> None:
         # PyCUDA aligns numbers and pointers itself, but not bytes.
         padding = bytes(offset - end) if _is_opaque(value) else b""
         arguments.append(_argument(script, value, padding))
-        end = offset + (
-            value.nbytes if isinstance(value, np.generic) else len(value.raw) if isinstance(value, Record) else 8
-        )
+        end = offset + size_of(value)
     script.add(f'\nkernel = module.get_function("{binding.entry}")')
     if launch.shared:
         script.add(f"kernel.set_attribute(cuda.function_attribute.MAX_DYNAMIC_SHARED_SIZE_BYTES, {launch.shared})")

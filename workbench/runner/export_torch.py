@@ -13,6 +13,7 @@ from workbench.runner.export import (
     Script,
     exported_source,
     launch_keywords,
+    size_of,
     string_literal,
     target_needed,
     unused_name,
@@ -168,8 +169,7 @@ class _Function:
             else:
                 number = _number_type(value)
                 parameters.append(f"{number or 'std::string'} {name}")
-                size = len(value.raw) if isinstance(value, Record) else np.asarray(value).nbytes
-                args.append(f"&{name}" if number else f'bytes_of({name}, "{name}", {size})')
+                args.append(f"&{name}" if number else f'bytes_of({name}, "{name}", {size_of(value)})')
         return _FUNCTION.format(
             name=self.name,
             parameters=", ".join([*parameters, "Sizes grid", "Sizes block", "int shared"]),

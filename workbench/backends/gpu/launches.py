@@ -22,7 +22,7 @@ class ContextLost(Rejected):
 
 def _for_the_card(value: Argument, addresses: Mapping[str, int]) -> bytes:
     if isinstance(value, Record) and value.tensor:
-        return encoded(replace(value.tensor, address=addresses[value.pointers[0][1].buffer]))
+        return encoded(replace(value.tensor, address=addresses[value.array.buffer]))
     return argument_bytes(value, addresses)
 
 

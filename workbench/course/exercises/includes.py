@@ -1,9 +1,11 @@
 """Keeps an answer from pulling in files other than CUDA's headers and those of kernels/common."""
 
+import functools
 import re
 from pathlib import Path
 
 from workbench.compiler.front_end import front_end
+from workbench.compiler.source.text import included_files
 from workbench.core.result import Run, evidence
 from workbench.core.typography import as_typed
 from workbench.system.folders import KERNELS, is_file
@@ -41,9 +43,17 @@ def _is_allowed(name: str) -> bool:
     return not is_file(KERNELS / name) or bool(re.fullmatch(r"common/\w+\.cuh", name))
 
 
+@functools.cache
+def _included_by_ours() -> tuple[Path, ...]:
+    """Whatever the headers of kernels/common include."""
+    return tuple(included_files("".join(f'#include "common/{each.name}"\n' for each in KERNELS.glob("common/*.cuh"))))
+
+
 def foreign_file(run: Run) -> str | None:
     """A forbidden file that the compiled code came from. Some headers include whatever a macro names."""
-    allowed = [Path(each).resolve() for each in front_end().include_folders()] + [KERNELS / "common"]
-    allowed.append(KERNELS / "matmul" / "warpgroups.cu")  # common/warpgroup_product.cuh includes it
+    allowed = [Path(each).resolve() for each in front_end().include_folders()] + [
+        KERNELS / "common",
+        *_included_by_ours(),
+    ]
     paths = (Path(each).resolve() for each in evidence(run).files if Path(each).is_absolute() and is_file(Path(each)))
     return next((each.name for each in paths if not any(map(each.is_relative_to, allowed))), None)

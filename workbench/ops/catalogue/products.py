@@ -46,6 +46,9 @@ class Product:
     def grid(self, rows: int, cols: int) -> tuple[int, int]:
         return ceil_div(self.n, cols), ceil_div(self.m, rows)
 
+    def instance(self, template: str, width: int) -> str:
+        return f"{template}<{width}, {str(self.by_rows).lower()}>"
+
     def fills_card(self, rows: int, cols: int) -> bool:
         across, down = self.grid(rows, cols)
         return across * down >= H100.multiprocessors
@@ -112,7 +115,7 @@ def _padding(product: Product, pads: bool) -> tuple[list[Launch], dict[str, Any]
 def _tiled(product: Product, pads: bool = True) -> list[Launch]:
     first, args = _padding(product, pads)
     tile = 128 if product.fills_card(128, 128) and product.m > 64 else 64
-    kernel = f"product<{tile}, {str(product.by_rows).lower()}>"
+    kernel = product.instance("product", tile)
     return [*first, Launch(kernel=kernel, grid=product.grid(tile, tile), block=_THREADS, args=args)]
 
 
@@ -124,7 +127,7 @@ def _panels_across(product: Product) -> tuple[int, dict[str, Any]]:
 
 def _staged(product: Product) -> list[Launch]:
     (first, args), (wide, geometry) = _padding(product, True), _panels_across(product)
-    kernel = f"staged_product<{wide}, {str(product.by_rows).lower()}>"
+    kernel = product.instance("staged_product", wide)
     return [*first, Launch(kernel=kernel, block=_THREADS, args=args, **geometry)]
 
 
@@ -155,7 +158,7 @@ def _mapped(product: Product) -> tuple[list[Launch], dict[str, Any], int]:
 
 def _boxed(product: Product) -> list[Launch]:
     (first, args, cols), (_, geometry) = _mapped(product), _panels_across(product)
-    kernel = f"boxed_product<{cols}, {str(product.by_rows).lower()}>"
+    kernel = product.instance("boxed_product", cols)
     return [*first, Launch(kernel=kernel, block=_THREADS + 128, args=args, **geometry)]
 
 
@@ -164,7 +167,7 @@ def _persistent(product: Product, kernel: str = "persistent_product", cluster: i
     ragged = np.void(bytes(MAP_BYTES))
     args["of_c"] = ragged if product.n % _PIECE else boxes_of(args["c"], (1, product.m, product.n), rows=16)
     blocks = cluster * even_share(math.prod(product.grid(cluster * _PANEL_ROWS, cols)), H100.multiprocessors // cluster)
-    kernel, shared = f"{kernel}<{cols}, {str(product.by_rows).lower()}>", _panels_across(product)[1]["shared"]
+    kernel, shared = product.instance(kernel, cols), _panels_across(product)[1]["shared"]
     return [
         *first,
         Launch(kernel=kernel, grid=blocks, block=_THREADS + 128, shared=shared + 2 * PANEL_BYTES, args=args),

@@ -132,15 +132,18 @@ def launch_for(
     call = description.call
     other = replace(call, program=replace(call.program, text=source), kernel=kernel, arguments=None, blocks=())
     other = with_template_macros(replace(other, grid=None, block=None, shared=None))
-    # Where the call has no size that bounds the indices, as when its arrays are in a struct, its own launch serves.
-    for each in (other, replace(other, grid=call.grid, block=call.block, shared=call.shared)):
+
+    def inferred(each: Call) -> tuple[Inference, str]:
         inference = Inference(each, {name: value for name, value in known.items() if isinstance(value, int)})
         for name in inference.indexing.uses:
             if isinstance(shape := known.get(name), tuple):
                 inference.shape(name, shape)
-        launch = _launch_text(each, inference)
-        if description.sizes or not inference.invented:
-            break
+        return inference, _launch_text(each, inference)
+
+    inference, launch = inferred(other)
+    if inference.invented and not description.sizes:
+        # No size bounds the indices, as when the arrays are in a struct, so the call's own launch serves.
+        inference, launch = inferred(replace(other, grid=call.grid, block=call.block, shared=call.shared))
     settings = _settings(inference, description.sizes)
     return launch, settings | {
         name: each for name, each in description.original.settings.items() if name in settings and name in BLOCK_NAMES
