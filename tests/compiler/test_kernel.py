@@ -1,6 +1,7 @@
 import io
 import re
 import struct
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ from workbench.compiler.arguments import parameter_offsets
 from workbench.compiler.front_end import front_end
 from workbench.compiler.kernel import compile_kernel
 from workbench.compiler.source.text import code_digest, declared_kernels
+from workbench.core.card import H100
 from workbench.core.job import Program
 
 TWO = "__global__ void one(int* y) { *y = 1; }\nnamespace inner { __global__ void two(int* y) { *y = 2; } }"
@@ -160,6 +162,14 @@ def test_widely_aligned_parameters_lie_where_the_assembler_puts_them(target):
     source = """template <int N> struct alignas(N) Wide { int value; };
     __global__ void k(char a, Wide<32> b, int* y, Wide<128> c, Wide<64> d) { *y = a + b.value + c.value + d.value; }"""
     kernel = compile_kernel(Program(source), "k", target)
+    card = replace(H100, capability=divmod(int(target[3:]), 10))
     attributes = ELFFile(io.BytesIO(kernel.cubin)).get_section_by_name(f".nv.info.{kernel.entry}").data()
     described = re.findall(rb"\x04\x17\x0c\x00....(....)", attributes, re.DOTALL)  # a parameter's number and offset
-    assert sorted(struct.unpack("<HH", each) for each in described) == list(enumerate(parameter_offsets(kernel)))
+    assert sorted(struct.unpack("<HH", each) for each in described) == list(enumerate(parameter_offsets(kernel, card)))
+
+
+def test_an_instance_with_too_much_shared_memory_is_not_blamed_on_its_name():
+    source = "template <int N> __global__ void k(int* y) { volatile __shared__ int s[N]; s[*y] = 1; *y = s[0]; }"
+    message = launch(source, "k<13000>").findings[0].message
+    assert "52,000 bytes" in message
+    assert "does not name" not in message

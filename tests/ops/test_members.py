@@ -42,3 +42,16 @@ def test_a_short_row_and_a_struct_of_another_size_are_found():
 def test_a_python_number_has_no_place_in_a_struct():
     with pytest.raises(ValueError, match=r"Member 2 is a float.*np.int32"):
         wb.struct(None, 1.5)
+
+
+@pytest.mark.slow
+def test_a_script_exported_from_the_emulator_places_a_widely_aligned_struct_on_any_card(device, tmp_path):
+    source = """struct alignas(32) Wide { int value; };
+    __global__ void k(char first, Wide wide, int last, int* y) { *y = first + wide.value + last; }"""
+    wide = np.void(np.int32([20] * 8).tobytes())
+    wb.launch(source, grid=1, block=1, args=[1, wide, 300, wb.empty(1, "int32")], device="cpu").export(
+        tmp_path / "k.py"
+    )
+    assert "padding({10: 31, 9: 15, 7: 31, 0: 31})" in (tmp_path / "k.py").read_text()
+    run = wb.execute(tmp_path / "k.py", device=device, quiet=True)
+    assert (run.stdout, [each for each in run.findings if each.kind != "leak"]) == ("y = [321]\n", [])

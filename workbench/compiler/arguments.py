@@ -1,7 +1,6 @@
 """Checks a job's arguments and symbols against the kernel's types, and converts what has no type of its own."""
 
-import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, cast
 
@@ -9,13 +8,14 @@ import numpy as np
 
 from workbench.compiler.kernel import Kernel
 from workbench.compiler.signature import Parameter
+from workbench.core.card import Card
 from workbench.core.finding import Finding, Rejected
 from workbench.core.formats import BFLOAT16, as_native, kind_of
 from workbench.core.job import Argument, Array, Buffer, Launch, Pointer, Record, pointer_in, with_addresses
 from workbench.core.tensor_map import MAP_BYTES
 
 # From each architecture on.
-_FIRST_PARAMETER = (100, 0x380), (90, 0x210), (70, 0x160), (0, 0x140)
+FIRST_PARAMETER = {100: 0x380, 90: 0x210, 70: 0x160, 0: 0x140}
 
 
 class _Mismatch(Exception):
@@ -56,14 +56,20 @@ def typed_symbol(buffer: Buffer, kernel: Kernel) -> Buffer:
     return buffer
 
 
-def parameter_offsets(kernel: Kernel) -> list[int]:
-    """Each is aligned within the constant bank, where they do not come first. That tells from 32 bytes on."""
-    target = re.search(r"(?m)^\.target sm_(\d+)", kernel.ptx)
-    start = next(at for since, at in _FIRST_PARAMETER if (int(target[1]) if target else 0) >= since)
+def parameter_offsets(kernel: Kernel, card: Card) -> list[int]:
+    return offsets_on(card.architecture, [(each.alignment, each.size) for each in kernel.parameters])
+
+
+def offsets_on(architecture: int, layout: Sequence[tuple[int, int]]) -> list[int]:
+    """Where parameters of these alignments and sizes lie in their block.
+
+    Each is aligned within the constant bank, where they do not come first. That tells from 32 bytes on.
+    """
+    start = next(at for since, at in FIRST_PARAMETER.items() if architecture >= since)
     offsets, end = [], 0
-    for parameter in kernel.parameters:
-        offsets.append(end + -(start + end) % parameter.alignment)
-        end = offsets[-1] + parameter.size
+    for alignment, size in layout:
+        offsets.append(end + -(start + end) % alignment)
+        end = offsets[-1] + size
     return offsets
 
 

@@ -64,6 +64,8 @@ def compile_kernel(program: Program, name: str | None, target: str) -> Kernel:
             findings = findings_in(compilation.log, program.text, failed=True)
             if in_source := [each for each in findings if each.line]:
                 raise Rejected(*in_source)  # the template fails with these arguments
+            if "__nv_name_map" not in compilation.log and "ptxas" in compilation.log:
+                raise Rejected(*findings)  # the name was right, and the assembler refuses that instance
             reason = re.sub(
                 r"^In __nv_name_map, line \d+: (Error in parsing name expression.*)?", "", findings[0].message
             )

@@ -3,7 +3,7 @@
 import itertools
 from dataclasses import replace
 
-from workbench.compiler.arguments import format_in_bits, parameter_offsets, read_as_bytes, typed_launch, typed_symbol
+from workbench.compiler.arguments import format_in_bits, read_as_bytes, typed_launch, typed_symbol
 from workbench.compiler.kernel import Kernel, compile_kernel
 from workbench.compiler.locations import files_in
 from workbench.core.finding import Finding, Rejected
@@ -29,8 +29,8 @@ def prepare(job: Job, target: str) -> tuple[Job, list[Kernel], Outcome]:
     pairs = zip((*job.buffers, *job.symbols), (*buffers.values(), *symbols.values()), strict=True)
     converted = {given.name: typed.initial_array() for given, typed in pairs if given.untyped}
     for launch, kernel in zip(launches, kernels, strict=True):
-        names, files = [each.name for each in kernel.parameters], tuple(files_in(kernel.ptx).values())
-        arguments = tuple(zip(names, parameter_offsets(kernel), launch.args, strict=True))
+        files, given = tuple(files_in(kernel.ptx).values()), zip(kernel.parameters, launch.args, strict=True)
+        arguments = tuple((each.name, each.alignment, value) for each, value in given)
         entries = {name: symbol.entry for name, symbol in kernel.symbols.items()}
         is_dynamic = ".extern .shared" in kernel.ptx
         bound.append(BoundLaunch(kernel.name, kernel.entry, arguments, entries, kernel.text, files, is_dynamic))

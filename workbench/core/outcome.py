@@ -18,7 +18,7 @@ class BoundLaunch:
     kernel: str
     entry: str
     arguments: tuple[tuple[str, int, Argument], ...]
-    """Each parameter's name, its offset in the parameter block, and its value in the parameter's own type."""
+    """Each parameter's name, its alignment, and its value in the parameter's own type."""
     symbol_entries: dict[str, str]
     text: str
     """Its source, less any host code."""

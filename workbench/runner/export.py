@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from workbench.compiler.arguments import FIRST_PARAMETER, offsets_on
 from workbench.compiler.environment import specialised
 from workbench.compiler.source.text import instantiations, self_contained
 from workbench.core.formats import BFLOAT16
@@ -41,6 +42,13 @@ def tensor_map(address, data_type, sizes, strides, box, swizzle):
         _driver.CUtensorMapSwizzle(swizzle), _driver.CUtensorMapL2promotion(0), _driver.CUtensorMapFloatOOBfill(0))
     assert not error, error
     return ctypes.string_at(made.getPtr(), 128)
+
+"""
+_PADDING = """\
+def padding(by_major):
+    # Where an argument that is aligned to 32 bytes or more lies depends on the card's generation.
+    major = pycuda.autoinit.device.compute_capability()[0]
+    return bytes(by_major[max(since for since in by_major if since <= major)])
 
 """
 
@@ -119,10 +127,22 @@ class Script:
             raise ValueError("A launch with wb.struct or wb.pointers cannot be exported.")
         self.lines: list[str] = []
         self.saved: dict[str, Array] = {}
-        self._has_maps = False
+        self._has_maps = self._pads_by_card = False
         self.names: dict[str, str] = {}
         """Each buffer's variable, named after its parameter where it has no better name."""
-        taken = {*_OWN_NAMES, *reserved, "int", "float", "bytes", "print", "file", "ctypes", "tensor_map"}
+        taken = {
+            *_OWN_NAMES,
+            *reserved,
+            "int",
+            "float",
+            "bytes",
+            "print",
+            "file",
+            "ctypes",
+            "tensor_map",
+            "padding",
+            "max",
+        }
         for parameter, _, value in (each for launch in bound for each in launch.arguments):
             if (pointer := pointer_in(value)) and pointer.buffer not in self.names:
                 wanted = pointer.buffer if pointer.buffer.isidentifier() else parameter
@@ -157,8 +177,15 @@ class Script:
             f"tensor_map({array}, {tensor.data_type}, {tensor.sizes}, {tensor.pitches}, {tensor.box}, {tensor.swizzle})"
         )
 
+    def padding(self, by_major: Mapping[int, int]) -> str:
+        """The start of a sum of bytes, which puts those that follow in their place on any card."""
+        if len(counts := set(by_major.values())) == 1:
+            return "".join(f"bytes({count}) + " for count in counts if count)
+        self._pads_by_card = True
+        return f"padding({dict(by_major)}) + "
+
     def write(self, path: Path, opening: str, indent: str = "") -> None:
-        lines = [*_TENSOR_MAP.splitlines() * self._has_maps, *self.lines]
+        lines = [*_TENSOR_MAP.splitlines() * self._has_maps, *_PADDING.splitlines() * self._pads_by_card, *self.lines]
         if self.saved:
             lines = ['saved = np.load(Path(__file__).with_suffix(".npz"))', *lines]
             packed = io.BytesIO()
@@ -168,12 +195,8 @@ class Script:
 
 
 def _add_launch(script: Script, launch: Launch, binding: BoundLaunch) -> None:
-    arguments, end = [], 0
-    for _, offset, value in binding.arguments:
-        # PyCUDA aligns numbers and pointers itself, but not bytes.
-        padding = bytes(offset - end) if _is_opaque(value) else b""
-        arguments.append(_argument(script, value, padding))
-        end = offset + size_of(value)
+    values = [value for _, _, value in binding.arguments]
+    arguments = [_argument(script, *each) for each in zip(values, _paddings(binding), strict=True)]
     script.add(f'\nkernel = module.get_function("{binding.entry}")')
     if launch.shared:
         script.add(f"kernel.set_attribute(cuda.function_attribute.MAX_DYNAMIC_SHARED_SIZE_BYTES, {launch.shared})")
@@ -181,15 +204,27 @@ def _add_launch(script: Script, launch: Launch, binding: BoundLaunch) -> None:
     script.add(f"kernel({', '.join(arguments)})")
 
 
-def _argument(script: Script, value: Argument, padding: bytes) -> str:
+def _paddings(binding: BoundLaunch) -> list[dict[int, int]]:
+    """The bytes before each argument, by the first major capability that has so many."""
+    layout = [(alignment, size_of(value)) for _, alignment, value in binding.arguments]
+    paddings: list[dict[int, int]] = [{} for _ in layout]
+    for architecture in FIRST_PARAMETER:
+        end = 0
+        for padding, offset, (_, size) in zip(paddings, offsets_on(architecture, layout), layout, strict=True):
+            padding[architecture // 10], end = offset - end, offset + size
+    return paddings
+
+
+def _argument(script: Script, value: Argument, padding: Mapping[int, int]) -> str:
+    """PyCUDA aligns numbers and pointers itself, but bytes must bring their padding."""
     if isinstance(value, Pointer):
         allocation = f"{script.names[value.buffer]}_gpu"
         return f"np.uintp(int({allocation}) + {value.offset_bytes})" if value.offset_bytes else allocation
     if isinstance(value, Record):
-        return f"np.frombuffer(bytes({len(padding)}) + {script.tensor_map(value, 'int({}_gpu)')}, np.uint8)"
+        return f"np.frombuffer({script.padding(padding)}{script.tensor_map(value, 'int({}_gpu)')}, np.uint8)"
     number = np.asarray(value)
     if _is_opaque(value):
-        return f'np.frombuffer(bytes.fromhex("{(padding + number.tobytes()).hex()}"), np.uint8)'
+        return f'np.frombuffer({script.padding(padding)}bytes.fromhex("{number.tobytes().hex()}"), np.uint8)'
     return f"{_dtype(number.dtype)}({number.item() if np.isfinite(number) else repr(str(number))})"
 
 

@@ -114,7 +114,7 @@ class Gpu:
             kernel, function = self._functions[launch.program.module_key, launch.kernel]
             check_limits(launch, kernel, self.card)
             addresses = {name: each.address for name, each in self._buffers.items()}
-            self._launches[id(launch)] = ReadyLaunch(launch, kernel, function, addresses)
+            self._launches[id(launch)] = ReadyLaunch(launch, kernel, function, addresses, self.card)
         self._queue.append(self._launches[id(launch)])
 
     def synchronize(self) -> Outcome:

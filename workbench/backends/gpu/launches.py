@@ -27,10 +27,12 @@ def _for_the_card(value: Argument, addresses: Mapping[str, int]) -> bytes:
 
 
 class ReadyLaunch:
-    def __init__(self, launch: Launch, kernel: Kernel, function: Function, addresses: Mapping[str, int]) -> None:
+    def __init__(
+        self, launch: Launch, kernel: Kernel, function: Function, addresses: Mapping[str, int], card: Card
+    ) -> None:
         self.launch, self.kernel = launch, kernel
         parameters = b""
-        for offset, value in zip(parameter_offsets(kernel), launch.args, strict=True):
+        for offset, value in zip(parameter_offsets(kernel, card), launch.args, strict=True):
             parameters = parameters.ljust(offset, b"\0") + _for_the_card(value, addresses)
         if launch.shared + function.static_shared_bytes > SHARED_BYTES_WITHOUT_OPT_IN:
             function.allow_shared(launch.shared)

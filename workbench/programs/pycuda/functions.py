@@ -2,7 +2,7 @@
 
 import struct
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import Any, Self
 
@@ -179,8 +179,8 @@ class Function(Resource):
             packed += bytes(-len(packed) % each.alignment) + each.raw
 
         def launch(session: Session) -> None:
-            parameters, offsets = function.kernel.parameters, parameter_offsets(function.kernel)
-            mismatches = " ".join(_mismatches(function, values))
+            parameters, offsets = function.kernel.parameters, parameter_offsets(function.kernel, session.device.card)
+            mismatches = " ".join(_mismatches(function, values, offsets))
             if len(packed) > (expected := offsets[-1] + parameters[-1].size if parameters else 0):
                 raise Failure(Error.LaunchOutOfResources, mismatches)
             if mismatches:
@@ -206,14 +206,18 @@ def _three(name: str, sizes: Any, fewest: int) -> Dim3:
     return x, y, z
 
 
-def _mismatches(function: modules.Function, values: Sequence[_Value]) -> Iterator[str]:
+def _mismatches(function: modules.Function, values: Sequence[_Value], offsets: Sequence[int]) -> Iterator[str]:
     """A card takes the bytes as they come, so these pass in silence there."""
     parameters = function.kernel.parameters
     if len(values) != len(parameters):
         yield f"{function.name} takes {len(parameters)} argument{'s' * (len(parameters) != 1)}, not {len(values)}."
         return
-    for parameter, value in zip(parameters, values, strict=True):
-        if problem := _mismatch(parameter, value):
+    end = 0
+    for parameter, value, offset in zip(parameters, values, offsets, strict=True):
+        # PyCUDA does not align an array's bytes, so a struct may bring its own padding.
+        padding, end = offset - end, offset + parameter.size
+        is_padded = value.is_array and not parameter.is_pointer and len(value.raw) == padding + parameter.size
+        if problem := _mismatch(parameter, replace(value, raw=value.raw[padding:]) if is_padded else value):
             yield f"{function.name}'s {parameter.name} is {parameter.type_name}, but {problem}"
 
 
