@@ -22,6 +22,7 @@ LAYERNORM = """__global__ void layernorm(const float* x, float* y, int n) {
     ("body", "pattern"),
     [
         ("y[i] = x[i] + (r >= rows - 3) * x[0] * i;", "Only the last 3 rows are wrong."),
+        ("y[i] = x[i] + (r >= 4) * x[0] * i;", ". The last 8 rows are wrong."),
         ("y[i] = c == cols - 1 ? x[0] * i : x[i];", "Only the last column is wrong."),
         ("y[i] = r == rows - 1 || c >= cols - 2 ? x[0] * i : x[i];", "Only the last row and the last 2 columns"),
         ("y[i] = x[threadIdx.x];", "Only the first block's share is right"),
@@ -102,3 +103,9 @@ def test_doubles_summed_in_a_float_are_told_apart():
     run = wb.launch(source, grid=1, block=1, args=[[0.1, 0.2], wb.empty(1, "f8")], reference=lambda x: x.sum())
     assert "is 0.30000001192092896 and should be 0.30000000000000004" in run.findings[0].message
     assert "single precision" in run.findings[0].message
+
+
+def test_an_exact_zero_is_named_without_a_sign_or_a_tolerance():
+    source = "__global__ void k(const float* x, float* y) { *y = 1; }"
+    run = wb.launch(source, grid=1, block=1, args=[np.zeros(1, "f4"), wb.empty(1)], reference=lambda x: -x)
+    assert run.findings[0].message.endswith("y[0] is 1 and should be 0.")

@@ -92,7 +92,8 @@ class Comparison:
         nans = int(np.count_nonzero(np.isnan(self.actual) & (self.excess > 1))) - unwritten
         kinds = [f"{n:,} {what}" for n, what in ((unwritten, "never written"), (nans, "NaN")) if n]
         at = np.unravel_index(np.argmax(self.excess), self.excess.shape)
-        value, wanted = told_apart(self.actual[at].item(), self.expected.values[at].item())
+        value, wanted = told_apart(self.actual[at].item(), self.expected.values[at].item() or 0)
+        leeway = f" ± {tolerance:.2g}" if (tolerance := self.expected.tolerance[at]) else ""
         got = "was never written" if self.unwritten[at] else f"is {value}"
         if self.actual.dtype.kind in "iu" and set(self.actual[at].tobytes()) == {POISON}:
             got += " (so perhaps never written)"
@@ -101,7 +102,7 @@ class Comparison:
             f"{wrong:,} of {self.actual.size:,} elements of {self.name} differ from {self.expected.origin}"
             f"{' (' + ', '.join(kinds) + ')' if kinds else ''}. "
             f"{self.name}[{', '.join(map(str, at))}] {got} and should be "
-            f"{wanted} ± {self.expected.tolerance[at]:.2g}. {self.pattern(launches)}".rstrip(),
+            f"{wanted}{leeway}. {self.pattern(launches)}".rstrip(),
             buffer=self.name,
             count=wrong,
         )

@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Iterator, Sequence
+from typing import SupportsFloat
 
 import numpy as np
 
@@ -40,13 +41,19 @@ def _places(wrong: Array, launches: Sequence[Launch]) -> Iterator[str]:
     for noun, lines in axes.items():
         if np.mean(lines[hit := np.asarray(lines.any(axis=1))]) >= _MOSTLY:
             ways = [(~hit, "right")] * bool(4 * np.count_nonzero(hit) > 3 * len(hit)) + [(hit, "wrong")]
-            yield from (f"Only {which} {word}." for marks, word in ways if (which := _which(marks, noun)))
+            yield from (
+                _sentence(f"{which} {word}", np.mean(marks)) for marks, word in ways if (which := _which(marks, noun))
+            )
     if len(axes) > 1:
         rows, columns = (np.mean(axes[noun], axis=1) >= _MOSTLY for noun in ("row", "column"))
         down, across = _which(rows, "row"), _which(columns, "column")
         if down and across and not planes[:, ~rows][:, :, ~columns].any():
-            yield f"Only {down.rpartition(' ')[0]} and {across.rpartition(' ')[0]} are wrong."
+            yield _sentence(f"{down.rpartition(' ')[0]} and {across.rpartition(' ')[0]} are wrong", np.mean(wrong))
         yield from (each for each in _places(wrong.reshape(-1), ()) if "last" in each)
+
+
+def _sentence(clause: str, share: SupportsFloat) -> str:
+    return f"Only {clause}." if float(share) <= 0.5 else f"{clause.capitalize()}."
 
 
 def _which(hit: Array, noun: str) -> str | None:

@@ -38,3 +38,10 @@ def test_a_misaligned_fragment_faults_where_a_card_does(memory, numbers, severit
     run = wb.launch(SOURCE, grid=1, block=32, args=args, defines={"FROM": memory}, device=device)
     assert {each.severity for each in run.findings if each.kind == "misaligned"} == {severity} - {None}
     assert (run.timing is not None) == (device == "gpu" and severity != "error")
+
+
+def test_a_fragment_that_was_never_filled_is_told_how_to_be():
+    source = SOURCE.replace("FROM", "tile").replace("fill_fragment(sum, 0.f);", "")
+    args = [np.ones(512, np.float16), wb.empty(256), 0, 0, 16]
+    run = wb.launch(source, grid=1, block=32, args=args, device="cpu", inspect=True)
+    assert [each.kind for each in run.findings if "fill_fragment" in each.message] == ["uninitialized"]

@@ -241,7 +241,7 @@ class UndefinedValues(Observer):
             f"{self._batch.who(lanes[0]).capitalize()} uses {mark.name}, which was never given a value on the path "
             f"that led here, and {consequence}{f' on line {op.line}' * (op.line != line)}. Local variables do not "
             f"start at zero: give {mark.name} a first value where it is declared, on {mark.place}."
-        )
+        ) + " A fragment gets one from fill_fragment or load_matrix_sync." * (op.name == "wmma")
         finding = self._batch.finding("uninitialized", message, line, lanes[0], count=len(lanes))
         self._findings.add_marked(finding, place=mark)
 
