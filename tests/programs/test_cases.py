@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import workbench as wb
+from workbench.runner.pool import card_of
 
 CASES = Path(__file__).with_name("cases")
 RECORDED = json.loads(CASES.with_name("recorded.json").read_text())
@@ -26,6 +27,8 @@ def test_every_case_is_recorded():
     "name", [each if each in QUICK else pytest.param(each, marks=pytest.mark.slow) for each in RECORDED]
 )
 def test_a_program_does_what_it_did_on_the_card_and_its_faults_are_placed(name, device):
+    if name == "properties.cu" and device == "gpu" and "H100" not in card_of(device).name:
+        pytest.skip("it prints the card's own figures")
     run = wb.execute(CASES / name, device=device, quiet=True)
     assert {"stdout": run.stdout, "exit_code": run.exit_code} == RECORDED[name]
     assert {(each.kind, each.line) for each in run.findings if each.kind != "leak"} == marked(CASES / name)
