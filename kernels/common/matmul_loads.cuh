@@ -1,5 +1,6 @@
 // The loads of matmul/vectorised.cu, in two steps: into registers, then into the tiles.
 #pragma once
+#include "common/array_element.cuh"
 #include "common/matmul_tiles.cuh"
 #include "common/ragged_pack.cuh"
 
@@ -8,7 +9,8 @@ struct TileLoader {
   static constexpr int ROUNDS = (FLOATS + STEP - 1) / STEP;
   Pack from_a[ROUNDS], from_b[ROUNDS];
 
-  __device__ void fetch(const floatX* a, const floatX* b, int m, int n, int k, int start) {
+  __device__ void fetch(const ArrayElement* a, const ArrayElement* b, int m, int n, int k,
+                        int start) {
     for (int round = 0; round < ROUNDS; ++round) {
       unsigned slot = round * STEP + threadIdx.x * PACK_SIZE;
       if (FLOATS < STEP && slot >= FLOATS) return;
@@ -25,7 +27,7 @@ struct TileLoader {
       if (FLOATS < STEP && slot >= FLOATS) return;
       for (int i = 0; i < PACK_SIZE; ++i)
         tiles.a[slot % DEPTH + i][slot / DEPTH] = from_a[round].values[i];
-      floatX* place = &tiles.b[slot / BLOCK_TILE][slot % BLOCK_TILE];
+      ArrayElement* place = &tiles.b[slot / BLOCK_TILE][slot % BLOCK_TILE];
       *reinterpret_cast<Pack*>(place) = from_b[round];
     }
   }

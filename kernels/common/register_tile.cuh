@@ -1,7 +1,7 @@
 // The arithmetic of linear/register_tiled.cu, for the kernels that differ from it only in
 // how they load.
 #pragma once
-#include "common/float_x.cuh"
+#include "common/array_element.cuh"
 
 constexpr int TILE = 64;       // a block computes TILE x TILE outputs,
 constexpr int DEPTH = 16;      // DEPTH inputs at a time,
@@ -23,7 +23,7 @@ struct RegisterTile {
           sums[i][j] += x_tile[k][row + i * SIDE] * w_tile[k][col + j * SIDE];
   }
 
-  __device__ void store(const floatX* b, floatX* y, int batch, int outputs) const {
+  __device__ void store(const ArrayElement* b, ArrayElement* y, int batch, int outputs) const {
     for (int i = 0; i < PER_THREAD; ++i)
       for (int j = 0; j < PER_THREAD; ++j) {
         int sample = blockIdx.y * TILE + row + i * SIDE,

@@ -5,6 +5,7 @@
 // fourth row starts at the same one. So a block takes every fourth row, and begins that
 // many floats early: its loads of w are all aligned, and only the small x goes singly.
 #pragma once
+#include "common/load_once.cuh"
 #include "common/three_tf32.cuh"
 
 constexpr int WARPS = 16;
@@ -52,7 +53,9 @@ __device__ void skinny_product(const float* const (&x)[N], const float* const (&
       // A sum does not care which term goes where, so a lane takes four neighbours.
       int first = start + s * STRIDE, k = first + 4 * t;
       if (first >= 0 && first + 16 <= inputs) {
-        for (int j = 0; j < TILES; ++j) load<true, true>(ws[s][j], w, w_row(j), k, inputs);
+        for (int j = 0; j < TILES; ++j)
+          for (int n = 0; n < N; ++n)
+            ws[s][j][n] = load_once(reinterpret_cast<const Quad*>(w[n] + w_row(j) + k));
         for (int r = 0; r < 2; ++r) load<true, ALIGNED>(xs[s][r], x, x_row(r), k, inputs);
       } else {
         for (int j = 0; j < TILES; ++j) load<false, false>(ws[s][j], w, w_row(j), k, inputs);

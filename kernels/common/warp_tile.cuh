@@ -1,5 +1,6 @@
 // The arithmetic of matmul/warp_tiles.cu, for the rungs above it.
 #pragma once
+#include "common/array_element.cuh"
 #include "common/matmul_tiles.cuh"
 #include "common/ragged_pack.cuh"
 
@@ -23,7 +24,7 @@ struct WarpTile {
           sums[i][j] += float(tiles.a[d][row(i)]) * float(tiles.b[d][col(j)]);
   }
 
-  __device__ void store(floatX* c, int m, int n) const {
+  __device__ void store(ArrayElement* c, int m, int n) const {
 #pragma unroll
     for (int i = 0; i < THREAD_TILE; ++i)
       for (int j = 0; j < THREAD_TILE; j += PACK_SIZE) {

@@ -59,6 +59,12 @@ __device__ void wgmma(float (&sums)[SUMS], const Split (&a)[4], Layout b, bool k
                THIRTY_TWO(32));
 }
 
+// The first release's form, in which b points into a Panel.
+template <unsigned Split::*OF_A>
+__device__ void wgmma(float (&sums)[64], const Split (&a)[4], const uint4* b, bool keep) {
+  wgmma<OF_A>(sums, a, place_of(b) | SIDE << 16 | 8ull << 32, keep);
+}
+
 // Starts a product of 32 terms, from zero and with the small parts first, because the
 // tensor cores truncate. It runs while the warps go on.
 template <int SUMS, class Operand>

@@ -1,8 +1,8 @@
 // The register tiles again, loaded PACK_SIZE elements at a time: fewer instructions
 // move the same bytes. FAULTY unless inputs is a multiple of PACK_SIZE.
+#include "common/float_x.cuh"
 #include "common/pack.cuh"
 #include "common/register_tile.cuh"
-
 __device__ void load_tile(Tile& tile, const floatX* matrix, int first_row, int rows,
                           int start, int inputs) {
   constexpr int PACKS = DEPTH / PACK_SIZE;

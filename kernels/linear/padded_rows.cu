@@ -3,6 +3,7 @@
 // pad its weights only once.
 //
 // Slower than packed by the time of the copy.
+#include "common/float_x.cuh"
 #include "common/pack.cuh"
 #include "common/register_tile.cuh"
 

@@ -4,6 +4,7 @@
 //
 // Slower than padded_rows wherever the tiles do more work than the copy did: lanes with
 // a head or a tail make their whole warp take both paths.
+#include "common/float_x.cuh"
 #include "common/pack.cuh"
 #include "common/register_tile.cuh"
 

@@ -4,6 +4,8 @@
 //
 // Slower with more than a few samples, since each reads w again.
 #include "common/block_reduce.cuh"
+#include "common/float_x.cuh"
+#include "common/load_once.cuh"
 #include "common/ragged_pack.cuh"
 
 __global__ void linear(const floatX* x, const floatX* w, const floatX* b, floatX* y,
@@ -19,7 +21,7 @@ __global__ void linear(const floatX* x, const floatX* w, const floatX* b, floatX
 #pragma unroll
     for (int p = 0, k = start; p < IN_FLIGHT; ++p, k += step)
       if (k >= 0 && k + PACK_SIZE <= inputs) {
-        ws[p] = *reinterpret_cast<const Pack*>(w + row + k);
+        ws[p] = load_once(reinterpret_cast<const Pack*>(w + row + k));
         xs[p] = load_pack(x, k, inputs);
       } else if (k < inputs) {
         for (int i = 0; i < PACK_SIZE; ++i)

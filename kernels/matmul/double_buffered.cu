@@ -1,6 +1,7 @@
 // The next tiles are fetched before the arithmetic on these ones, so the loads' latency
 // passes while the warp works. They land in a second buffer, which no thread is reading,
 // and that saves one of the two barriers.
+#include "common/float_x.cuh"
 #include "common/matmul_loads.cuh"
 #include "common/warp_tile.cuh"
 

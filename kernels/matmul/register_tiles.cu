@@ -3,6 +3,7 @@
 //
 // Slower up to about 1024 cubed, where large tiles make too few blocks for the card:
 // 64, for an H100's 132 multiprocessors.
+#include "common/float_x.cuh"
 #include "common/matmul_tiles.cuh"
 
 __global__ void __launch_bounds__(THREADS)

@@ -1,6 +1,7 @@
 // Every guard and alignment test takes an issue slot from a multiply-add. So a block that
 // lies wholly inside aligned matrices runs a loop with none, and only the others keep them.
 // It then has registers to spare for DEPTH 16, where it is fastest.
+#include "common/float_x.cuh"
 #include "common/matmul_loads.cuh"
 #include "common/warp_tile.cuh"
 

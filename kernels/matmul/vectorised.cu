@@ -4,6 +4,7 @@
 //
 // On a large matrix it gains little by itself, because bank conflicts are the limit.
 // The next rung removes them.
+#include "common/float_x.cuh"
 #include "common/matmul_tiles.cuh"
 #include "common/ragged_pack.cuh"
 

@@ -1,6 +1,7 @@
 // Each warp takes a compact rectangle of the block's outputs, not two long strips. It
 // reads fewer different values from shared memory, and its lanes read neighbouring
 // groups of four, so no two meet in a bank.
+#include "common/float_x.cuh"
 #include "common/matmul_loads.cuh"
 
 // A warp's lanes form a 4 x 8 grid, and each takes squares of 4 x 4 outputs.

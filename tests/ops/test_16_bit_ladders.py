@@ -68,7 +68,9 @@ def test_every_sound_rung_at_ragged_shapes(device, name, variant, dtype):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("name", "variant"), [each for each in ON_TENSOR_CORES if each[1] != "aligned_copies"])
+@pytest.mark.parametrize(
+    ("name", "variant"), [each for each in ON_TENSOR_CORES if each[1] not in ("aligned_copies", "realigned")]
+)
 def test_the_widest_tiles(device, name, variant):
     sizes = {"m": 65, "n": 33_544, "k": 8} if name == "matmul" else {"batch": 65, "inputs": 8, "outputs": 33_541}
     request = resolve(NARROW[name], variant, checked_values(NARROW[name], sizes))
@@ -101,6 +103,19 @@ def test_a_block_stays_for_tiles_of_several_bands(device, variant):
     launch = build_job(resolve(NARROW["linear"], variant, checked_values(NARROW["linear"], sizes))).launches[-1]
     assert launch.blocks < 36 * 5
     assert_passes(device, "linear", variant, dtype="float16", inspect=False, **sizes)
+
+
+@pytest.mark.parametrize(
+    ("batch", "inputs", "outputs"), [(9, 70, 15), (16, 259, 72), pytest.param(250, 130, 4300, marks=pytest.mark.slow)]
+)
+def test_realigned_rows_take_nothing_from_their_neighbours(device, batch, inputs, outputs):
+    rng = np.random.default_rng(0)
+    x, w = rng.integers(-2, 3, (batch, inputs)).astype("f2"), rng.integers(-2, 3, (outputs, inputs)).astype("f2")
+    x[2] = w[5] = np.nan
+    run = wb.run("linear", "realigned", arrays={"x": x, "w": w, "b": np.ones(outputs)}, dtype="float16", device=device)
+    if run.status == "refused" and device == "gpu" and card_of(device).capability != HOPPER:
+        pytest.skip(run.reason)
+    np.testing.assert_array_equal(run.outputs["y"], x.astype(float) @ w.T.astype(float) + 1)
 
 
 def test_a_copy_of_as_many_pieces_as_the_launch_has_threads_raises_no_alarm():
@@ -170,8 +185,10 @@ def test_a_crash_is_explained_in_the_formats_own_bytes():
 @pytest.mark.parametrize(
     ("card", "shape", "chosen"),
     [
-        (H100, (256, 785, 6000), "persistent"),
+        (H100, (256, 785, 6000), "realigned"),
         (H100, (4096, 792, 6000), "clusters"),
+        (H100, (16, 785, 6000), "realigned"),
+        (H100, (512, 785, 6000), "persistent"),
         (H100, (16, 785, 168), "streaming"),
         (H100, (16, 13, 10084), "tiled"),
         (H100, (256, 72, 256), "tensor_cores"),
@@ -201,20 +218,6 @@ def test_wrong_calls_name_the_format():
     source = edited("coalesced", "floatX* c", "float* c", "matmul")
     (finding,) = wb.run("matmul", "coalesced", source=source, dtype="bfloat16", m=1, n=1, k=1, device="cpu").findings
     assert finding.message.endswith("Declare the arrays floatX*, from common/float_x.cuh, or choose float32.")
-
-
-def test_the_first_releases_names_in_the_headers_still_compile():
-    source = """#include "common/bulk_copy.cuh"
-    #include "common/three_tf32.cuh"
-    __global__ void k(const float4* x, float* y) {
-      __shared__ float4 landed;
-      __shared__ Landing landing;
-      landing.prepare(), landing.request(landed, *x), landing.wait(0);
-      Halves both = halves(landed.w);
-      *y = __uint_as_float(both.head) + __uint_as_float(both.tail);
-    }"""
-    args = [np.arange(4, dtype=np.float32) / 7, wb.empty(1)]
-    assert wb.launch(source, grid=1, block=1, args=args, reference=lambda x: x[3:], device="cpu").ok
 
 
 @pytest.mark.slow

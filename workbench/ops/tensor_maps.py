@@ -35,8 +35,10 @@ def tensor_map(array: Array | Unwritten | str, box: int | Sequence[int], swizzle
     return mapped(array, array.shape, array.dtype.itemsize, whole_numbers("box", box), swizzle)
 
 
-def mapped(array: Any, shape: Sequence[int], element_bytes: int, box: Sequence[int], swizzle: int) -> Members:
-    """The same, where `array` may be the name of an operation's."""
+def mapped(
+    array: Any, shape: Sequence[int], element_bytes: int, box: Sequence[int], swizzle: int, pitch: int = 0
+) -> Members:
+    """The same, where `array` may be the name of an operation's, and rows may lie `pitch` elements apart."""
     if len(box) != len(shape):
         raise ValueError(f"box needs a size for each of the array's {len(shape)} axes, not {tuple(box)}.")
     if swizzle not in SPANS:
@@ -44,7 +46,7 @@ def mapped(array: Any, shape: Sequence[int], element_bytes: int, box: Sequence[i
     if element_bytes not in _DATA_TYPES:
         raise ValueError(f"The copy engine moves elements of 1, 2, 4 or 8 bytes, not {element_bytes}.")
     sizes = tuple(reversed(shape))
-    pitches = tuple(element_bytes * math.prod(sizes[:axis]) for axis in range(1, len(sizes)))
+    pitches = tuple(element_bytes * (pitch or sizes[0]) * math.prod(sizes[1:axis]) for axis in range(1, len(sizes)))
     tensor = TensorMap(
         0, _DATA_TYPES[element_bytes], SPANS.index(swizzle), sizes, pitches, tuple(reversed(box)), (1,) * len(box)
     )

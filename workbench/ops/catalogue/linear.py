@@ -7,6 +7,7 @@ from workbench.core.card import HOPPER, Card
 from workbench.core.operation import Dispatch, Launch, Operation, Traits, Variant, library_routes
 from workbench.ops.catalogue.parts import PACK_SIZE, ceil_div, layers, rung, tiles
 from workbench.ops.catalogue.products import Product, padded_rows, tensor_rung, with_narrow_rungs
+from workbench.ops.catalogue.realigned import REALIGNED, suits_realigned
 from workbench.ops.catalogue.tensor_tiles import TENSOR_CORES, TF32_CAPABILITY, skinny, suits_tensor_tiles, tiling
 from workbench.ops.catalogue.warpgroup_tiles import (
     WARPGROUPS,
@@ -109,6 +110,8 @@ def _auto_in_16_bits(batch: int, inputs: int, outputs: int, card: Card) -> tuple
         return _STREAMING
     if batch * outputs <= _FEW_OUTPUTS:
         return "streaming", "there are too few outputs to fill the card with tiles"
+    if suits_realigned(card, batch, inputs, outputs):
+        return "realigned", "rows are ragged, and one wave of tiles would not repay padding them"
     return tensor_rung(_product(batch, inputs, outputs), card) or _without_tensor_cores(batch, outputs)
 
 
@@ -121,7 +124,9 @@ def _in_16_bits(wide: Operation) -> Operation:
     return replace(
         wide,
         variants=with_narrow_rungs(
-            variants, lambda launches: lambda batch, inputs, outputs: launches(_product(batch, inputs, outputs))
+            variants,
+            lambda launches: lambda batch, inputs, outputs: launches(_product(batch, inputs, outputs)),
+            REALIGNED,
         ),
         auto=_auto_in_16_bits,
         parameters={"pack_size": replace(PACK_SIZE, remarks={8: widest})},

@@ -55,9 +55,11 @@ class Product:
 
 
 def with_narrow_rungs(
-    variants: Sequence[Variant | Dispatch], launching: Callable[[Callable[[Product], list[Launch]]], Callable[..., Any]]
+    variants: Sequence[Variant | Dispatch],
+    launching: Callable[[Callable[[Product], list[Launch]]], Callable[..., Any]],
+    *own: Variant,
 ) -> tuple[Variant | Dispatch, ...]:
-    """A ladder for 16 bits. `launching` makes a function of a Product into one of the operation's sizes."""
+    """A ladder for 16 bits. `launching` makes a function of a Product into one of the sizes; `own` rungs go on top."""
     on_ampere: dict[str, Any] = {"capability": _AMPERE, "_traits": Traits(only_in_16_bits=True)}
     rungs = (
         ("tensor_cores_16", "16-bit products, with float sums.", functools.partial(_tiled, pads=False), on_ampere),
@@ -74,6 +76,7 @@ def with_narrow_rungs(
             replace(rung(f"product/{file}", summary, launching(launches), **needs), name=file.removesuffix("_16"))
             for file, summary, launches, needs in rungs
         ),
+        *own,
         *(each for each in variants if isinstance(each, Dispatch)),
     )
 
