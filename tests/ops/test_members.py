@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 
@@ -55,3 +57,5 @@ def test_a_script_exported_from_the_emulator_places_a_widely_aligned_struct_on_a
     assert "padding({10: 31, 9: 15, 7: 31, 0: 31})" in (tmp_path / "k.py").read_text()
     run = wb.execute(tmp_path / "k.py", device=device, quiet=True)
     assert (run.stdout, [each for each in run.findings if each.kind != "leak"]) == ("y = [321]\n", [])
+    (tmp_path / "k.py").write_text(re.sub(r"padding\(\{.*?\}\) \+ ", "", (tmp_path / "k.py").read_text()))
+    assert "put 31 bytes of padding" in wb.execute(tmp_path / "k.py", device="cpu", quiet=True).findings[0].message

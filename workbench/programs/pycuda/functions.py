@@ -217,7 +217,10 @@ def _mismatches(function: modules.Function, values: Sequence[_Value], offsets: S
         # PyCUDA does not align an array's bytes, so a struct may bring its own padding.
         padding, end = offset - end, offset + parameter.size
         is_padded = value.is_array and not parameter.is_pointer and len(value.raw) == padding + parameter.size
-        if problem := _mismatch(parameter, replace(value, raw=value.raw[padding:]) if is_padded else value):
+        problem = _mismatch(parameter, replace(value, raw=value.raw[padding:]) if is_padded else value)
+        if not problem and value.is_array and padding and not is_padded:
+            problem = f"PyCUDA does not align an array. On this card, put {padding} bytes of padding before it."
+        if problem:
             yield f"{function.name}'s {parameter.name} is {parameter.type_name}, but {problem}"
 
 
