@@ -3,7 +3,8 @@
 // elements early. Each warp takes every eighth row of x and of w, and shifts the early elements
 // out as it reads: x into its registers, and w into the panel that both warpgroups share.
 //
-// Slower with several waves of tiles, where each shifts again what padding would shift once.
+// Slower where rows are aligned already. Slower too with several waves of tiles, where each
+// shifts again what padding would shift once.
 #include "common/tensor_copy.cuh"
 
 [[maybe_unused]] constexpr int STAGES = 3, WARPS = THREADS / 32, TERMS = 64, PITCH = TERMS + 8;
@@ -53,7 +54,8 @@ linear(const __grid_constant__ CUtensorMap x_wide, const __grid_constant__ CUten
   __shared__ float biases[COLS];
   int warp = __shfl_sync(0xffffffff, threadIdx.x / 32, 0), lane = threadIdx.x % 32;
   int g = lane / 4, t = lane % 4, early = unsigned(warp * inputs) % 8;
-  int top = blockIdx.y * 128 + warp, left = blockIdx.x * COLS;
+  // Blocks that share rows of w are neighbours, so that they ask for them at about one time.
+  int top = blockIdx.x * 128 + warp, left = blockIdx.y * COLS;
   int samples = min(16, (batch + 7) / 8);  // in a box: the copy engine is slow to fill with zeros
   auto panels = reinterpret_cast<Panel*>(space);
   auto stages = reinterpret_cast<Stage<COLS>*>(panels + 2) + warp * STAGES;

@@ -1,7 +1,8 @@
 // Up to 16 samples share one pass over w, on tensor cores, so the time is still that of
 // reading the weights. TILES is chosen to give each multiprocessor one block.
 //
-// Slower for a single sample, which leaves 15 of the 16 rows empty.
+// Slower for a single sample, which leaves 15 of the 16 rows empty, and for many more
+// than 16, since every 16 read w again.
 #include "common/skinny_product.cuh"
 
 template <int TILES, bool ALIGNED>

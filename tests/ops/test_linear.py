@@ -169,3 +169,12 @@ def test_a_failing_edit_is_told_how_it_was_launched():
 def test_auto_chooses_a_grid_that_can_launch(batch):
     values = checked_values(LINEAR, {"batch": batch, "inputs": 1, "outputs": 1})
     assert refusal(resolve(LINEAR, "auto", values), EMULATED) is None
+
+
+@pytest.mark.parametrize("members", ["float a, b;", "float a, b, c;", "double a, b, c;"])
+def test_load_once_refuses_what_one_wide_load_would_overrun_or_misplace(members):
+    source = f"""#include "common/load_once.cuh"
+    struct Some {{ {members} }};
+    __global__ void k(Some* x) {{ x[0] = load_once(x + 1); }}"""
+    run = wb.launch(source, grid=1, block=1, args=[np.zeros(48, np.uint8)], device="cpu")
+    assert "load_once takes up to 4 bytes" in run.findings[0].message

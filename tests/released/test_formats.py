@@ -1,5 +1,6 @@
 """stored/ holds a file of each format, written by the first release. Every later one must open them whole."""
 
+import hashlib
 import json
 import shutil
 from pathlib import Path
@@ -10,7 +11,8 @@ import workbench as wb
 from workbench.analysis.history import entries_with
 from workbench.analysis.recorded import Recording
 from workbench.cli.main import main
-from workbench.system.folders import data_folder
+from workbench.experiments.tuning import first_release
+from workbench.system.folders import KERNELS, data_folder
 
 STORED = Path(__file__).with_name("stored")
 SIZES = {"batch": 2, "inputs": 13, "outputs": 5}
@@ -88,3 +90,11 @@ def test_a_journals_mark_that_was_wrong_is_corrected_aloud(stored, capsys):
     journal.write_text(journal.read_text().replace('"score": 1.0', '"score": 0.5'))
     assert main(["grade", str(stored / "submissions"), "--out", str(stored / "marks.csv")]) == 0
     assert "ana's vector_add scored 0.5 with an earlier release, and is now 1." in capsys.readouterr().err
+
+
+def test_every_respelt_kernel_is_still_as_its_entry_says():
+    entries = json.loads(Path(first_release.__file__).with_suffix(".json").read_bytes())
+    for digest, entry in entries.items():
+        assert hashlib.sha256((KERNELS / entry["file"]).read_text().encode()).hexdigest().startswith(digest), entry[
+            "file"
+        ]
