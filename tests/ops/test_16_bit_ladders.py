@@ -118,6 +118,13 @@ def test_realigned_rows_take_nothing_from_their_neighbours(device, batch, inputs
     np.testing.assert_array_equal(run.outputs["y"], x.astype(float) @ w.T.astype(float) + 1)
 
 
+def test_the_debugger_follows_each_half_of_a_shifted_word():
+    run = wb.run("linear", "realigned", batch=9, inputs=71, outputs=10, dtype="bfloat16", device="cpu")
+    rows = {"x": range(71, 142), "w": range(213, 284), "b": [3]}
+    reads = {(each.buffer, each.index) for each in run.explain("y", (1, 3)).reads}
+    assert reads == {(name, index) for name, row in rows.items() for index in row}
+
+
 def test_a_copy_of_as_many_pieces_as_the_launch_has_threads_raises_no_alarm():
     assert_passes(
         "cpu", "attention", "overlapped", dtype="bfloat16", heads=2, length=400, depth=128, causal=1, inspect=True

@@ -71,9 +71,9 @@ class Allocation:
     buffer: str = ""
     """What the job calls it."""
 
-    def holds(self, address: int) -> bool:
-        """Also a little way outside it, where a pointer may well be."""
-        return -(1 << 20) < address - self.base < self.type.size + (1 << 20)
+    def distance(self, address: int) -> int:
+        """How many bytes outside it an address lies."""
+        return max(0, self.base - address, address - self.base - self.type.size + 1)
 
     def element(self, address: int) -> str:
         index, rest = divmod(address - self.base, self.element_bytes)
@@ -81,6 +81,12 @@ class Allocation:
         subscripts = "][" if self.space == "shared" else ", "
         name = f"{self.name}[{subscripts.join(map(str, parts))}]" if self.shape or index else self.name
         return f"{name} + {rest} bytes" if rest else name
+
+
+def owner_of(address: int, memory: Sequence[Allocation]) -> Allocation | None:
+    """The nearest allocation. A pointer may well be a little outside its own, and some lie side by side."""
+    near = (each for each in memory if each.distance(address) < 1 << 20)
+    return min(near, key=lambda each: each.distance(address), default=None)
 
 
 @dataclass(frozen=True)
@@ -109,7 +115,7 @@ class Goal:
             starts = [each.base + index * each.element_bytes for each in memory if each.buffer == name]
             return any(0 <= start - each.address < len(each.raw) for each in record.touches for start in starts)
         if self.nan_in == "":
-            moved = ((e.type, raw) for _, address, raw in record.touches for e in memory if e.holds(address))
+            moved = ((e.type, raw) for _, address, raw in record.touches if (e := owner_of(address, memory)))
             if any(len(raw) % own.itemsize == 0 and np.isnan(own.numbers(raw)).any() for own, raw in moved):
                 return True
         pairs = zip(record.declared, record.values, strict=True)

@@ -9,7 +9,7 @@ import numpy as np
 from workbench.core.c_types import CType
 from workbench.core.card import WARP
 from workbench.core.job import Array
-from workbench.core.recording import Allocation, Bits, Declared, Record, Recording
+from workbench.core.recording import Allocation, Bits, Declared, Record, Recording, owner_of
 
 _MOST_LISTED = 40
 
@@ -47,7 +47,7 @@ class Step:
         """What the line read and wrote in memory, in words."""
         said = []
         for verb, address, raw in self._record.touches:
-            if owner := self._owner(address):
+            if owner := owner_of(address, self._memory):
                 numbers = owner.type.numbers(raw).tolist() if len(raw) % owner.type.itemsize == 0 else [raw.hex()]
                 relation = ", which held" if verb == "updates" else " ="
                 said.append(
@@ -60,11 +60,8 @@ class Step:
             return None
         return declared.type.value(*own, self._pointer)
 
-    def _owner(self, address: int) -> Allocation | None:
-        return next((each for each in self._memory if each.holds(address)), None)
-
     def _pointer(self, address: int) -> str:
-        owner = self._owner(address)
+        owner = owner_of(address, self._memory)
         return f"&{owner.element(address)}" if owner else hex(address) if address else "nullptr"
 
     def __repr__(self) -> str:

@@ -232,3 +232,8 @@ def test_a_debug_build_that_behaves_otherwise_says_so():
 def test_a_wrong_question_is_refused(asked, said):
     with pytest.raises(ValueError, match=said):
         looped().steps(**asked)
+
+
+def test_a_pointer_is_named_for_its_own_shared_variable_where_they_lie_side_by_side():
+    run = wb.run("linear", "realigned", batch=1, inputs=9, outputs=1, dtype="float16", device="cpu")
+    assert next(each.variables["panels"] for each in run.steps() if "panels" in each.variables) == "&space[0]"

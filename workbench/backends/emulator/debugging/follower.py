@@ -160,7 +160,7 @@ class Follower(Observer):
         if op.store and op.name in ("st", "wmma", "atom", "red"):
             return self._update if op.store.verb == "updates" else self._store
         rules = {"mov": self._move, "selp": self._select, "cp": self._copy, "ldmatrix": self._load_matrices}
-        return rules.get(op.name, self._compute)
+        return self._shift if op.name == "shf" else rules.get(op.name, self._compute)
 
     def _compute(self, maker: Maker, group: Group) -> None:
         spelling = maker.op.instruction.spelling
@@ -195,6 +195,18 @@ class Follower(Observer):
         takes_first, is_open = group[condition].astype(bool), self._get(condition, 1) != 0
         sides = [self._get(first, 1) * (is_open | takes_first), self._get(second, 1) * (is_open | ~takes_first)]
         return self._set(target, self._with(self.graph.join(sides), [condition, *maker.guards]))
+
+    def _shift(self, maker: Maker, group: Group) -> None:
+        """A funnel shift by whole bytes only moves them, which is how elements are taken from between two words."""
+        (target,), (low,), (high,), (amount,) = maker.operands
+        bits, spelling = maker.op.source(3, "u32")(group).astype(np.int64), maker.op.instruction.spelling
+        bits = bits % 32 if ".wrap" in spelling else np.minimum(bits, 32)
+        if amount == target or (bits % 8).any():
+            return self._compute(maker, group)
+        first = bits // 8 if ".r." in spelling else 4 - bits // 8
+        both, chosen = np.vstack([self._get(low, 4), self._get(high, 4)]), first + np.arange(4)[:, None]
+        nodes = np.take_along_axis(both, np.broadcast_to(chosen, (4, both.shape[1])), axis=0)
+        return self._set(target, self._with(nodes, [amount, *maker.guards]))
 
     def _move(self, maker: Maker, group: Group) -> None:
         targets, sources = maker.operands
