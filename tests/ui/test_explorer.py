@@ -55,6 +55,7 @@ def test_an_exhibit_opens_on_its_explanation_and_every_tab_draws(name):
 @pytest.mark.parametrize(
     ("name", "variant", "sizes"),
     [
+        ("linear", "realigned", {"batch": 9, "inputs": 71, "outputs": 40, "dtype": "bfloat16"}),
         ("matmul", "clusters", {"m": 40, "n": 72, "k": 67, "dtype": "bfloat16"}),
         ("attention", "overlapped", {"heads": 1, "length": 130, "depth": 16, "dtype": "float16"}),
         ("attention", "warpgroups", {"heads": 1, "length": 40, "depth": 16}),
