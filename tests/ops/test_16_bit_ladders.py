@@ -108,13 +108,11 @@ def test_a_block_stays_for_tiles_of_several_bands(device, variant):
 @pytest.mark.parametrize(
     ("batch", "inputs", "outputs"), [(9, 70, 15), (16, 259, 72), pytest.param(250, 130, 4300, marks=pytest.mark.slow)]
 )
-def test_realigned_rows_take_nothing_from_their_neighbours(device, batch, inputs, outputs):
+def test_realigned_rows_take_nothing_from_their_neighbours(hopper, batch, inputs, outputs):
     rng = np.random.default_rng(0)
     x, w = rng.integers(-2, 3, (batch, inputs)).astype("f2"), rng.integers(-2, 3, (outputs, inputs)).astype("f2")
     x[2] = w[5] = np.nan
-    run = wb.run("linear", "realigned", arrays={"x": x, "w": w, "b": np.ones(outputs)}, dtype="float16", device=device)
-    if run.status == "refused" and device == "gpu" and card_of(device).capability != HOPPER:
-        pytest.skip(run.reason)
+    run = wb.run("linear", "realigned", arrays={"x": x, "w": w, "b": np.ones(outputs)}, dtype="float16", device=hopper)
     np.testing.assert_array_equal(run.outputs["y"], x.astype(float) @ w.T.astype(float) + 1)
 
 

@@ -95,6 +95,5 @@ def test_a_journals_mark_that_was_wrong_is_corrected_aloud(stored, capsys):
 def test_every_respelt_kernel_is_still_as_its_entry_says():
     entries = json.loads(Path(first_release.__file__).with_suffix(".json").read_bytes())
     for digest, entry in entries.items():
-        assert hashlib.sha256((KERNELS / entry["file"]).read_text().encode()).hexdigest().startswith(digest), entry[
-            "file"
-        ]
+        text = (KERNELS / entry["file"]).read_text()
+        assert hashlib.sha256(text.encode()).hexdigest().startswith(digest), entry["file"]

@@ -17,7 +17,10 @@ from workbench.core.outcome import BoundLaunch
 from workbench.system.folders import write_atomically
 
 _LONGEST_LITERAL = 16
-_OWN_NAMES = {"np", "cuda", "pycuda", "Path", "SourceModule", "SOURCE", "module", "kernel", "saved", "array", "name"}
+_OWN_NAMES = {
+    *("np", "cuda", "pycuda", "Path", "SourceModule", "SOURCE", "module", "kernel", "saved", "array", "name"),
+    *("int", "float", "bytes", "print", "max", "file", "ctypes", "tensor_map", "padding"),
+}
 _OPENING = '''\
 """Repeats a run of Kernel Workbench with PyCUDA alone. It checks nothing: try it under compute-sanitizer or ncu."""
 {pathlib}
@@ -130,19 +133,7 @@ class Script:
         self._has_maps = self._pads_by_card = False
         self.names: dict[str, str] = {}
         """Each buffer's variable, named after its parameter where it has no better name."""
-        taken = {
-            *_OWN_NAMES,
-            *reserved,
-            "int",
-            "float",
-            "bytes",
-            "print",
-            "file",
-            "ctypes",
-            "tensor_map",
-            "padding",
-            "max",
-        }
+        taken = {*_OWN_NAMES, *reserved}
         for parameter, _, value in (each for launch in bound for each in launch.arguments):
             if (pointer := pointer_in(value)) and pointer.buffer not in self.names:
                 wanted = pointer.buffer if pointer.buffer.isidentifier() else parameter

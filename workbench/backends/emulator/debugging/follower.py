@@ -159,8 +159,14 @@ class Follower(Observer):
             return self._load
         if op.store and op.name in ("st", "wmma", "atom", "red"):
             return self._update if op.store.verb == "updates" else self._store
-        rules = {"mov": self._move, "selp": self._select, "cp": self._copy, "ldmatrix": self._load_matrices}
-        return self._shift if op.name == "shf" else rules.get(op.name, self._compute)
+        rules = {
+            "mov": self._move,
+            "shf": self._shift,
+            "selp": self._select,
+            "cp": self._copy,
+            "ldmatrix": self._load_matrices,
+        }
+        return rules.get(op.name, self._compute)
 
     def _compute(self, maker: Maker, group: Group) -> None:
         spelling = maker.op.instruction.spelling
