@@ -15,6 +15,11 @@ import pytest
 from workbench.system.folders import NOTEBOOKS
 
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")
+# Python hears of a click late, as over a network, so a test that forgets to wait for its answer fails every time.
+LATENCY = """{
+  const send = WebSocket.prototype.send;
+  WebSocket.prototype.send = function (data) { setTimeout(() => send.call(this, data), 150); };
+}"""
 
 
 @contextlib.contextmanager
@@ -88,6 +93,7 @@ def browser_page(**options):
         browser = playwright.chromium.launch(executable_path=executable, args=arguments)
         page = browser.new_page(**{"viewport": {"width": 1280, "height": 1100}} | options)
         page.set_default_timeout(90_000)
+        page.add_init_script(LATENCY)
         yield page
         browser.close()
 
