@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from cards import CARDS
-from support import edited, errors, sampled
+from support import edited, errors, line_of, sampled
 
 import workbench as wb
 from workbench.compiler.front_end import front_end
@@ -13,11 +13,12 @@ from workbench.compiler.kernel import compile_source
 from workbench.compiler.resources import resources_of
 from workbench.core.card import H100, HOPPER
 from workbench.core.comparison import Comparison
-from workbench.ops.choosing import resolve, sound_rungs
+from workbench.ops.choosing import find_variant, resolve, sound_rungs
 from workbench.ops.jobs import build_job
 from workbench.ops.number_formats import FORMATS, in_format
 from workbench.ops.problem import Problem
 from workbench.ops.sizes import checked_values
+from workbench.ops.sources import text_of
 from workbench.runner.pool import card_of
 
 NARROW = {name: in_format(wb.operations[name], "bfloat16") for name in ("linear", "matmul", "softmax", "attention")}
@@ -119,8 +120,11 @@ def test_realigned_rows_take_nothing_from_their_neighbours(hopper, batch, inputs
 def test_the_debugger_follows_each_half_of_a_shifted_word():
     run = wb.run("linear", "realigned", batch=9, inputs=71, outputs=10, dtype="bfloat16", device="cpu")
     rows = {"x": range(71, 142), "w": range(213, 284), "b": [3]}
-    reads = {(each.buffer, each.index) for each in run.explain("y", (1, 3)).reads}
-    assert reads == {(name, index) for name, row in rows.items() for index in row}
+    reads = run.explain("y", (1, 3)).reads
+    assert {(each.buffer, each.index) for each in reads} == {(name, at) for name, row in rows.items() for at in row}
+    rung = find_variant(in_format(wb.operations["linear"], "bfloat16"), "realigned")
+    copy = line_of(text_of(rung), '"r"(full.address())')
+    assert {each.line for each in reads if each.buffer != "b"} == {copy}
 
 
 def test_a_copy_of_as_many_pieces_as_the_launch_has_threads_raises_no_alarm():

@@ -73,7 +73,12 @@ class Follower(Observer):
             for position, op in enumerate(block.decoded):
                 self.makers.append(maker := Maker(len(self.makers), launch, flow, block, op))
                 follow = self._rule(maker) if position < len(block.steps) else self._control_rule(maker, flow)
+                if op.name == "cp":  # a bulk copy makes its nodes as it runs
+                    yield block, position, functools.partial(self._charge_to, maker)
                 yield block, min(position + 1, len(block.steps)), functools.partial(self._do, follow, maker)
+
+    def _charge_to(self, maker: Maker, _group: Group) -> None:
+        self.graph.maker = maker.number
 
     def start_batch(self, batch: Batch) -> None:
         self._width, self._stride = batch.width, batch.stride
