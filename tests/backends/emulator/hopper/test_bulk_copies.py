@@ -49,6 +49,7 @@ def test_its_bytes_are_counted_and_followed(launch):
     assert run.counters.global_load_ideal_sectors == 3 * 6 * 128 // 32
     origin = run.explain("y", (2, 5))
     assert {each.index for each in origin.reads} == {(12 + row) * 36 + 5 for row in range(6)}
+    assert {each.line for each in origin.reads} == {11}
     assert [(each.line, each.thread) for each in origin.writes] == [(22, (0, 0, 0))]
 
 
@@ -74,6 +75,8 @@ def test_its_bytes_are_counted_and_followed(launch):
             "bulk copy to it is still on its way",
         ),
         (("set_up(full[t], 1), ", ""), "barrier", "error", 10, "has not been set up"),
+        (("__syncthreads();", ""), "race", "error", 9, "which thread 0 of block 0 may not have set up yet"),
+        (("__syncthreads();", "__syncwarp();"), "race", "error", 9, "Thread 32 of block 0 uses shared empty[0]"),
         (("pitch, 128, full", "pitch, 120, full"), "misaligned", "error", 11, "120 bytes, which is 8 past"),
         (
             ("pitch, 128, full", "pitch, 144, full", "2], 128);", "2], 144);"),
@@ -102,6 +105,14 @@ def test_its_bytes_are_counted_and_followed(launch):
 )
 def test_typical_faults(launch, changes, kind, severity, line, words):
     assert_found(launch(PIPELINE, *changes, **settings()), kind, line, words, severity)
+
+
+def test_a_barrier_may_be_set_up_late_by_the_warp_that_uses_it_first(launch):
+    """The other warp uses it only after a wait for this one's arrival, which orders the two."""
+    early = "if (t < 2) set_up(full[t], 1), set_up(empty[t], 32)"
+    late = "__syncthreads(); if (t == 32) set_up(empty[0], 32), set_up(empty[1], 32);"
+    run = launch(PIPELINE, early, "if (t < 2) set_up(full[t], 1)", "__syncthreads();", late, **settings())
+    assert (run.status, run.findings) == ("passed", [])
 
 
 def test_rows_of_785_floats_crash_a_bulk_copy_too(launch):

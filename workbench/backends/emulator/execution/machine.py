@@ -67,6 +67,7 @@ class Machine:
         spellings = " ".join(op.instruction.spelling for block in blocks for op in block.decoded)
         self.has_products, self.has_bulk_copies = "wgmma." in spellings, "cp.async.bulk" in spellings
         self.has_tensor_copies = "cp.async.bulk.tensor" in spellings
+        self.has_mbarriers = "mbarrier.init" in spellings
         self.maps_addresses = "mapa" in spellings or "multicast" in spellings
         self.clusters = Clusters(self.kernel.function.cluster, launch.grid)
         self.is_for_hopper = self.has_products or self.has_bulk_copies or self.clusters.size > 1

@@ -4,6 +4,7 @@ from workbench.backends.emulator.execution.machine import Machine
 from workbench.backends.emulator.execution.observer import Observer
 from workbench.backends.emulator.observers.async_proxy import AsyncProxy
 from workbench.backends.emulator.observers.happens_before import HappensBefore
+from workbench.backends.emulator.observers.mbarriers import Mbarriers
 from workbench.backends.emulator.observers.profiler import Profiler
 from workbench.backends.emulator.observers.races import RaceChecker
 from workbench.backends.emulator.observers.remote_memory import RemoteMemory
@@ -32,5 +33,6 @@ def inspectors(machine: Machine, profiler: Profiler, sees_all_global_writes: boo
     fits = machine.launch.blocks <= _MOST_BLOCKS and sum(each.size for each in races.written) <= _MOST_WRITTEN_BYTES
     of_hopper: list[Observer] = [AsyncProxy(routines)] if machine.has_products or machine.has_bulk_copies else []
     of_hopper += [Warpgroups(routines)] if machine.has_products else []
+    of_hopper += [Mbarriers(order)] if machine.has_mbarriers else []
     of_hopper += [RemoteMemory()] if machine.maps_addresses else []
     return [profiler, order, Speculation(routines, order, checkers), *checkers, *of_hopper], fits
