@@ -124,6 +124,11 @@ def test_what_nvidias_compiler_lets_pass_means_the_same(body, last):
     assert (errors(run), run.arrays[1][31]) == ([], last)
 
 
+def test_a_long_lambda_in_a_loop_is_inlined_so_that_its_sums_stay_in_registers():
+    run = wb.run("attention", "warpgroups", batch=1, heads=1, length=70, depth=64, device="cpu", inspect=True)
+    assert (run.status, run.findings) == ("passed", [])
+
+
 def test_a_function_with_no_body_is_a_compile_error():
     assert errors(launch("y[t] = missing();", "__device__ float missing();")) == [("compile", None)]
 

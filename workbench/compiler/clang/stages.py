@@ -43,6 +43,7 @@ _MESSAGES = ["-fno-caret-diagnostics", "-ferror-limit", "100", "-fno-spell-check
 # Each brings the memory instructions nearer to those of NVIDIA's compiler, and so the counters nearer to a card's.
 _AS_NVIDIA_OPTIMISES = [
     "-inline-threshold=2000",
+    "-locally-hot-callsite-threshold=2000",  # a call in a loop has this one instead, which is lower
     "-disable-vector-combine",  # it would take a vector's load apart
     "-simplifycfg-sink-common=false",  # each side of a branch keeps its own store
     "-unroll-threshold=1200",  # so that a tile of sums stays in registers
