@@ -248,7 +248,7 @@ class Streams:
                     f"and {other.site.call}, from "
                     f"{other.site.seen_from(access.site.file)}, {_VERBS[verbs[1]]} it on {other.stream.name}, "
                     "in either order. "
-                    "Use one stream, or an event and cudaStreamWaitEvent.",
+                    "Use one stream, or an event and cudaStreamWaitEvent (in PyCUDA, wait_for_event).",
                 )
                 return
 
