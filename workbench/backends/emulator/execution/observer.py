@@ -60,10 +60,10 @@ class Observer:
     def fence(self, lanes: Array, within_block: bool = False) -> None:
         """The lanes pass a memory fence."""
 
-    def mbarrier_set_up(self, access: Access, words: Array) -> None:
-        """The lanes set up the barriers in these 8-byte words of shared memory."""
+    def mbarrier_set_up(self, access: Access) -> None:
+        """The lanes set up these barriers in shared memory."""
 
-    def mbarrier_used(self, access: Access, words: Array) -> None:
+    def mbarrier_used(self, access: Access) -> None:
         """The lanes are about to arrive at those barriers, test them, or name them in a copy."""
 
     def signalled(self, site: Site, lanes: Array) -> None:

@@ -58,9 +58,8 @@ def _resolved(group: Group, site: Site, addresses: Array | None = None) -> list[
                 f"then {sync}."
             )
             raise Rejected(batch.finding("barrier", message, site.line, lane, buffer=part.region.name))
-        words = _words(part)
         for observer in batch.observers:
-            observer.mbarrier_used(part, words)
+            observer.mbarrier_used(part)
     return parts
 
 
@@ -156,7 +155,7 @@ def set_up(op: Decoding) -> Step:
             part.write(part.share_of(state), 0)
             part.mark_written()
             for observer in group.batch.observers if read_count else ():
-                observer.mbarrier_set_up(part, _words(part))
+                observer.mbarrier_set_up(part)
 
     return step
 
