@@ -40,17 +40,22 @@ __device__ void wgmma(float (&sums)[128], const floatX* a, const floatX* b, int 
                : "l"(descriptor(a)), "l"(descriptor(b)), "r"(keep), "n"(int(!BY_ROWS)) : "memory");
 }
 
-// With a in registers, as mma.sync has it, and the terms of b running down.
-__device__ inline void wgmma(float (&sums)[32], const unsigned (&a)[4], const floatX* b) {
-  asm volatile(WGMMA(64) " {" NAMES_32 "}, {%32, %33, %34, %35}, %36, 1, 1, 1, 1;"
-               : THIRTY_TWO(0)
-               : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(descriptor(b)) : "memory");
-}
-
-__device__ inline void wgmma(float (&sums)[64], const unsigned (&a)[4], const floatX* b) {
-  asm volatile(WGMMA(128) " {" NAMES_64 "}, {%64, %65, %66, %67}, %68, 1, 1, 1, 1;"
-               : THIRTY_TWO(0), THIRTY_TWO(32)
-               : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(descriptor(b)) : "memory");
+// With a in registers, as mma.sync has it. Unless BY_ROWS, the terms of b run down.
+template <bool BY_ROWS = false, int SUMS>
+__device__ void wgmma(float (&sums)[SUMS], const unsigned (&a)[4], const floatX* b) {
+  static_assert(SUMS == 32 || SUMS == 48 || SUMS == 64, "this wgmma has 64, 96 or 128 columns");
+#define OPERANDS \
+  "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(descriptor(b)), "n"(int(!BY_ROWS))
+  if constexpr (SUMS == 32)
+    asm volatile(WGMMA(64) " {" NAMES_32 "}, {%32, %33, %34, %35}, %36, 1, 1, 1, %37;"
+                 : THIRTY_TWO(0) : OPERANDS : "memory");
+  else if constexpr (SUMS == 48)
+    asm volatile(WGMMA(96) " {" NAMES_48 "}, {%48, %49, %50, %51}, %52, 1, 1, 1, %53;"
+                 : THIRTY_TWO(0), EIGHT(32), EIGHT(40) : OPERANDS : "memory");
+  else
+    asm volatile(WGMMA(128) " {" NAMES_64 "}, {%64, %65, %66, %67}, %68, 1, 1, 1, %69;"
+                 : THIRTY_TWO(0), THIRTY_TWO(32) : OPERANDS : "memory");
+#undef OPERANDS
 }
 
 // One product's sums, rounded, as the next one's a.

@@ -32,18 +32,6 @@ struct alignas(128) Stage {
   }
 };
 
-template <int SUMS>
-__device__ void multiply(float (&sums)[SUMS], const unsigned (&a)[4], const floatX* b) {
-  if constexpr (SUMS == 32)
-    asm volatile(WGMMA(64) " {" NAMES_32 "}, {%32, %33, %34, %35}, %36, 1, 1, 1, 0;"
-                 : THIRTY_TWO(0)
-                 : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(descriptor(b)) : "memory");
-  else
-    asm volatile(WGMMA(96) " {" NAMES_48 "}, {%48, %49, %50, %51}, %52, 1, 1, 1, 0;"
-                 : THIRTY_TWO(0), EIGHT(32), EIGHT(40)
-                 : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(descriptor(b)) : "memory");
-}
-
 template <int COLS>
 __global__ void __launch_bounds__(THREADS, 1)
 linear(const __grid_constant__ CUtensorMap x_wide, const __grid_constant__ CUtensorMap x_tall,
@@ -104,7 +92,7 @@ linear(const __grid_constant__ CUtensorMap x_wide, const __grid_constant__ CUten
     __syncthreads();
     begin_products();
 #pragma unroll
-    for (int step = 0; step < 4; ++step) multiply(sums, a[step], panel.values[0] + 16 * step);
+    for (int step = 0; step < 4; ++step) wgmma<true>(sums, a[step], panel.values[0] + 16 * step);
     close_products();
     request(turn + STAGES);
   }
